@@ -1,0 +1,1 @@
+"""Things that only read a game. Imports `build` and below."""

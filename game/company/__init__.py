@@ -1,0 +1,1 @@
+"""Prices, fares, accounts and their history. Imports `pax` and below."""

@@ -1,0 +1,1 @@
+"""Units, week time, portable maths, pools and the numba decorators. Imports nothing else of the game."""

@@ -1,0 +1,56 @@
+"""Game time: whole seconds since the first Monday 00:00, in the game's home time zone.
+
+The clock only increases. The timetable repeats weekly, so only lookups and labels wrap.
+"""
+
+import re
+
+from game.core.errors import Refusal
+
+MINUTE = 60
+HOUR = 3_600
+DAY = 86_400
+WEEK = 604_800
+DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+_UNIT_SECONDS = {"s": 1, "m": MINUTE, "min": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}
+_DURATION_PART = r"(\d+(?:\.\d+)?)\s*(min|[smhdw])\s*"
+_WEEK_TIME = re.compile(r"([a-z]{2,})[.,]?\s*(\d{1,2})[:.](\d\d)(?::(\d\d))?\s*([ap]m)?")
+
+
+def parse_duration(text: str) -> int:
+    """Seconds in `90s`, `30m`, `3h`, `7d` or `1h30m`."""
+    cleaned = text.strip().lower()
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", cleaned):
+        raise Refusal(f"'{text}' is not a duration. Write one like 90s, 30m, 3h or 7d.")
+    parts = re.findall(_DURATION_PART, cleaned)
+    return round(sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts))
+
+
+def parse_week_time(text: str) -> int:
+    """Seconds after Monday 00:00 of a time like `Wed 08:00`, `wednesday 8:00:30` or `Wed 5:30 pm`."""
+    match = _WEEK_TIME.fullmatch(text.strip().lower())
+    if match:
+        day_text, half = match[1], match[5]
+        hour, minute, second = (int(part or 0) for part in match.group(2, 3, 4))
+        days = [day for day, name in enumerate(DAY_NAMES) if name.lower().startswith(day_text)]
+        if days and minute < 60 and second < 60 and (1 <= hour <= 12 if half else hour < 24):
+            hour = hour % 12 + 12 * (half == "pm") if half else hour
+            return days[0] * DAY + hour * HOUR + minute * MINUTE + second
+    raise Refusal(f"'{text}' is not a day and time. Write one like \"Wed 08:00\".")
+
+
+def format_time(time: int, *, day: bool = True, seconds: bool = False) -> str:
+    """`Wed 08:00`, with or without the day and the seconds."""
+    text = f"{time % DAY // HOUR:02}:{time % HOUR // MINUTE:02}" + (f":{time % MINUTE:02}" if seconds else "")
+    return f"{DAY_NAMES[time % WEEK // DAY][:3]} {text}" if day else text
+
+
+def format_duration(seconds: float) -> str:
+    """`45 s`, `2 min 30 s` or `1 h 05 min`."""
+    sign, whole = "-" if seconds <= -0.5 else "", round(abs(seconds))
+    if whole >= HOUR:
+        return f"{sign}{whole // HOUR} h {whole % HOUR // MINUTE:02} min"
+    if whole >= MINUTE:
+        return f"{sign}{whole // MINUTE} min" + (f" {whole % MINUTE} s" if whole % MINUTE else "")
+    return f"{sign}{whole} s"

@@ -1,0 +1,61 @@
+"""The numba decorators. All release the GIL, leave fastmath off, and cache on disk.
+
+`entry` may be called from Python. `kernel` and `inline` may be called only from compiled code: they have no
+Python wrapper, which makes them quicker to compile. None of the three can allocate, because reference
+counting costs more than the work in a step; `allocating` is an entry that can, for use between steps.
+"""
+
+import functools
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from game.core.paths import PACKAGE_FOLDER, cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_GAME_IMPORT = re.compile(r"^from (game[\w.]*) import (\w+)", re.MULTILINE)
+
+
+@functools.cache
+def _source_digest(path: Path) -> str:
+    """A hash of a module and of every module of the game that it imports, however indirectly."""
+    source = path.read_text(encoding="utf-8")
+    digest = hashlib.blake2b(source.encode(), digest_size=8)
+    for module, name in _GAME_IMPORT.findall(source):
+        imported = PACKAGE_FOLDER.parent.joinpath(*module.split("."))
+        imported = (imported / name if imported.is_dir() else imported).with_suffix(".py")
+        if imported.is_file():
+            digest.update(_source_digest(imported).encode())
+    return digest.hexdigest()
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    # numba checks only a function's own file for changes, so the folder's name covers its callees.
+    digest = _source_digest(Path(str(sys.modules[function.__module__].__file__)))
+    checked = "-checked" if numba.config.BOUNDSCHECK else ""  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / f"{function.__module__}-{digest}{checked}")  # type: ignore[attr-defined]
+    options |= {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def entry(function: Function) -> Function:
+    return _compile(function, _nrt=False)
+
+
+def allocating(function: Function) -> Function:
+    return _compile(function, _nrt=True)
+
+
+def kernel(function: Function) -> Function:
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def inline(function: Function) -> Function:
+    """A kernel that is always merged into its caller: for small, hot helpers that take many arrays."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)

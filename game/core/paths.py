@@ -1,0 +1,24 @@
+"""Where the game's own files and the player's files live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE_FOLDER = Path(__file__).parent.parent
+
+
+def bundled(folder: str) -> Path:
+    """`assets`, `shaders` or `saves`: inside the package in a wheel, beside it in a checkout."""
+    inside = PACKAGE_FOLDER / folder
+    return inside if inside.is_dir() else PACKAGE_FOLDER.parent / folder
+
+
+def data_folder() -> Path:
+    """The player's saves and settings. `THROUGHLINE_HOME` moves it."""
+    return Path(os.environ.get("THROUGHLINE_HOME") or platformdirs.user_data_dir("throughline", False))
+
+
+def cache_folder() -> Path:
+    """Compiled kernels and whatever else can be rebuilt. `THROUGHLINE_CACHE` moves it."""
+    return Path(os.environ.get("THROUGHLINE_CACHE") or platformdirs.user_cache_dir("throughline", False))

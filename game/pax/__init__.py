@@ -1,0 +1,1 @@
+"""Demand, routing, destination caches and boarding. Imports `timetable` and below."""

@@ -1,0 +1,1 @@
+"""Leg times, runs, automation, conflicts and the graph of rides. Imports `rail` and below."""

@@ -1,0 +1,1 @@
+"""The window, its mouse tools and its panels. Imports `render` and below."""

@@ -1,0 +1,1 @@
+"""What the player has made, as plain immutable data. Imports `geo` and `core`."""

@@ -1,0 +1,34 @@
+"""Stations, their platforms, and walks between them."""
+
+from game.world.references import Entity, OptionalCurveId, StationId
+from game.world.track import Stretch
+
+
+class Station(Entity, frozen=True):
+    name: str
+    lon: int  # 1e-7 degrees
+    lat: int
+    code: str = ""
+    change_s: int = 60  # the least time between alighting from one train and boarding another
+    catchment_m: int = 1_000  # 0 for a depot
+    curve: OptionalCurveId = 0  # the time curve of trips that start here; 0 is the default
+
+
+class Platform(Entity, frozen=True):
+    """A run of track at which trains call. Its stretches follow one another, and give it its direction."""
+
+    station: StationId
+    stretches: tuple[Stretch, ...]
+    name: str = ""
+
+    @property
+    def length_mm(self) -> int:
+        return sum(stretch.length_mm for stretch in self.stretches)
+
+
+class Walk(Entity, frozen=True):
+    """A one-way walk with a set time. It replaces the automatic walk between near stations."""
+
+    origin: StationId
+    destination: StationId
+    seconds: int
