@@ -1,0 +1,1 @@
+"""Passengers in the running game: their state, and their share of each step."""
