@@ -1,0 +1,58 @@
+"""What the map view asks of each layer, and gives it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from game.core.records import Array
+from game.render.camera import Camera
+from game.render.palette import Palette
+from game.render.strokes import StrokePainter
+
+
+class Frame(NamedTuple):
+    """Alpha blending is on, and the screen has been cleared to the palette's water."""
+
+    camera: Camera
+    palette: Palette
+    strokes: StrokePainter  # already looking through the camera
+
+
+class TextStyle(NamedTuple):
+    size: float = 12.0  # points
+    bold: bool = False
+    spacing: float = 0.0  # points added between letters
+
+
+class Labels(NamedTuple):
+    """Names that would like to be shown. Those of highest priority get the room."""
+
+    x: Array  # map coordinates
+    y: Array
+    texts: Sequence[str] | Array
+    priority: Array  # the base map's are from 0 to 1, and the railway's are higher
+    colour: int | Array
+    style: TextStyle = TextStyle()
+    gap: float | Array = 0.0  # points from the anchor to the text beside it; 0 centres the text on it
+    heading: Array | None = None  # radians; the text keeps off a line that passes the anchor this way
+    padding: float = 3.0  # points kept free round the text
+
+
+class Layer:
+    """One part of the map. Its methods run on the window's thread, and must not wait for anything."""
+
+    revision = 0  # raise it when `labels` would answer differently for the same view
+
+    @property
+    def busy(self) -> bool:
+        """Whether work in the background will change the picture. A screenshot waits for it."""
+        return False
+
+    def draw(self, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def labels(self, frame: Frame) -> list[Labels]:
+        """Asked only when the view has moved some way. The frame's camera is wider than the screen."""
+        return []
+
+    def release(self) -> None:
+        """Free what it holds on the GPU, and stop its threads."""

@@ -1,0 +1,85 @@
+"""Antialiased lines. A stroke is one segment with round ends, so one of no length is a dot."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from game.core.records import Array
+from game.render.camera import Camera
+from game.render.gpu import Mesh, fixed, load_program, set_uniforms, set_view
+from game.render.palette import channels, packed
+
+STROKE = np.dtype(
+    [
+        ("start", "i4", 2),
+        ("end", "i4", 2),
+        ("shift", "f4", 4),  # points east and north, added to the start and to the end
+        ("width", "f4", 2),  # in points and in map units; the wider counts
+        ("dash", "f4", 2),  # map units from the start of the line; the period in points, or 0 for solid
+        ("colour", "u4"),
+    ]
+)
+
+
+def segments(
+    x0: Any,
+    y0: Any,
+    x1: Any,
+    y1: Any,
+    colour: Any,
+    width: Any = 1.0,
+    *,
+    width_units: Any = 0.0,
+    opacity: Any = 1.0,
+    dash: Any = 0.0,
+    along: Any = 0.0,
+) -> Array:
+    """A stroke for each pair of ends, in map coordinates. Styles are one value, or one for each stroke."""
+    strokes = np.zeros(np.size(x0), STROKE)
+    strokes["start"], strokes["end"] = fixed(x0, y0), fixed(x1, y1)
+    strokes["width"][:, 0], strokes["width"][:, 1] = width, width_units
+    strokes["dash"][:, 0], strokes["dash"][:, 1] = along, dash
+    strokes["colour"] = packed(colour, opacity)
+    return strokes
+
+
+def polylines(
+    x: Array, y: Array, owner: Array | None, colour: int, width: float = 1.0, **style: float
+) -> Array:
+    """Strokes that join each point to the next one with the same `owner`. None makes them all one line."""
+    first = np.arange(len(x) - 1) if owner is None else np.flatnonzero(owner[1:] == owner[:-1])
+    x0, y0, x1, y1 = x[first], y[first], x[first + 1], y[first + 1]
+    lengths = np.hypot(x1 - x0, y1 - y0)
+    return segments(x0, y0, x1, y1, colour, width, along=np.cumsum(lengths) - lengths, **style)
+
+
+class StrokePainter:
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._program = load_program(ctx, "stroke")
+
+    def mesh(self, strokes: Array | None = None) -> Mesh:
+        """Upload strokes. With none, the mesh is for writing to every frame."""
+        return Mesh(self._program, STROKE, strokes)
+
+    def look_through(self, camera: Camera) -> None:
+        """The map view calls this once a frame."""
+        set_view(self._program, camera)
+
+    def draw(
+        self,
+        *meshes: Mesh,
+        colour: int | None = None,
+        colour_share: float = 1.0,
+        opacity: float = 1.0,
+        point_scale: float = 1.0,
+        grow: float = 0.0,
+    ) -> None:
+        """`colour` replaces the strokes' own. `point_scale` multiplies widths; `grow` adds points each side."""
+        tint = (0.0, 0.0, 0.0, 0.0) if colour is None else channels(colour, colour_share)
+        set_uniforms(self._program, tint=tint, opacity=opacity, point_scale=point_scale, grow=grow)
+        for mesh in meshes:
+            mesh.render()
+
+    def release(self) -> None:
+        self._program.release()
