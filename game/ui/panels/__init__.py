@@ -1,0 +1,1 @@
+"""Panels, inspector tabs and menu actions, a file each. See `game.ui.parts`."""

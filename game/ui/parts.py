@@ -1,0 +1,140 @@
+"""The four kinds of part that make up the interface: tools, panels, inspector tabs and menu actions.
+
+To add one, subclass it in any module under `game/ui/tools/` or `game/ui/panels/` and give it a `title`. It is
+found by scanning. Each game makes its own instances, so a part may keep what it likes on `self`.
+
+A `Refusal` raised in any method is shown to the player. Any other error is shown and logged, and the game
+goes on. Sizes and screen positions are in points, from the top left: ImGui scales them.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from game.geo.projection import from_map, ground_scale
+
+if TYPE_CHECKING:
+    from game.ui.context import Context
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """Where the mouse is on the map."""
+
+    x: float  # map coordinates
+    y: float
+    screen: tuple[float, float]
+    units_per_point: float  # map units in one point of the screen
+    shift: bool = False
+    ctrl: bool = False
+    alt: bool = False
+    double: bool = False  # the second click of a double click
+
+    @property
+    def at(self) -> tuple[int, int]:
+        """Longitude and latitude in 1e-7 degrees."""
+        return from_map(self.x, self.y)
+
+    @property
+    def reach(self) -> float:
+        """How near a thing must be to count as under the mouse, in map units."""
+        return 12 * self.units_per_point
+
+    @property
+    def reach_m(self) -> float:
+        return self.reach * float(ground_scale(self.y))
+
+
+class Part:
+    title: ClassVar[str] = ""  # a class with no title is a base for others, and is not shown
+    icon: ClassVar[str] = ""  # from `game.ui.widgets.icons`
+    key: ClassVar[str] = ""  # the default shortcut, such as "T", "F2" or "Ctrl+I"; players can rebind it
+    about: ClassVar[str] = ""  # one sentence, for the tooltip and the help
+    order: ClassVar[int] = 50  # lower comes first
+
+    def __init__(self, ui: "Context") -> None:
+        self.ui = ui
+
+
+class Tool(Part):
+    """What the mouse does on the map. One is in hand at a time.
+
+    Dragging pans the map unless `press` takes the drag. The wheel zooms, and the middle and right buttons pan.
+    """
+
+    in_toolbar: ClassVar[bool] = True  # if not, a panel hands it over with `ui.use_tool`
+
+    def enter(self) -> None:
+        """It was picked up."""
+
+    def leave(self) -> None:
+        """It was put down: forget any work in progress. Its preview is cleared for it."""
+
+    def hint(self) -> str:
+        """What to do next, for the hint line. Keys in square brackets are drawn as keys: "[Esc] cancels"."""
+        return self.about
+
+    def options(self) -> None:
+        """ImGui widgets for the card beside the toolbar. A tool that leaves this alone has no card."""
+
+    def hover(self, pointer: Pointer) -> None:
+        """The pointer moved over the map, or the view, the options or the world changed: preview here."""
+
+    def click(self, pointer: Pointer) -> None:
+        """The left button went down and up with no drag."""
+
+    def press(self, pointer: Pointer) -> bool:
+        """A left drag starts from `pointer`. Return True to get `drag` and `release`, or False to pan."""
+        return False
+
+    def drag(self, pointer: Pointer) -> None:
+        pass
+
+    def release(self, pointer: Pointer) -> None:
+        pass
+
+    def key_press(self, chord: str) -> bool:
+        """A key such as "PageUp", "Enter" or "Ctrl+Shift+V". Return True to keep it from the shortcuts."""
+        return False
+
+    def back(self) -> bool:
+        """Esc or a right click. Return True if a step was taken back, or False to be put down."""
+        return False
+
+    def overlay(self) -> None:
+        """Each frame: draw over the map with `game.ui.overlay`, such as the note by the cursor."""
+
+
+class Panel(Part):
+    """A window that opens on demand and remembers its place."""
+
+    size: ClassVar[tuple[int, int]] = (560, 420)  # when first opened
+    # Where it is opened from: "bar" is a button in the top bar, "more" the top bar's list of further panels,
+    # "menu" the game menu, and "" only `ui.open_panel`.
+    place: ClassVar[str] = "more"
+
+    def opened(self) -> None:
+        pass
+
+    def closed(self) -> None:
+        pass
+
+    def draw(self) -> None:
+        """ImGui widgets. The window is begun and ended for it."""
+
+
+class Tab(Part):
+    """A page of the inspector, which is 340 points wide. Tabs with one title and kind must not repeat."""
+
+    kind: ClassVar[type]  # the class of entity that it shows, such as `Train`
+
+    def draw(self, entity: Any) -> None:
+        """ImGui widgets for the selected entity, as the world now has it."""
+
+
+class Action(Part):
+    """An entry of the game menu, such as an import."""
+
+    on_start_menu: ClassVar[bool] = False  # offered at the start too, where it acts on a new, empty game
+
+    def run(self) -> None:
+        pass

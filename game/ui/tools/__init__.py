@@ -1,0 +1,1 @@
+"""Mouse tools, a file each. See `game.ui.parts`."""
