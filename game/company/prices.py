@@ -1,0 +1,149 @@
+"""What an edit costs. The result feeds the company's cash, so it uses only integers and `+ - * /`."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from game.core.records import Array
+from game.core.units import E7_PER_DEGREE
+from game.geo import population
+from game.world.demand import PopulationBlock
+from game.world.station import Platform
+from game.world.stock import Train
+from game.world.track import LOWEST_LEVEL, Signal, Track, TrackKind, TrackStatus
+from game.world.world import Change, World
+
+# One track on open ground.
+CENTS_PER_M = {
+    TrackKind.TRAM: 80_000,
+    TrackKind.METRO: 120_000,
+    TrackKind.MAIN_LINE: 150_000,
+    TrackKind.HIGH_SPEED: 300_000,
+}
+# By level, from deep tunnel to high viaduct: the works as a share of the price on open ground, and the share
+# of the land that must be bought.
+WORKS_PERCENT = (700, 550, 400, 100, 250, 320, 400)
+LAND_PERCENT = (0, 0, 15, 100, 35, 35, 35)
+# Land adds 1% for each so many people in the cell of the population map, up to a limit.
+PEOPLE_PER_PERCENT, DEAREST_LAND_PERCENT = 50, 400
+PLATFORM_CENTS_PER_M = 300_000
+SIGNAL_CENTS = 2_000_000
+SALVAGE_PERCENT = 25  # of the price, returned on demolition
+RESALE_PERCENT = 60  # of the price, returned for rolling stock
+
+_STEP_MM = 40_000  # land is valued at points this far apart
+_FULL_TURN_E7 = 360 * E7_PER_DEGREE
+
+Find = Callable[[int], Any]
+
+
+class Price(NamedTuple):
+    works_cents: int  # track, platforms and signals
+    stock_cents: int
+
+
+def price_of(world: World, changes: Sequence[Change]) -> int:
+    """Cents to pay, or to get back if negative. `world` is as before the changes."""
+    return sum(itemised_price(world, changes))
+
+
+def itemised_price(world: World, changes: Sequence[Change], blueprints_too: bool = False) -> Price:
+    """An edit pays the value that it adds, so an upgrade pays the difference. Blueprints have no value."""
+    changed = {change.entity.id: change.after for change in changes}
+    affected = set(changed)
+    for change in changes:
+        if isinstance(change.before, Track) and change.after is not None:
+            affected.update(user.id for user in world.dependants(change.before.id, Signal))
+            affected.update(user.id for user in world.dependants(change.before.id, Platform))
+
+    def find_after(entity_id: int) -> Any:
+        return changed[entity_id] if entity_id in changed else world.entities.get(entity_id)
+
+    before = _value(world, affected, world.entities.get, blueprints_too)
+    after = _value(world, affected, find_after, blueprints_too)
+    return Price(
+        _net(after.works_cents - before.works_cents, SALVAGE_PERCENT),
+        _net(after.stock_cents - before.stock_cents, RESALE_PERCENT),
+    )
+
+
+def _net(added_cents: int, returned_percent: int) -> int:
+    return added_cents if added_cents >= 0 else -(-added_cents * returned_percent // 100)
+
+
+def _value(world: World, ids: Iterable[int], find: Find, blueprints_too: bool) -> Price:
+    def paid_for(track: Track) -> bool:
+        return blueprints_too or track.status != TrackStatus.BLUEPRINT
+
+    tracks, works_cents, stock_cents = [], 0, 0
+    for entity in map(find, ids):
+        if isinstance(entity, Track) and paid_for(entity):
+            tracks.append(entity)
+        elif isinstance(entity, Signal) and paid_for(find(entity.position.track)):
+            works_cents += SIGNAL_CENTS
+        elif isinstance(entity, Platform):
+            for stretch in entity.stretches:
+                if paid_for(track := find(stretch.track)):
+                    percent = _on_levels(WORKS_PERCENT, track)
+                    works_cents += stretch.length_mm * PLATFORM_CENTS_PER_M * percent // 100_000
+        elif isinstance(entity, Train):
+            stock_cents += sum(find(car.type).price_cents for car in entity.cars)
+    return Price(works_cents + _track_cents(world, tracks), stock_cents)
+
+
+def _on_levels(percents: tuple[int, ...], track: Track) -> int:
+    return (percents[track.start_level - LOWEST_LEVEL] + percents[track.end_level - LOWEST_LEVEL]) // 2
+
+
+def _track_cents(world: World, tracks: list[Track]) -> int:
+    if not tracks:
+        return 0
+    pieces = np.array([row for track in tracks for row in _piece_rows(track)], np.int64).T
+    length_mm, _, cents_per_m, works_percent, land_share = pieces[4:]
+    percent = works_percent + _land_percent(world, *pieces[:6]) * land_share / 100
+    return sum((length_mm * percent * cents_per_m / 100_000).astype(np.int64).tolist())
+
+
+def _piece_rows(track: Track) -> Iterator[tuple[int, ...]]:
+    shape = track.shape
+    rates = CENTS_PER_M[track.kind], _on_levels(WORKS_PERCENT, track), _on_levels(LAND_PERCENT, track)
+    ends = shape.lons, shape.lats, shape.lons[1:], shape.lats[1:]
+    return (piece + rates for piece in zip(*ends, shape.lengths_mm, shape.turns_urad, strict=False))
+
+
+def _land_percent(
+    world: World, lon: Array, lat: Array, end_lon: Array, end_lat: Array, length_mm: Array, turn_urad: Array
+) -> Array:
+    """The mean price of land along each piece. A parabola stands in for an arc, which would need a sine."""
+    counts = length_mm // _STEP_MM + 1
+    firsts = np.cumsum(counts) - counts
+    piece = np.repeat(np.arange(len(counts)), counts)
+    along = (np.arange(len(piece)) - firsts[piece] + 0.5) / counts[piece]
+    east = ((end_lon - lon + _FULL_TURN_E7 // 2) % _FULL_TURN_E7 - _FULL_TURN_E7 // 2)[piece]
+    north = (end_lat - lat)[piece]
+    half_turns = lat[piece] / (180 * E7_PER_DEGREE)
+    cosine = (1 - 4 * half_turns * half_turns) / (1 + half_turns * half_turns)  # Bhaskara's formula
+    bulge = turn_urad[piece] / 2e6 * along * (1 - along)
+    lons = (lon[piece] + east * along + north * bulge / cosine).astype(np.int64)
+    lats = (lat[piece] + north * along - east * bulge * cosine).astype(np.int64)
+    percents = np.minimum(_people_at(world, lons, lats) // PEOPLE_PER_PERCENT, DEAREST_LAND_PERCENT)
+    return np.add.reduceat(percents, firsts) / counts
+
+
+def _people_at(world: World, lons: Array, lats: Array) -> Array:
+    side = population.CELLS_PER_DEGREE
+    imported = {(b.west_degrees, b.south_degrees): b.people for b in world.table(PopulationBlock).values()}
+    wests, columns = np.divmod(lons * side // E7_PER_DEGREE, side)
+    souths, rows = np.divmod(lats * side // E7_PER_DEGREE, side)
+    squares = souths * 360 + (wests + 180) % 360
+    people = np.zeros(len(lons), np.int64)
+    for square in np.unique(squares).tolist():
+        west, south = square % 360 - 180, square // 360
+        if (west, south) in imported:
+            cells = np.frombuffer(imported[west, south], "<u4").reshape(side, side)
+        else:
+            cells = population.block(west, south)
+        inside = squares == square
+        people[inside] = cells[rows[inside], columns[inside]]
+    return people
