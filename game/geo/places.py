@@ -1,0 +1,117 @@
+"""Towns and cities by name and by position."""
+
+import functools
+import re
+import unicodedata
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from game.core.records import Array
+from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M
+from game.geo.pack import earth_pack
+from game.geo.projection import distance_m
+
+E7_PER_STORED_UNIT = 10_000  # positions are kept to a thousandth of a degree
+COLUMNS = {"lat_step": "<i4", "lon": "<i4", "population": "<i4", "country": "u1", "zoom": "u1", "depth": "u1"}
+NAMES_KEY, COUNTRIES_KEY = 100, 101
+
+# Letters that Unicode does not split into a plain letter and an accent.
+_PLAIN_LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "-": " "}
+
+
+class Place(NamedTuple):
+    name: str
+    country: str
+    lon: int  # 1e-7 degrees
+    lat: int
+    population: int
+
+
+class Gazetteer:
+    """Every place, in columns, from south to north."""
+
+    def __init__(self) -> None:
+        pack = earth_pack("places")
+        stored = {name: _column(pack.get(key), kind) for key, (name, kind) in enumerate(COLUMNS.items())}
+        self.lats = np.cumsum(stored["lat_step"], dtype=np.int64) * E7_PER_STORED_UNIT
+        self.lons = stored["lon"].astype(np.int64) * E7_PER_STORED_UNIT
+        self.populations = stored["population"]
+        self.first_zooms = stored["zoom"]  # the web-map zoom from which a name has room on the map
+        self.is_district = stored["depth"] > 0  # lies within a much larger place
+        self.countries = msgspec.json.decode(pack.get(COUNTRIES_KEY), type=list[Place])
+        self._country_of = stored["country"]
+        self._names = pack.get(NAMES_KEY)
+        self._name_starts = _line_starts(self._names)
+
+    def name(self, index: int) -> str:
+        return self._names[self._name_starts[index] : self._name_starts[index + 1] - 1].decode()
+
+    def place(self, index: int) -> Place:
+        country = self.countries[self._country_of[index]].name
+        lon, lat, people = self.lons[index], self.lats[index], self.populations[index]
+        return Place(self.name(index), country, int(lon), int(lat), int(people))
+
+    def between(self, south: float, north: float) -> slice:
+        return slice(*self.lats.searchsorted([int(south), int(north) + 1]))
+
+    def named(self, words: str, country: str) -> Array:
+        """The places with a word that starts with `words`, best first. Both arguments are folded."""
+        names, starts = self._folded
+        hits = np.array([hit.start() for hit in re.finditer(re.escape(words.encode()), names)], np.int64)
+        hits = hits[np.isin(np.frombuffer(names, np.uint8)[hits - 1], list(b"\n ('/"))]
+        found = starts.searchsorted(hits, "right") - 1
+        at_start = hits == starts[found]
+        whole = at_start & (starts[found + 1] - 1 == hits + len(words))
+        score = (self.populations[found] + 1.0) * np.where(whole, 100, np.where(at_start, 5, 1))
+        found = found[np.argsort(-score, kind="stable")]
+        wanted = np.array([_fold(each.name).startswith(country) for each in self.countries])
+        return found[wanted[self._country_of[found]]]
+
+    @functools.cached_property
+    def _folded(self) -> tuple[bytes, Array]:
+        names = _fold(self._names.decode()).encode()
+        return names, _line_starts(names)
+
+
+@functools.cache
+def gazetteer() -> Gazetteer:
+    return Gazetteer()
+
+
+def nearest_place(lon: int, lat: int) -> Place:
+    places = gazetteer()
+    reach = E7_PER_DEGREE / 20
+    while True:
+        band = places.between(lat - reach, lat + reach)
+        metres = distance_m(lon, lat, places.lons[band], places.lats[band])
+        if len(metres) and metres.min() <= np.radians(reach / E7_PER_DEGREE) * EARTH_RADIUS_M:
+            return places.place(band.start + int(metres.argmin()))
+        reach *= 4
+
+
+def search_places(text: str, limit: int = 10) -> list[Place]:
+    """Places by the start of a name, large ones first, whatever the case or accents: "paris, united"."""
+    words, _, country = (" ".join(part.split()) for part in _fold(text).partition(","))
+    if not words:
+        return []
+    places = gazetteer()
+    found = dict.fromkeys(places.named(words, country)[: 2 * limit].tolist())
+    return [places.place(index) for index in found][:limit]
+
+
+def _fold(text: str) -> str:
+    text = text.casefold()
+    for letter, plain in _PLAIN_LETTERS.items():
+        text = text.replace(letter, plain)
+    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+
+
+def _line_starts(lines: bytes) -> Array:
+    return np.append(0, np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1)
+
+
+def _column(planes: bytes, kind: str) -> Array:
+    """Columns are stored with all first bytes together, then all second bytes, which compresses better."""
+    return np.frombuffer(planes, np.uint8).reshape(np.dtype(kind).itemsize, -1).T.copy().view(kind).ravel()

@@ -1,0 +1,66 @@
+"""The built-in population map: people in cells of 30 arc seconds, about 900 m.
+
+A cell is stored as one byte, on a scale of six steps to each doubling.
+"""
+
+import functools
+import math
+
+import numpy as np
+
+from game.core.records import Array
+from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M
+from game.geo.pack import earth_pack
+from game.geo.projection import distance_m
+
+CELLS_PER_DEGREE = 120
+CELL_HEIGHT_M = EARTH_RADIUS_M * math.pi / 180 / CELLS_PER_DEGREE
+OVERVIEW_DEGREES = 10  # the side of an overview block, which has as many cells as an ordinary one
+
+# Whole numbers only, because demand is drawn from these figures and must be the same on every machine.
+_STEPS_IN_A_DOUBLING = (1000, 1122, 1260, 1414, 1587, 1782)
+PEOPLE_OF_CODE = np.array(
+    [0] + [(step << doubling) // 1000 for doubling in range(22) for step in _STEPS_IN_A_DOUBLING], np.uint32
+)
+
+
+def block_key(west_degrees: int, south_degrees: int, overview: bool = False) -> int:
+    return (overview * 180 + south_degrees + 90) * 360 + (west_degrees + 180) % 360
+
+
+def block(west_degrees: int, south_degrees: int) -> Array:
+    """People in each cell of a degree square: read-only uint32[120, 120], row 0 south, column 0 west."""
+    return _cells(block_key(west_degrees, south_degrees) if -90 <= south_degrees < 90 else None)
+
+
+def overview_block(west_degrees: int, south_degrees: int) -> Array:
+    """Like `block` for a square of ten degrees, with the mean of the hundred cells that each cell covers."""
+    return _cells(block_key(west_degrees, south_degrees, True) if -90 <= south_degrees < 90 else None)
+
+
+def people_within(lon: int, lat: int, radius_m: float) -> int:
+    """People within a distance of a point. A cell on the circle's edge counts in part."""
+    reach_lat = (radius_m / CELL_HEIGHT_M + 1) / CELLS_PER_DEGREE
+    lon_degrees, lat_degrees = lon / E7_PER_DEGREE, lat / E7_PER_DEGREE
+    reach_lon = min(179.0, reach_lat / math.cos(math.radians(min(89.0, abs(lat_degrees) + reach_lat))))
+    centres = (np.arange(CELLS_PER_DEGREE) + 0.5) / CELLS_PER_DEGREE
+    cell_side_m = CELL_HEIGHT_M * math.sqrt(math.cos(math.radians(lat_degrees)))
+    # A circle smaller than a cell takes its share of the people in a wider one.
+    sampled_m = max(radius_m, cell_side_m)
+    total = 0.0
+    for south in range(math.floor(lat_degrees - reach_lat), math.floor(lat_degrees + reach_lat) + 1):
+        for west in range(math.floor(lon_degrees - reach_lon), math.floor(lon_degrees + reach_lon) + 1):
+            rows = np.flatnonzero(abs(south + centres - lat_degrees) <= reach_lat + 1 / CELLS_PER_DEGREE)
+            lats = (south + centres[rows, None]) * E7_PER_DEGREE
+            metres = distance_m(lon, lat, (west + centres) * E7_PER_DEGREE, lats)
+            inside = np.clip((sampled_m - metres) / cell_side_m + 0.5, 0, 1)
+            total += float((block(west, south)[rows] * inside).sum())
+    return round(total * radius_m**2 / (sampled_m**2 + cell_side_m**2 / 12))
+
+
+@functools.lru_cache(maxsize=256)
+def _cells(key: int | None) -> Array:
+    codes = (key is not None and earth_pack("population").get(key)) or bytes(CELLS_PER_DEGREE**2)
+    people = PEOPLE_OF_CODE[np.frombuffer(codes, np.uint8)].reshape(CELLS_PER_DEGREE, CELLS_PER_DEGREE)
+    people.flags.writeable = False
+    return people

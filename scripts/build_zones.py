@@ -1,0 +1,80 @@
+"""Build assets/earth/zones.pack from the time-zone polygons in `tzfpy`, then check it against them.
+
+Needs `tzfpy`, `tzdata` and `rasterio`. With `--check` it only checks.
+"""
+
+import functools
+import json
+import sys
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import rasterio.features
+import rasterio.transform
+import tzfpy
+
+from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M
+from game.geo.pack import earth_path, write_pack
+from game.geo.zones import BAND_DEGREES, CELLS_PER_DEGREE, OFFSET_UNIT_S, utc_offset_s
+
+YEAR = 2026
+CHECKED_POINTS = 100_000
+BORDER_MARGIN_M = 5_000
+REQUIRED_AGREEMENT = 0.999
+
+
+@functools.cache
+def standard_offset_s(zone: str) -> int:
+    """The lower of the January and July offsets: Ireland and Morocco call their higher one standard."""
+    offsets = (ZoneInfo(zone).utcoffset(datetime(YEAR, month, 15)) for month in (1, 7))
+    return int(min(offsets).total_seconds())
+
+
+def build() -> None:
+    # Later shapes win. Where two zones overlap, a place takes the one that the look-up answers first.
+    zones = sorted(reversed(tzfpy.timezonenames()), key=lambda zone: not zone.startswith("Etc/"))
+    shapes = [
+        (feature["geometry"], standard_offset_s(zone) // OFFSET_UNIT_S)
+        for zone in zones
+        for feature in json.loads(tzfpy.get_tz_polygon_geojson(zone))["features"]
+    ]
+    size = (180 * CELLS_PER_DEGREE, 360 * CELLS_PER_DEGREE)
+    transform = rasterio.transform.from_bounds(-180, -90, 180, 90, size[1], size[0])
+    raster = rasterio.features.rasterize(shapes, size, transform=transform, dtype="int16")[::-1]
+    bands = np.split(raster.astype(np.int8), 180 // BAND_DEGREES)
+    write_pack(earth_path("zones"), {index: band.tobytes() for index, band in enumerate(bands)})
+
+
+def source_offsets(lon: float, lat: float) -> frozenset[int]:
+    return frozenset(map(standard_offset_s, tzfpy.get_tzs((lon + 180) % 360 - 180, lat)))
+
+
+def near_a_border(lon: float, lat: float) -> bool:
+    reach = np.degrees(BORDER_MARGIN_M / EARTH_RADIUS_M)
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    lons, lats = lon + reach * np.cos(angles) / np.cos(np.radians(lat)), lat + reach * np.sin(angles)
+    return any(source_offsets(*point) != source_offsets(lon, lat) for point in zip(lons, lats, strict=True))
+
+
+def check() -> float:
+    """The share of random land points, away from zone borders, at which raster and polygons agree."""
+    from game.geo.water import is_water
+
+    random = np.random.default_rng(1)
+    lons = random.uniform(-180, 180, 4 * CHECKED_POINTS)
+    lats = np.degrees(np.arcsin(random.uniform(-0.996, 0.996, len(lons))))
+    on_land = np.flatnonzero(~is_water(lons * E7_PER_DEGREE, lats * E7_PER_DEGREE))[:CHECKED_POINTS]
+    inland = [(lons[i], lats[i]) for i in on_land if not near_a_border(lons[i], lats[i])]
+    agreed = sum(
+        utc_offset_s(round(lon * E7_PER_DEGREE), round(lat * E7_PER_DEGREE)) in source_offsets(lon, lat)
+        for lon, lat in inland
+    )
+    print(f"{agreed:,} of {len(inland):,} land points agree with release {tzfpy.data_version()}")
+    return agreed / len(inland)
+
+
+if __name__ == "__main__":
+    if "--check" not in sys.argv:
+        build()
+    sys.exit(check() < REQUIRED_AGREEMENT)
