@@ -1,0 +1,20 @@
+"""Counter-based random numbers for kernels: each is a pure function of a key, so there is no state to save."""
+
+import numpy as np
+
+from game.core.kernels import inline
+
+
+@inline
+def mix(key: int, counter: int) -> int:
+    """A new 64-bit key from a key and a counter, by SplitMix64's finaliser."""
+    bits = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
+
+
+@inline
+def uniform(key: int, counter: int) -> float:
+    """A number from 0 up to, but not including, 1."""
+    return (mix(key, counter) & (2**53 - 1)) * 2.0**-53
