@@ -59,7 +59,7 @@ def _paint_triangle(classes, a, b, c, code):
 
 @numba.njit
 def _paint_runs(classes, faces, level, starts, ends, codes):
-    """The source numbers triangles by an icosahedron's face, and then by one of four children at each level."""
+    """A triangle's number is an icosahedron's face, and then one of four children at each level."""
     for run in range(len(starts)):
         for index in range(starts[run], ends[run]):
             face = faces[index >> 2 * level]

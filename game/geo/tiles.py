@@ -1,7 +1,8 @@
 """Vector tiles: the one form in which every source of the map hands over its shapes and names."""
 
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,16 +102,18 @@ class Name(NamedTuple):
     room: float = 0.0  # the length of straight street, in map units
 
 
-class VectorTile(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class VectorTile:
     key: TileKey
     shapes: dict[Kind, Paths]
     names: list[Name]
+    knows_sea: bool = True  # if not, the built-in coast shows through
 
 
 def paths_of(points: Array, counts: Array) -> Paths:
     return Paths(np.ascontiguousarray(points, np.float32), np.append(0, np.cumsum(counts)).astype(np.int32))
 
 
-def tile_position(x: Array, y: Array, zoom: int) -> tuple[Array, Array]:
+def tile_position(x: Any, y: Any, zoom: int) -> tuple[Any, Any]:
     """Map coordinates in tiles from the north-west corner of the world."""
     return (x / WORLD_WIDTH + 0.5) * (1 << zoom), (0.5 - y / WORLD_WIDTH) * (1 << zoom)

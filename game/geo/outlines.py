@@ -1,0 +1,72 @@
+"""The built-in coasts, lakes, rivers and borders, as vector tiles at four levels of detail.
+
+A stored tile is a list of int32, zigzag-coded and split into byte planes. For each kind it holds the kind,
+the number of paths, their lengths in points, and then the steps in x and the steps in y from point to point.
+"""
+
+import functools
+from collections.abc import Mapping
+
+import numpy as np
+
+from game.core.records import Array
+from game.geo.pack import earth_pack
+from game.geo.tiles import Kind, Paths, TileKey, VectorTile, paths_of
+
+UNITS_OF_LEVEL = {0: 4_096, 2: 4_096, 4: 4_096, 6: 65_536}  # across a tile, by the zoom at which it is cut
+FINEST_LEVEL = max(UNITS_OF_LEVEL)
+MARGIN = 1 / 128  # of a tile: shapes run on past its edge, so that no outline is drawn along the cut
+PACKS = ("coasts", "inland")
+
+
+def pack_key(key: TileKey) -> int:
+    return key.zoom << 24 | key.x << 12 | key.y
+
+
+def outline_tile(key: TileKey) -> VectorTile:
+    """The stored tile that covers `key` in enough detail."""
+    return _load(key.ancestor(min(key.zoom // 2 * 2, FINEST_LEVEL)))
+
+
+def encode(shapes: Mapping[Kind, tuple[Array, Array]]) -> bytes:
+    """`shapes` holds the whole-number points, and the length of each path."""
+    parts = []
+    for kind, (points, counts) in shapes.items():
+        parts += [[kind, len(counts)], counts, np.diff(points, axis=0, prepend=0).T.ravel()]
+    numbers = np.concatenate(parts).astype("<i4")
+    return ((numbers << 1) ^ (numbers >> 31)).view(np.uint8).reshape(-1, 4).T.tobytes()
+
+
+def decode(planes: bytes) -> dict[Kind, tuple[Array, Array]]:
+    zigzag = np.frombuffer(planes, np.uint8).reshape(4, -1).T.copy().view("<i4").ravel()
+    numbers, shapes = (zigzag >> 1) ^ -(zigzag & 1), {}
+    while len(numbers):
+        kind, counts = Kind(numbers[0]), numbers[2 : 2 + numbers[1]]
+        steps, numbers = np.split(numbers[2 + len(counts) :], [2 * counts.sum()])
+        shapes[kind] = steps.reshape(2, -1).cumsum(axis=1).T, counts
+    return shapes
+
+
+@functools.lru_cache(maxsize=32)
+def _load(key: TileKey) -> VectorTile:
+    stored = {
+        kind: shape for name in PACKS for kind, shape in decode(earth_pack(name).get(pack_key(key))).items()
+    }
+    shapes = {
+        kind: paths_of(points / UNITS_OF_LEVEL[key.zoom], counts) for kind, (points, counts) in stored.items()
+    }
+    if key.zoom == FINEST_LEVEL:  # the inland sources are coarse, and look it unless their corners are cut
+        shapes |= {kind: _rounded(_rounded(shapes[kind], kind), kind) for kind in shapes if kind != Kind.SEA}
+    return VectorTile(key, shapes, [])
+
+
+def _rounded(paths: Paths, kind: Kind) -> Paths:
+    """Chaikin's corner cutting, with no cut longer than about 300 m, so that straight borders stay put."""
+    points, firsts, lasts = paths.points, paths.starts[:-1], paths.starts[1:] - 1
+    step = np.diff(points, axis=0, append=points[-1:])
+    step[lasts] = 0
+    step *= np.minimum(0.25, 0.0005 / np.maximum(np.hypot(*step.T), 1e-9))[:, None]
+    before, after = points - np.roll(step, 1, axis=0), points + step
+    if kind.is_area:
+        before[firsts] = after[lasts] = after[firsts]
+    return Paths(np.stack([before, after], axis=1).reshape(-1, 2), 2 * paths.starts)

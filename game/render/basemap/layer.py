@@ -1,0 +1,108 @@
+"""The base map as a layer: which tiles are on screen, which to paint next, and what they are called."""
+
+import math
+import time
+from typing import NamedTuple
+
+import moderngl
+
+from game.core.records import Array
+from game.geo.places import gazetteer
+from game.geo.tiles import TileKey, tile_position
+from game.render.basemap.names import built_in_names, labels_of
+from game.render.basemap.painter import Order, paint
+from game.render.basemap.pictures import Pictures
+from game.render.basemap.worker import Worker
+from game.render.camera import TILE_POINTS, Camera
+from game.render.layer import Frame, Labels, Layer
+
+USUAL_SPAN = 512.0  # pixels; a tile is shown at 0.71 to 1.41 times this
+UPLOAD_BUDGET_S = 0.001  # a frame starts no further upload after this long
+STAND_IN_LEVELS = 2  # coarser pictures are kept ready this far out, for panning and zooming into
+
+
+class Placed(NamedTuple):
+    key: TileKey
+    left: float  # pixels
+    top: float
+
+
+class BasemapLayer(Layer):
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._ctx = ctx
+        self._pictures = Pictures(ctx)
+        self._painter: Worker[Order, Array] = Worker("basemap", _paint_with_names_ready)
+        self._last_span: float | None = None
+        self._busy = True
+        self._has_names = False
+
+    @property
+    def busy(self) -> bool:
+        return self._busy
+
+    def draw(self, frame: Frame) -> None:
+        camera = frame.camera
+        span, tiles = tiles_on_screen(camera)
+        self._upload(camera)
+        self._order(frame, span, [tile.key for tile in tiles])
+        self._ctx.disable(moderngl.BLEND)
+        for key, left, top in tiles:
+            self._pictures.draw(camera, key, left, top, span)
+        self._ctx.enable(moderngl.BLEND)
+
+    def labels(self, frame: Frame) -> list[Labels]:
+        names = built_in_names(frame.camera) if self._has_names else []
+        return labels_of(names, frame.camera, frame.palette)
+
+    def release(self) -> None:
+        self._painter.close()
+        self._pictures.release()
+
+    def _upload(self, camera: Camera) -> None:
+        deadline = time.perf_counter() + UPLOAD_BUDGET_S
+        while time.perf_counter() < deadline and (painted := self._painter.take()):
+            self._pictures.add(*painted)
+            self._pictures.trim(camera)
+            if not self._has_names:
+                self._has_names = True
+                self.revision += 1
+
+    def _order(self, frame: Frame, span: float, keys: list[TileKey]) -> None:
+        """Missing pictures come first, and sharp ones once the zoom has come to rest."""
+        zooming, self._last_span = self._last_span not in (None, span), span
+        held = self._pictures.order_of
+        orders = [self._order_for(frame, key, USUAL_SPAN if zooming else span) for key in keys]
+        missing = [order for order in orders if held(order.key) is None]
+        stale = [] if zooming else [order for order in orders if held(order.key) not in (None, order)]
+        coarser = dict.fromkeys(key.ancestor(max(key.zoom - STAND_IN_LEVELS, 0)) for key in keys)
+        stand_ins = [self._order_for(frame, key, USUAL_SPAN) for key in coarser if key not in keys]
+        stand_ins = [order for order in stand_ins if not order.looks_like(held(order.key))]
+        self._painter.want(stand_ins + missing if zooming else missing + stale + stand_ins)
+        self._busy = bool(zooming or missing or stale)
+
+    def _order_for(self, frame: Frame, key: TileKey, span: float) -> Order:
+        return Order(key, span, frame.camera.scale, frame.palette)
+
+
+def tiles_on_screen(camera: Camera) -> tuple[float, list[Placed]]:
+    """The width of a tile in pixels, and the tiles from the middle of the screen outward."""
+    world_pixels = TILE_POINTS * camera.scale * 2**camera.zoom
+    zoom = max(0, round(math.log2(world_pixels / USUAL_SPAN)))
+    across = 1 << zoom
+    span = world_pixels / across
+    middle_x, middle_y = tile_position(camera.x, camera.y, zoom)
+    west, north = middle_x - camera.width / 2 / span, middle_y - camera.height / 2 / span
+    columns = range(math.floor(west), math.ceil(west + camera.width / span))
+    rows = range(max(0, math.floor(north)), min(across, math.ceil(north + camera.height / span)))
+    squares = sorted(
+        ((x, y) for x in columns for y in rows),
+        key=lambda square: math.hypot(square[0] + 0.5 - middle_x, square[1] + 0.5 - middle_y),
+    )
+    return span, [
+        Placed(TileKey(zoom, x % across, y), (x - west) * span, (y - north) * span) for x, y in squares
+    ]
+
+
+def _paint_with_names_ready(order: Order) -> Array:
+    gazetteer()  # read here, so that the window's thread never waits for the file
+    return paint(order)

@@ -1,0 +1,102 @@
+"""The base map's names, as labels."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from game.geo.places import gazetteer
+from game.geo.projection import from_map, to_map
+from game.geo.tiles import Name, NameKind
+from game.render.camera import Camera
+from game.render.layer import Labels, TextStyle
+from game.render.palette import Palette, mixed
+
+MOST_PLACES = 160
+CITY_PEOPLE, TOWN_PEOPLE = 400_000, 30_000
+LAST_COUNTRY_ZOOM = 6.5
+_LAST_ZOOMS = {NameKind.COUNTRY: LAST_COUNTRY_ZOOM, NameKind.CITY: 13.5, NameKind.TOWN: 15.5}
+_STYLES = {  # in order of priority
+    NameKind.COUNTRY: TextStyle(10.5, bold=True, spacing=1.4),
+    NameKind.CITY: TextStyle(14, bold=True),
+    NameKind.TOWN: TextStyle(12.5),
+    NameKind.DISTRICT: TextStyle(10, spacing=1.0),
+    NameKind.VILLAGE: TextStyle(11),
+    NameKind.WATER: TextStyle(11.5, spacing=0.5),
+    NameKind.PARK: TextStyle(10.5),
+    NameKind.STREET: TextStyle(10.5),
+}
+_IN_CAPITALS = (NameKind.COUNTRY, NameKind.DISTRICT)
+_COUNTRY_ZOOMS = ((60e6, 2.0), (20e6, 3.0), (4e6, 4.0), (5e5, 5.0), (1, 6.0))  # (people, first zoom)
+
+
+def built_in_names(camera: Camera) -> list[Name]:
+    """The countries and places in view that have room at this zoom, largest first."""
+    places, box = gazetteer(), camera.box()
+    band = places.between(from_map(0.0, box.south)[1], from_map(0.0, box.north)[1])
+    found = band.start + np.flatnonzero(places.first_zooms[band] <= camera.zoom + 0.25)
+    found = found[box.holds(to_map(places.lons[found], 0)[0], box.north)]
+    found = found[np.argsort(-places.populations[found], kind="stable")[:MOST_PLACES]]
+    xs, ys = to_map(places.lons[found], places.lats[found])
+    names = [
+        Name(places.name(index), _kind_of(places.populations[index], places.is_district[index]), x, y, 0)
+        for index, x, y in zip(found.tolist(), xs.tolist(), ys.tolist(), strict=True)
+    ]
+    return names + (_countries() if camera.zoom < LAST_COUNTRY_ZOOM else [])
+
+
+def labels_of(names: Iterable[Name], camera: Camera, palette: Palette) -> list[Labels]:
+    """Within a kind, earlier names have the higher priority."""
+    by_kind: dict[NameKind, list[Name]] = {}
+    for name in names:
+        if name.first_zoom <= camera.zoom < _LAST_ZOOMS.get(name.kind, np.inf):
+            by_kind.setdefault(name.kind, []).append(name)
+    return [_labels(kind, group, camera, palette) for kind, group in by_kind.items()]
+
+
+def _labels(kind: NameKind, names: list[Name], camera: Camera, palette: Palette) -> Labels:
+    style = _STYLES[kind]
+    if kind == NameKind.CITY and camera.zoom < 6:
+        style = TextStyle(12)
+    place_in_list = list(_STYLES).index(kind) + np.arange(len(names)) / len(names)
+    return Labels(
+        np.array([name.x for name in names]),
+        np.array([name.y for name in names]),
+        [name.text.upper() if kind in _IN_CAPITALS else name.text for name in names],
+        1 - place_in_list / len(_STYLES),
+        _colour(kind, palette),
+        style,
+        padding=6.0,
+    )
+
+
+def _colour(kind: NameKind, palette: Palette) -> int:
+    if kind == NameKind.WATER:
+        return palette.water_text
+    if kind == NameKind.PARK:
+        return 0x63897A if palette.dark else 0x5F8558
+    if kind in (NameKind.CITY, NameKind.TOWN):
+        return int(mixed(palette.place_text, palette.text, 0.2 if kind == NameKind.CITY else 0.05))
+    return int(mixed(palette.place_text, palette.land, 0.0 if kind == NameKind.STREET else 0.12))
+
+
+def _kind_of(people: int, is_district: bool) -> NameKind:
+    if is_district and people < CITY_PEOPLE:
+        return NameKind.DISTRICT
+    return (
+        NameKind.CITY
+        if people >= CITY_PEOPLE
+        else NameKind.TOWN
+        if people >= TOWN_PEOPLE
+        else NameKind.VILLAGE
+    )
+
+
+def _countries() -> list[Name]:
+    countries = sorted(
+        (each for each in gazetteer().countries if each.population), key=lambda each: -each.population
+    )
+    xs, ys = to_map([each.lon for each in countries], [each.lat for each in countries])
+    zooms = (next(zoom for people, zoom in _COUNTRY_ZOOMS if each.population >= people) for each in countries)
+    return [
+        Name(each.name, NameKind.COUNTRY, *rest) for each, *rest in zip(countries, xs, ys, zooms, strict=True)
+    ]
