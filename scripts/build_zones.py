@@ -33,7 +33,7 @@ def standard_offset_s(zone: str) -> int:
 
 def build() -> None:
     # Later shapes win. Where two zones overlap, a place takes the one that the look-up answers first.
-    zones = sorted(tzfpy.timezonenames()[::-1], key=lambda zone: not zone.startswith("Etc/"))
+    zones = sorted(tzfpy.timezonenames(), key=lambda zone: zone.startswith("Etc/"))[::-1]
     shapes = [
         (feature["geometry"], standard_offset_s(zone) // OFFSET_UNIT_S)
         for zone in zones

@@ -38,6 +38,12 @@ def overview_block(west_degrees: int, south_degrees: int) -> Array:
     return _cells(block_key(west_degrees, south_degrees, True) if -90 <= south_degrees < 90 else None)
 
 
+@functools.cache
+def degree_totals() -> Array:
+    """The sum of every `block`: read-only uint32[180, 360], row 0 south, column 0 at longitude -180."""
+    return np.frombuffer(earth_pack("population_totals").get(0), "<u4").reshape(180, 360)
+
+
 def people_within(lon: int, lat: int, radius_m: float) -> int:
     """People within a distance of a point. A cell on the circle's edge counts in part."""
     reach_lat = (radius_m / CELL_HEIGHT_M + 1) / CELLS_PER_DEGREE

@@ -39,7 +39,7 @@ class TileKey(NamedTuple):
 
 
 class Kind(IntEnum):
-    """What a shape is. Those before RIVER are areas, and the rest are lines. The assets store these values."""
+    """What a shape is. Those before RIVER are areas, the rest lines. The assets store these values."""
 
     SEA = 0
     WATER = 1

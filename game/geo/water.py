@@ -1,4 +1,4 @@
-"""Where the seas and lakes of the built-in map are. Rivers too narrow to have two banks on it count as land."""
+"""Where the seas and lakes of the built-in map are. Rivers that it draws as lines count as land."""
 
 import functools
 from typing import Any

@@ -1,1 +1,1 @@
-"""The map beneath the railway. Tiles are painted into pictures off the window's thread, and drawn as textures."""
+"""The map beneath the railway. Its tiles are painted off the window's thread, and drawn as textures."""

@@ -1,4 +1,4 @@
-"""The land's colour, which deepens with the density of people so that a city looks like one with no streets."""
+"""The land's colour, which deepens with the density of people so that cities show even with no streets."""
 
 import functools
 import math
