@@ -1,0 +1,138 @@
+"""The leg timer: where an undisturbed, empty train goes between two stops, and how long it takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from game.core.records import NONE, Array
+from game.rail.consist import Consist
+from game.rail.leg_kernel import HOLD, NO_FIT, NO_ROOM, ride_move
+from game.rail.network import Network
+from game.rail.pathfinder import planner_arrays
+from game.rail.paths import PROFILE, REVERSAL_HALT_S, RIDER, ROUTE, SPAN, Paths
+from game.rail.targets import TARGET, Target
+from game.world.track import Stretch
+
+MAX_REVERSALS = 32
+
+
+@dataclass
+class _Move:
+    track_ids: Array
+    lengths_mm: Array
+    route: Array  # ROUTE
+    from_mm: int
+    to_mm: int
+    start_s: float
+    end_s: float
+    holds: Array  # HOLD, in seconds from `start_s`
+
+
+@dataclass
+class Leg:
+    found: bool = False
+    too_long: bool = False  # the train does not fit on the track at the origin
+    seconds: float = 0.0
+    metres: float = 0.0
+    reversals: int = 0  # setting off tail first included
+    searched: set[int] = field(default_factory=set)  # only an edit to these tracks can change the leg
+    moves: list[_Move] = field(default_factory=list)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """The track that the head runs over."""
+        stretches = []
+        for move in self.moves:
+            starts, ways = move.route["start_mm"].tolist(), move.route["way"].tolist()
+            rows = zip(move.track_ids.tolist(), move.lengths_mm.tolist(), starts, ways, strict=True)
+            for track_id, length_mm, start_mm, way in rows:
+                low, high = max(move.from_mm - start_mm, 0), min(move.to_mm - start_mm, length_mm)
+                if low < high:
+                    ends = (length_mm - low, length_mm - high) if way & 1 else (low, high)
+                    stretches.append(Stretch(track_id, *ends))
+        return stretches
+
+    @property
+    def end(self) -> Target:
+        """Where the head stands at the end, and which way it faces."""
+        move = self.moves[-1]
+        along_mm, backward = move.to_mm - int(move.route["start_mm"][-1]), move.route["way"][-1] & 1
+        offset_mm = int(move.lengths_mm[-1]) - along_mm if backward else along_mm
+        return int(move.track_ids[-1]), offset_mm, 0, -1 if backward else 1
+
+    @cached_property
+    def holds(self) -> Array:
+        """HOLD rows, in seconds from departure. What it stands on at the end is held until infinity."""
+        parts = [np.zeros(0, HOLD)]
+        for move in self.moves:
+            holds = move.holds[move.holds["lock"] != NONE]
+            holds["from_s"] += move.start_s
+            holds["until_s"] += move.start_s
+            if move is not self.moves[-1]:
+                holds["until_s"] = np.minimum(holds["until_s"], move.end_s + REVERSAL_HALT_S)
+            parts.append(holds)
+        return np.concatenate(parts, dtype=HOLD)
+
+
+class LegTimer:
+    """It follows edits to its network, and belongs to the thread that makes them."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._planner = planner_arrays(network.graph)
+        self._riders = np.zeros(1, RIDER)
+        self._consist: Consist | None = None
+        self._make_room(1_024)
+
+    def time(
+        self, consist: Consist, origin: Target, targets: Sequence[Target], service_speed: float = 0.0
+    ) -> Leg:
+        """`targets` is the waypoints and then the berth. `service_speed` is in m/s, and 0 sets no limit."""
+        graph = self._network.graph
+        if len(self._planner.nodes) < 2 * len(graph.ways):
+            self._planner = planner_arrays(graph)
+        planner, rider, move = self._planner, self._riders[0], self._planner.moves[0]
+        if consist is not self._consist:
+            consist.equip(rider, 0)
+            self._consist = consist
+        rider["speed_cap"] = service_speed or consist.top_speed
+        rider["route_count"] = move["looked_at"] = 0
+        places = np.array([origin, *targets], TARGET)
+        leg = Leg(searched={origin[0], *(target[0] for target in targets)})
+        while not leg.found and len(leg.moves) <= MAX_REVERSALS:
+            seconds = ride_move(
+                graph, planner, self._paths, self._riders, consist.forces, places, self._holds
+            )
+            if seconds == NO_ROOM:
+                self._make_room(4 * len(self._holds))
+                return self.time(consist, origin, targets, service_speed)
+            if seconds < 0:
+                leg.too_long = seconds == NO_FIT
+                break
+            self._add_move(leg, seconds)
+        looked_at = np.concatenate(
+            (planner.log[: move["looked_at"]], planner.route["way"][: move["route_count"]])
+        )
+        leg.searched.update(graph.ways["track_id"][looked_at].tolist())
+        return leg if leg.found else Leg(too_long=leg.too_long, searched=leg.searched)
+
+    def _add_move(self, leg: Leg, seconds: float) -> None:
+        rider, move, ways = self._riders[0], self._planner.moves[0], self._network.graph.ways
+        route = self._paths.route[: rider["route_count"]].copy()
+        from_mm, to_mm = int(rider["origin_mm"] + rider["length_mm"]), int(rider["stop_mm"])
+        start_s = np.ceil(leg.seconds) + REVERSAL_HALT_S if leg.moves else 0.0
+        leg.seconds = float(start_s + seconds)
+        leg.metres += (to_mm - from_mm) / 1_000
+        leg.reversals += int(move["flipped"])
+        leg.found = bool(move["complete"])
+        track_ids, lengths_mm = ways["track_id"][route["way"]], ways["length_mm"][route["way"]]
+        leg.searched.update(track_ids.tolist())
+        holds = self._holds[: rider["span_count"]].copy()
+        leg.moves.append(_Move(track_ids, lengths_mm, route, from_mm, to_mm, start_s, leg.seconds, holds))
+
+    def _make_room(self, rows: int) -> None:
+        self._paths = Paths(np.zeros(rows, ROUTE), np.zeros(rows, SPAN), np.zeros(rows, PROFILE))
+        self._holds = np.zeros(rows, HOLD)
+        self._riders["row_count"] = rows

@@ -1,0 +1,227 @@
+"""Compiles built track into the graph, and patches it after each edit."""
+
+import bisect
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from game.core.pools import RangePool
+from game.core.records import NONE, Array, with_room
+from game.core.units import KMH_PER_MS
+from game.rail.graph import (
+    BACKWARD_SIGNAL,
+    FORWARD_SIGNAL,
+    FOULING_MM,
+    JUNCTION,
+    LIMIT,
+    MARK,
+    SECTION,
+    WAY,
+    Graph,
+)
+from game.world.references import Entity, references
+from game.world.station import Platform
+from game.world.track import (
+    TOP_SPEED_KMH,
+    Crossing,
+    End,
+    Link,
+    Signal,
+    SignalKind,
+    Track,
+    TrackStatus,
+    curve_speed_kmh,
+)
+from game.world.world import Change, World
+
+TOE_MM = 1_000  # on a switch's single side nothing is alongside, so its lock covers only the blades
+
+TrackEnd = tuple[int, End]
+Zone = tuple[int, int, int]  # from_mm, to_mm and the shared lock
+
+
+class Network:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._ways = RangePool(WAY)
+        self._nexts = RangePool(np.int32)
+        self._marks = RangePool(MARK)
+        self._limits = RangePool(LIMIT)
+        self._slots: Array = np.zeros(64, np.int32)
+        self._first_ways: dict[int, int] = {}
+        # A section's lock is its own row of the marks; a switch or a crossing takes a spare row.
+        self._shared_locks: dict[TrackEnd | int, int] = {}
+        self.recompile(set(world.tracks))
+
+    @property
+    def graph(self) -> Graph:
+        return Graph(self._ways.rows, self._nexts.rows, self._marks.rows, self._limits.rows, self._slots)
+
+    def way(self, track_id: int, direction: int) -> int:
+        """The way along a track, or NONE if the track is not built."""
+        first = self._first_ways.get(track_id)
+        return NONE if first is None else first + (direction < 0)
+
+    def touched_by(self, changes: Iterable[Change]) -> set[int]:
+        """The tracks that compile differently after `changes`, which the world already holds."""
+        touched: set[int] = set()
+        ends: set[TrackEnd] = set()
+        for change in changes:
+            for entity in (change.before, change.after):
+                if isinstance(entity, Track):
+                    ends.update(((entity.id, 0), (entity.id, 1)))
+                    for crossing in self.world.dependants(entity.id, Crossing):
+                        touched.update((crossing.track_a, crossing.track_b))
+                elif isinstance(entity, Link):
+                    ends.update(((entity.track_a, entity.end_a), (entity.track_b, entity.end_b)))
+                elif isinstance(entity, Signal | Platform | Crossing):
+                    touched.update(key for key, refers in references(entity) if refers.kind == "Track")
+        joints = _Joints(self.world)
+        for end in ends:
+            touched.update(track_id for track_id, _ in joints.node(end))
+        return touched
+
+    def recompile(self, track_ids: set[int]) -> None:
+        built = []
+        for track_id in sorted(track_ids):
+            self._free_lists(track_id)
+            if is_built(self.world, track_id):
+                built.append(self.world.tracks[track_id])
+                if track_id not in self._first_ways:
+                    self._first_ways[track_id] = self._ways.take(2)
+                    self._slots = with_room(self._slots, track_id + 1)
+                    self._slots[track_id] = self._first_ways[track_id] // 2 + 1
+            elif track_id in self._first_ways:
+                self._ways.free(self._first_ways.pop(track_id), 2)
+                self._slots[track_id] = 0
+        joints = _Joints(self.world)
+        for track in built:
+            self._compile(track, joints)
+
+    def _free_lists(self, track_id: int) -> None:
+        if track_id not in self._first_ways:
+            return
+        forward, backward = self._ways.rows[self._first_ways[track_id] :][:2]
+        self._marks.free(int(forward["first_mark"]), int(forward["mark_count"]))
+        self._limits.free(int(forward["first_limit"]), int(forward["limit_count"]))
+        for way in (forward, backward):
+            self._nexts.free(int(way["first_next"]), int(way["next_count"]))
+
+    def _compile(self, track: Track, joints: "_Joints") -> None:
+        length_mm = track.length_mm
+        attached = self.world.dependants(track.id, Entity)
+        signals = [signal for signal in attached if isinstance(signal, Signal)]
+        marks = _marks(track.id, length_mm, self._zones(track.id, length_mm, attached, joints), attached)
+        first_mark = self._marks.take(len(marks))
+        self._marks.rows[first_mark : first_mark + len(marks)] = [
+            (low, high, signal_id, first_mark + row if kind == SECTION else lock, kind)
+            for row, (low, high, signal_id, lock, kind) in enumerate(marks)
+        ]
+        limits = _limits(track)
+        lists = (first_mark, len(marks), self._limits.add(limits), len(limits))
+        only = {signal.position.direction for signal in signals if signal.kind == SignalKind.ONE_WAY}
+        barred = {-direction for direction in (*only, track.one_way) if direction}
+        for direction, far_end in ((1, (track.id, 1)), (-1, (track.id, 0))):
+            nexts = [self._first_ways[other] + end for other, end in joints.linked(far_end)]  # type: ignore[arg-type]
+            self._ways.rows[self.way(track.id, direction)] = (
+                *(track.id, length_mm, direction * track.gradient_ppm / 1e6),
+                *(self._nexts.add(nexts), len(nexts), *lists),
+                *(direction not in barred, not barred, track.status == TrackStatus.CLOSED),
+            )
+
+    def _zones(self, track_id: int, length_mm: int, attached: list[Entity], joints: "_Joints") -> list[Zone]:
+        """The parts of a track that foul other tracks."""
+        zones = []
+        ends: tuple[TrackEnd, ...] = ((track_id, 0), (track_id, 1))
+        for end in ends:
+            node = joints.node(end)
+            if len(node) > 2:
+                has_neighbour = any(len(joints.linked(other)) > 1 for other in joints.linked(end))
+                reach = FOULING_MM if has_neighbour else TOE_MM
+                zones.append((end[1] * length_mm, reach, self._shared_lock(min(node))))
+        for crossing in attached:
+            if isinstance(crossing, Crossing):
+                sides = ((crossing.track_a, crossing.offset_a_mm), (crossing.track_b, crossing.offset_b_mm))
+                if all(is_built(self.world, side) for side, _ in sides):
+                    lock = self._shared_lock(crossing.id)
+                    zones.extend((offset, FOULING_MM, lock) for side, offset in sides if side == track_id)
+        return [(max(at - reach, 0), min(at + reach, length_mm), lock) for at, reach, lock in zones]
+
+    def _shared_lock(self, key: TrackEnd | int) -> int:
+        if key not in self._shared_locks:
+            self._shared_locks[key] = self._marks.take(1)
+        return self._shared_locks[key]
+
+
+class _Joints:
+    """Which built track ends meet which, remembered for the length of one patch."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._linked: dict[TrackEnd, list[TrackEnd]] = {}
+        self._nodes: dict[TrackEnd, set[TrackEnd]] = {}
+
+    def linked(self, end: TrackEnd) -> list[TrackEnd]:
+        if end not in self._linked:
+            others = set(self._world.linked_ends(*end))
+            self._linked[end] = sorted(other for other in others if is_built(self._world, other[0]))
+        return self._linked[end]
+
+    def node(self, end: TrackEnd) -> set[TrackEnd]:
+        """All the ends that meet at this one, itself included."""
+        if end not in self._nodes:
+            node, unexplored = {end}, [end]
+            while unexplored:
+                found = set(self.linked(unexplored.pop())) - node
+                node |= found
+                unexplored.extend(found)
+            self._nodes.update(dict.fromkeys(node if is_built(self._world, end[0]) else [end], node))
+        return self._nodes[end]
+
+
+def is_built(world: World, track_id: int) -> bool:
+    return track_id in world.tracks and world.tracks[track_id].status != TrackStatus.BLUEPRINT
+
+
+def _limits(track: Track) -> list[tuple[int, int, float]]:
+    top_kmh = min(TOP_SPEED_KMH[track.kind], track.limit_kmh or float("inf"))
+    limits: list[tuple[int, int, float]] = []
+    offset_mm = 0
+    for length_mm, turn_urad in zip(track.shape.lengths_mm, track.shape.turns_urad, strict=True):
+        speed = min(top_kmh, curve_speed_kmh(length_mm, turn_urad)) / KMH_PER_MS
+        from_mm = limits.pop()[0] if limits and limits[-1][2] == speed else offset_mm
+        offset_mm += length_mm
+        limits.append((from_mm, offset_mm, speed))
+    return limits
+
+
+def _marks(track_id: int, length_mm: int, zones: list[Zone], attached: list[Entity]) -> list[tuple[int, ...]]:
+    """A track's MARK rows, with the locks of plain sections left as NONE."""
+    cuts = {0, length_mm, *(edge for low, high, _ in zones for edge in (low, high))}
+    signals = []
+    for entity in attached:
+        if isinstance(entity, Platform):
+            for stretch in entity.stretches:
+                if stretch.track == track_id:
+                    cuts.update((stretch.from_mm, stretch.to_mm))
+        elif isinstance(entity, Signal) and entity.kind != SignalKind.PLATFORM_STOP:
+            at, forward = _holding_point(entity, zones), entity.position.direction > 0
+            signals.append((at, at, entity.id, NONE, FORWARD_SIGNAL if forward else BACKWARD_SIGNAL))
+            cuts.add(at)
+    marks: list[tuple[int, ...]] = []
+    for low, high in pairwise(sorted(cuts)):
+        shared = [(low, high, 0, lock, JUNCTION) for start, end, lock in zones if start <= low < end]
+        marks.extend(shared or [(low, high, 0, NONE, SECTION)])
+    for signal in signals:
+        bisect.insort(marks, signal)
+    return marks
+
+
+def _holding_point(signal: Signal, zones: list[Zone]) -> int:
+    """Where trains wait for a signal: at the signal, or short of a junction that it stands in."""
+    at, forward = signal.position.offset_mm, signal.position.direction > 0
+    for low, high, _ in sorted(zones, key=lambda zone: -zone[0] if forward else zone[1]):
+        if (low < at <= high) if forward else (low <= at < high):
+            at = low if forward else high
+    return at

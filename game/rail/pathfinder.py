@@ -1,0 +1,318 @@
+"""The shortest way from a train on the track to a point on the track.
+
+Dijkstra's search over ways. The cost of a node does not depend on how it was reached, so each is queued once
+and the search ends on first sight of the goal. Equal costs go to the lower track id. A node is twice a way,
+plus 1 for running into that way just far enough to reverse. A move ends at its first reversal, where the
+train halts and plans again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.kernels import inline, kernel
+from game.core.records import NONE, Array, Row, record
+from game.rail.graph import FOULING_MM, Graph
+from game.rail.paths import ROUTE
+
+MAX_ROUTE_WAYS = 1 << 16
+TAIL_FIRST_MM = 200_000  # the detour worth making rather than setting off tail first
+REVERSAL_MM = 2_000_000  # the detour worth making rather than halting to reverse
+
+FROM_HEAD, FROM_TAIL, NOT_FOUND = -1, -2, -3
+
+NODE = record(seen_in="i8", previous="i4")
+QUEUED = record(cost_mm="i8", rank="i8", node="i4", way="i4")  # `way` is left at that cost; NONE is the goal
+
+# A train's body and where it is going. `plan_move` reads the first group and writes the second.
+MOVE = record(
+    tail_mm="i8",
+    head_mm="i8",  # for a moving train, the end of the track that it holds
+    length_mm="i8",
+    halted="?",  # so it may set off tail first, if it may reverse
+    may_reverse="?",
+    route_count="i4",
+    vias_passed="i4",
+    stop_mm="i8",
+    flipped="?",
+    complete="?",  # it ends at the berth, not at a reversal
+    looked_at="i8",  # ways written to `Planner.log`
+)
+
+
+class Planner(NamedTuple):
+    """One worker's scratch space."""
+
+    nodes: Array  # NODE
+    queue: Array  # QUEUED
+    log: Array  # the ways that searches looked at
+    route: Array  # ROUTE
+    moves: Array  # one MOVE
+
+
+def planner_arrays(graph: Graph, *rows: int) -> Planner:
+    """Scratch space for one planner, or with `rows` for that many, stacked."""
+    nodes = 2 * len(graph.ways) + 2
+    sizes = ((nodes, NODE), (nodes, QUEUED), (2 * nodes, np.int32), (MAX_ROUTE_WAYS, ROUTE), (2, MOVE))
+    return Planner(*(np.zeros((*rows, size), dtype) for size, dtype in sizes))  # type: ignore[call-overload]
+
+
+@inline
+def _before(queued: Row, cost_mm: int, rank: int) -> bool:
+    return queued.cost_mm < cost_mm or (queued.cost_mm == cost_mm and queued.rank < rank)
+
+
+@kernel
+def _push(queue: Array, size: int, cost_mm: int, rank: int, node: int, way: int) -> int:
+    at = size
+    while at > 0 and not _before(queue[(at - 1) >> 1], cost_mm, rank):
+        queue[at] = queue[(at - 1) >> 1]
+        at = (at - 1) >> 1
+    queued = queue[at]
+    queued.cost_mm, queued.rank, queued.node, queued.way = cost_mm, rank, node, way
+    return size + 1
+
+
+@inline
+def _drop_first(queue: Array, size: int) -> int:
+    size -= 1
+    last, at = queue[size], 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        if child + 1 < size and _before(queue[child + 1], queue[child].cost_mm, queue[child].rank):
+            child += 1
+        if not _before(queue[child], last.cost_mm, last.rank):
+            break
+        queue[at] = queue[child]
+        at = child
+    queue[at] = last
+    return size
+
+
+@kernel
+def _append(ways: Array, route: Array, move: Row, way: int) -> None:
+    last, row = route[move.route_count - 1], route[move.route_count]
+    row.start_mm = last.start_mm + ways[last.way].length_mm if move.route_count else 0
+    row.way, row.vias_passed, row.two_way, row.passing_place = way, move.vias_passed, ways[way].two_way, False
+    move.route_count += 1
+
+
+@kernel
+def _onward(ways: Array, nexts: Array, way: int, two_way_only: bool) -> int:
+    """The first way that `way` leads to, or NONE."""
+    for following in nexts[ways[way].first_next :][: ways[way].next_count]:
+        if ways[following].two_way or not two_way_only:
+            return following
+    return NONE
+
+
+@kernel
+def _has_room(graph: Graph, way: int, room_mm: int) -> bool:
+    """Whether two-way track runs on for `room_mm` from the start of `way`."""
+    while way != NONE and graph.ways[way].length_mm < room_mm:
+        room_mm -= graph.ways[way].length_mm
+        way = _onward(graph.ways, graph.nexts, way, np.bool_(True))
+    return way != NONE
+
+
+@kernel
+def _flip(ways: Array, route: Array, move: Row) -> None:
+    """Swap head and tail. Distances are negated, so the train covers exactly the same track."""
+    count = move.route_count
+    for index in range((count + 1) // 2):
+        near, far = route[index], route[count - 1 - index]
+        near_start = -far.start_mm - ways[far.way].length_mm
+        far_start = -near.start_mm - ways[near.way].length_mm
+        near.start_mm, far.start_mm = near_start, far_start
+        near.way, far.way = far.way ^ 1, near.way ^ 1
+        near.two_way, far.two_way = far.two_way, near.two_way
+    move.head_mm, move.tail_mm = -move.tail_mm, -move.head_mm
+    move.flipped = not move.flipped
+
+
+@kernel
+def _covers(route: Array, move: Row, way: int, offset_mm: int) -> bool:
+    for row in route[: move.route_count]:
+        if row.way == way and move.tail_mm <= row.start_mm + offset_mm <= move.head_mm:
+            return True
+    return False
+
+
+@inline
+def locate(graph: Graph, target: Row) -> tuple[int, int]:
+    """A target's way, or NONE, and its distance along that way."""
+    slot = graph.slots[target.track_id] - 1 if target.track_id < len(graph.slots) else NONE
+    if slot == NONE:
+        return NONE, 0
+    length_mm = graph.ways[2 * slot].length_mm
+    offset_mm = min(target.offset_mm, length_mm)
+    return (2 * slot, offset_mm) if target.direction > 0 else (2 * slot + 1, length_mm - offset_mm)
+
+
+@inline
+def _setback_mm(target: Row, move: Row) -> int:
+    return max(0, target.centre_in_mm - move.length_mm) // 2
+
+
+@inline
+def _search(graph: Graph, planner: Planner, at_mm: int, may_flip: bool, goal: int, goal_room_mm: int) -> int:
+    """The last node of the shortest path to way `goal`. Reversing into it needs `goal_room_mm`."""
+    ways, nodes, queue, move = graph.ways, planner.nodes, planner.queue, planner.moves[0]
+    nodes[-1].seen_in += 1  # the spare last row numbers the searches
+    search = nodes[-1].seen_in
+    head, tail = planner.route[move.route_count - 1], planner.route[0]
+    ahead_mm = head.start_mm + ways[head.way].length_mm - at_mm
+    size = _push(queue, np.int64(0), ahead_mm, np.int64(0), np.int64(FROM_HEAD), np.int64(head.way))
+    if may_flip:
+        behind_mm = TAIL_FIRST_MM + move.tail_mm - tail.start_mm
+        size = _push(queue, size, behind_mm, np.int64(1), np.int64(FROM_TAIL), np.int64(tail.way ^ 1))
+    while size:
+        cost_mm, node, left = queue[0].cost_mm, np.int64(queue[0].node), queue[0].way
+        if left == NONE:
+            return node
+        size = _drop_first(queue, size)
+        for following in graph.nexts[ways[left].first_next :][: ways[left].next_count]:
+            way, entered = np.int64(following), nodes[2 * following]
+            if entered.seen_in == search:
+                continue
+            entered.seen_in, entered.previous = search, node
+            planner.log[move.looked_at % len(planner.log)] = way
+            move.looked_at += 1
+            if not ways[way].allowed:
+                continue
+            if way == goal:
+                return 2 * way
+            rank = 4 * ways[way].track_id + 2 * (way & 1)
+            size = _push(queue, size, cost_mm + ways[way].length_mm, rank, 2 * way, way)
+            into_goal = way ^ 1 == goal
+            if move.may_reverse and ways[way].two_way and (into_goal or ways[way ^ 1].next_count > 1):
+                room_mm = goal_room_mm if into_goal else move.length_mm + FOULING_MM
+                if _has_room(graph, way, room_mm):
+                    nodes[2 * way + 1].previous = node
+                    cost_after_mm = cost_mm + 2 * room_mm + REVERSAL_MM
+                    size = _push(
+                        queue, size, cost_after_mm, rank + 1, 2 * way + 1, NONE if into_goal else way ^ 1
+                    )
+    return NOT_FOUND
+
+
+@inline
+def _follow(graph: Graph, planner: Planner, last_node: int, goal: int, goal_room_mm: int) -> bool:
+    """Append the path that the search found, as far as its first reversal. False if it is too long."""
+    ways, nodes, route, move = graph.ways, planner.nodes, planner.route, planner.moves[0]
+    count, node = 0, last_node
+    while node >= 0:
+        if node & 1:
+            last_node, count = node, 0
+        count += 1
+        node = nodes[node].previous
+    if move.route_count + count > MAX_ROUTE_WAYS // 2:
+        return False
+    if node == FROM_TAIL:
+        _flip(ways, route, move)
+    node = last_node
+    for index in range(count - 1, -1, -1):
+        route[move.route_count + index].way = node >> 1
+        node = nodes[node].previous
+    for _ in range(count):
+        _append(ways, route, move, np.int64(route[move.route_count].way))
+    move.complete = not last_node & 1
+    if not move.complete:
+        last = route[move.route_count - 1]
+        move.stop_mm = last.start_mm + (goal_room_mm if last.way ^ 1 == goal else move.length_mm + FOULING_MM)
+        while last.start_mm + ways[last.way].length_mm < move.stop_mm:
+            if move.route_count == MAX_ROUTE_WAYS // 2:
+                return False
+            _append(ways, route, move, _onward(ways, graph.nexts, np.int64(last.way), np.bool_(True)))
+            last = route[move.route_count - 1]
+    return True
+
+
+@kernel
+def plan_move(graph: Graph, planner: Planner, targets: Array, via_count: int, berth: int) -> bool:
+    """Extend the planner's route, which holds the train's body, through the waypoints to `targets[berth]`."""
+    ways, route, move = graph.ways, planner.route, planner.moves[0]
+    may_flip, unmoved = move.halted and move.may_reverse, True
+    for row in route[: move.route_count]:
+        may_flip = may_flip and ways[row.way ^ 1].allowed
+    move.flipped, move.complete, move.stop_mm = False, True, move.head_mm
+    move.vias_passed = min(move.vias_passed, via_count)
+    while True:
+        target = targets[move.vias_passed if move.vias_passed < via_count else berth]
+        goal, offset_mm = locate(graph, target)
+        if goal == NONE:
+            return False
+        opposite_mm = ways[goal].length_mm - offset_mm
+        tail = route[0]
+        if unmoved and _covers(route, move, goal, offset_mm):
+            pass
+        elif may_flip and _covers(route, move, goal ^ 1, opposite_mm):
+            _flip(ways, route, move)
+            move.stop_mm, may_flip = move.head_mm, False
+        else:
+            last = route[move.route_count - 1]
+            if last.way != goal or last.start_mm + offset_mm < move.stop_mm:
+                if may_flip and tail.way ^ 1 == goal and tail.start_mm + opposite_mm < move.tail_mm:
+                    _flip(ways, route, move)
+                else:
+                    room_mm = opposite_mm + _setback_mm(target, move) + move.length_mm
+                    node = _search(graph, planner, move.stop_mm, may_flip, goal, room_mm)
+                    if node == NOT_FOUND or not _follow(graph, planner, node, goal, room_mm):
+                        return False
+                    if not move.complete:
+                        return True
+            reached_mm = route[move.route_count - 1].start_mm + offset_mm
+            move.stop_mm = max(move.head_mm, reached_mm - _setback_mm(target, move))
+            may_flip, unmoved = False, False
+        if move.vias_passed == via_count:
+            while route[move.route_count - 1].start_mm >= move.stop_mm:
+                move.route_count -= 1
+            return True
+        move.vias_passed += 1
+        route[move.route_count - 1].vias_passed = move.vias_passed
+
+
+@kernel
+def take_body(planner: Planner, route: Array, tail_mm: int, head_mm: int) -> None:
+    """Start the planner's route with the rows of `route` that lie between two distances."""
+    move = planner.moves[0]
+    move.tail_mm, move.head_mm, move.route_count = tail_mm, head_mm, 0
+    for index in range(len(route)):
+        if route[index].start_mm >= head_mm:
+            break
+        if index + 1 == len(route) or route[index + 1].start_mm > tail_mm:
+            planner.route[move.route_count] = route[index]
+            planner.route[move.route_count].passing_place = False
+            move.route_count += 1
+
+
+@kernel
+def place_body(graph: Graph, planner: Planner, target: Row) -> bool:
+    """Start the planner's route with a train that stands at a berth. False if the track is too short."""
+    ways, route, move = graph.ways, planner.route, planner.moves[0]
+    way, offset_mm = locate(graph, target)
+    if way == NONE:
+        return False
+    # Lay the train out backwards from its head, and turn it round. A buffer stop pushes it forward.
+    move.route_count, move.vias_passed = 0, 0
+    _append(ways, route, move, way ^ 1)
+    move.head_mm = ways[way].length_mm - offset_mm + _setback_mm(target, move) + move.length_mm
+    for backwards in (True, False):
+        while True:
+            last = route[move.route_count - 1]
+            end_mm = last.start_mm + ways[last.way].length_mm
+            if end_mm >= move.head_mm:
+                break
+            following = _onward(ways, graph.nexts, np.int64(last.way), np.bool_(False))
+            if following != NONE and move.route_count < MAX_ROUTE_WAYS // 2:
+                _append(ways, route, move, following)
+            elif backwards:
+                move.head_mm = end_mm
+            else:
+                return False
+        move.tail_mm = move.head_mm - move.length_mm
+        if backwards:
+            _flip(ways, route, move)
+    take_body(planner, route[: move.route_count], move.tail_mm, move.head_mm)
+    move.stop_mm, move.flipped, move.complete = move.head_mm, False, True
+    return True

@@ -1,0 +1,71 @@
+"""A train's path, and the train as the rails see it.
+
+Every distance is in millimetres along the train's own route, so motion never reads coordinates. The route is
+state. The spans and the profile are traced from it, and come out the same whenever they are traced again.
+"""
+
+from typing import NamedTuple
+
+from game.core.records import Array, record
+
+FAR_MM = 1 << 60
+REVERSAL_HALT_S = 15  # the driver changes ends
+
+# The ways from the train's tail to its next halt. Any rows after those start at FAR_MM: they are the two-way
+# track that it will need beyond the halt.
+ROUTE = record(
+    start_mm="i8",
+    way="i4",
+    vias_passed="i2",  # waypoints of this leg that lie on this way or before it
+    two_way="?",
+    passing_place="?",  # a direction lock ends here, and admits no other train to this way
+)
+
+PLAIN, SHARED, SIGNAL, WAITING_PLACE = range(4)  # a waiting place is a signal that is clear of junctions
+
+SPAN = record(start_mm="i8", end_mm="i8", signal_id="i8", lock="i4", kind="i2", closed="?")
+
+# The speed allowed while the head is short of `end_mm`. Braking from here for every later limit and for the
+# halt comes down to one curve, which reaches zero at `zero_mm`.
+PROFILE = record(end_mm="f8", zero_mm="f8", limit="f8", gradient="f8")
+
+RIDER = record(
+    head_mm="f8",
+    speed="f8",  # m/s
+    speed_cap="f8",  # the top speed, or the service speed if that applies
+    authority_mm="i8",  # the end of the track that it holds
+    stop_mm="i8",
+    length_mm="i8",
+    release_mm="f8",  # where the head will be when the tail next frees something
+    acceleration="f8",  # the most allowed
+    braking="f8",
+    emergency_braking="f8",
+    per_kg="f8",  # one over its inertia, load and rotating parts included
+    rotating_mass="f8",
+    first_force="i4",
+    first_row="i4",  # of its range in each array of `Paths`
+    profile_row="i4",  # this and the rows below count from `first_row`
+    tail_span="i4",  # it holds the spans from here...
+    next_span="i4",  # ...up to here
+    span_count="i4",
+    tail_row="i4",  # it holds the direction of the route from here...
+    directed_row="i4",  # ...up to here
+    route_count="i4",
+    row_count="i4",  # the size of its range
+    origin_mm="i8",  # where its tail was when the route was planned, and so where tracing starts
+    top_speed="f8",
+    empty_kg="f8",
+    waiting_since="i8",  # the clock when its claim first failed, or NONE
+    blocker="i4",  # the train that holds what it needs, or NONE
+    claim_span="i4",  # what its bid in this round would make `next_span`...
+    claim_row="i4",  # ...and `directed_row`
+    bidding="?",  # nothing that it asks for in this round is held
+    berth_blocked="?",  # another berth might get it in
+    may_reverse="?",
+)
+
+
+class Paths(NamedTuple):
+    route: Array  # ROUTE
+    spans: Array  # SPAN
+    profile: Array  # PROFILE

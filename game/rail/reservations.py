@@ -1,0 +1,281 @@
+"""Reservation, the only safety mechanism, and the direction locks that keep two-way track from jamming.
+
+A round of claims has two halves, each run for all trains in parallel. In `bid` a train checks the map of
+owners, which nobody is writing, and puts its rank on all that it needs by atomic minimum. In `grant` it takes
+the whole claim if it won every part, and otherwise nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.atomics import atomic_add, atomic_min
+from game.core.kernels import inline, kernel
+from game.core.records import NONE, Array, Row, record
+from game.rail.graph import Graph
+from game.rail.paths import FAR_MM, WAITING_PLACE, Paths
+
+STANDING_AFTER_S = 30  # a claim that has waited this long keeps its place while others move out of its way
+LOOP_MM = 1_200_000  # one-way track this short, between two-way tracks, has room for one train
+LAST_ROUND = (1 << 22) - 1  # bids are ranked by round, so they need clearing only when the count wraps
+NO_BID = (1 << 63) - 1
+_ONE_HOLDER = 1 << 40
+
+LOCK = record(owner="i4", spans="i4")  # `owner` means nothing while `spans` is 0
+
+
+class Locks(NamedTuple):
+    sections: Array  # LOCK
+    bids: Array  # int64, by lock
+    holders: Array  # int64, by way: _ONE_HOLDER plus the train's index, for each hold on that direction
+    direction_bids: Array  # int64, by way
+
+
+@inline
+def wants_track(rider: Row) -> bool:
+    """Whether the end of the track held could make the train brake in the next second."""
+    speed = rider.speed + rider.acceleration
+    left_mm = rider.authority_mm - rider.head_mm
+    return (
+        rider.authority_mm < rider.stop_mm and (left_mm - 1e3 * speed) * rider.braking < 500 * speed * speed
+    )
+
+
+@kernel
+def claim_extent(rider: Row, spans: Array) -> int:
+    """The span at which the next claim ends: a waiting place that the train can stop at, or the halt."""
+    least_mm = rider.head_mm + 500 * rider.speed * rider.speed / rider.emergency_braking - 1
+    gains = False
+    for index in range(rider.next_span, rider.span_count):
+        span = spans[rider.first_row + index]
+        if span.kind == WAITING_PLACE and gains and span.start_mm >= least_mm:
+            return index
+        gains = gains or span.lock != NONE
+    return rider.span_count
+
+
+@inline
+def extent_mm(rider: Row, spans: Array, end_span: int) -> int:
+    return spans[rider.first_row + end_span].start_mm if end_span < rider.span_count else rider.stop_mm
+
+
+@inline
+def _direction_extent(rider: Row, route: Array, end_mm: int) -> int:
+    """The row at which direction locks must end for a claim that ends at `end_mm`."""
+    row = max(rider.directed_row - 1, rider.tail_row)
+    while row + 1 < rider.route_count:
+        if route[row + 1].start_mm >= end_mm and (route[row].passing_place or not route[row].two_way):
+            break
+        row += 1
+    return row + 1
+
+
+@kernel
+def hold_directions(holders: Array, rows: Array, train: int, sign: int) -> None:
+    """Take (`sign` 1) or give up (-1) the direction locks of route rows."""
+    for row in rows:
+        if row.two_way or row.passing_place:
+            atomic_add(holders, row.way, sign * (_ONE_HOLDER + train))
+        if row.passing_place:
+            atomic_add(holders, row.way ^ 1, sign * (_ONE_HOLDER + train))
+
+
+@kernel
+def times_held(route: Array, rider: Row, way: int) -> int:
+    count = 0
+    for row in route[rider.first_row + rider.tail_row : rider.first_row + rider.directed_row]:
+        count += (row.way == way and row.two_way) or (row.way | 1 == way | 1 and row.passing_place)
+    return count
+
+
+@kernel
+def _other_holder(holders: Array, route: Array, riders: Array, train: int, way: int) -> int:
+    """Another train that holds the direction of `way`, or NONE."""
+    if holders[way] == 0:
+        return NONE
+    others = holders[way] - times_held(route, riders[train], way) * (_ONE_HOLDER + train)
+    if others == 0:
+        return NONE
+    likely = others % _ONE_HOLDER // (others // _ONE_HOLDER)  # right whenever there is only one
+    for offset in range(len(riders)):
+        other = (likely + offset) % len(riders)
+        if other != train and times_held(route, riders[other], way):
+            return other
+    return NONE
+
+
+@kernel
+def loop_length(graph: Graph, way: int) -> int:
+    """How many ways make up the passing loop that starts with `way`; 0 if it is not one."""
+    count = length_mm = 0
+    while not graph.ways[way].two_way:
+        length_mm += graph.ways[way].length_mm
+        if length_mm > LOOP_MM or graph.ways[way].next_count == 0:
+            return 0
+        way = graph.nexts[graph.ways[way].first_next]
+        count += 1
+    return count
+
+
+@kernel
+def _loop_occupant(graph: Graph, sections: Array, train: int, way: int) -> int:
+    """Another train in the loop that starts with `way`, or NONE. The switches at its ends do not count."""
+    for _ in range(loop_length(graph, way)):
+        first = graph.ways[way].first_mark
+        for lock in range(first, first + graph.ways[way].mark_count):
+            if graph.marks[lock].lock == lock and sections[lock].spans and sections[lock].owner != train:
+                return sections[lock].owner
+        way = graph.nexts[graph.ways[way].first_next]
+    return NONE
+
+
+@inline
+def _rank(rider: Row, train: int, now: int, round_number: int) -> int:
+    """Lowest wins: the latest round, then the longest wait, then the lowest id."""
+    waited = 0 if rider.waiting_since == NONE else min(now - rider.waiting_since, 0xFFFF)
+    return (LAST_ROUND - round_number) << 40 | (0xFFFF - waited) << 24 | train
+
+
+@kernel
+def bid(
+    graph: Graph, paths: Paths, locks: Locks, riders: Array, train: int, now: int, round_number: int
+) -> None:
+    rider = riders[train]
+    route, spans = paths.route[rider.first_row :], paths.spans[rider.first_row :]
+    rider.claim_span = claim_extent(rider, paths.spans)
+    rider.claim_row = _direction_extent(rider, route, extent_mm(rider, paths.spans, rider.claim_span))
+    wanted, directed = spans[rider.next_span : rider.claim_span], route[rider.directed_row : rider.claim_row]
+    on_map = rider.next_span > rider.tail_span
+    on_closed_track = on_map and spans[rider.next_span - 1].closed
+    # A waiting claim stands only while all that are in its way are getting out of it, so it can jam nothing.
+    stands = on_map and rider.waiting_since != NONE and now - rider.waiting_since >= STANDING_AFTER_S
+    blocker, closed, opposed, at_berth = NONE, False, False, False
+    for span in wanted:
+        closed = closed or (span.closed and not on_closed_track)
+        if span.lock != NONE and locks.sections[span.lock].spans and locks.sections[span.lock].owner != train:
+            owner = locks.sections[span.lock].owner
+            stands = stands and riders[owner].speed > 0 and riders[owner].waiting_since == NONE
+            at_berth = span.end_mm > rider.stop_mm - rider.length_mm
+            if blocker == NONE or riders[blocker].speed > 0:
+                blocker = owner
+    for row in directed:
+        if row.two_way or row.passing_place:
+            other = _other_holder(locks.holders, paths.route, riders, train, row.way ^ 1)
+            if other == NONE and row.passing_place:
+                other = _other_holder(locks.holders, paths.route, riders, train, np.int64(row.way))
+            if other == NONE and row.passing_place:
+                other = _loop_occupant(graph, locks.sections, train, np.int64(row.way))
+            if other != NONE:
+                stands = stands and not row.passing_place and riders[other].waiting_since == NONE
+                blocker, opposed = other if blocker == NONE else blocker, True
+    rider.blocker, rider.berth_blocked = blocker, at_berth or opposed
+    rider.bidding = blocker == NONE and not closed
+    if rider.bidding or (stands and not closed):
+        rank = _rank(rider, train, now, round_number)
+        for span in wanted:
+            if span.lock != NONE and not opposed:
+                atomic_min(locks.bids, span.lock, rank)
+        for row in directed:
+            if row.two_way or row.passing_place:
+                atomic_min(locks.direction_bids, row.way, rank)
+            if row.passing_place:
+                atomic_min(locks.direction_bids, row.way ^ 1, rank)
+
+
+@kernel
+def take_spans(sections: Array, spans: Array, train: int) -> int:
+    """Become the owner of spans. Returns a train that already held one, which keeps it, or NONE."""
+    rival = NONE
+    for span in spans:
+        if span.lock != NONE:
+            section = sections[span.lock]
+            if section.spans and section.owner != train:
+                rival = section.owner
+            else:
+                section.owner = train
+                section.spans += 1
+    return rival
+
+
+@kernel
+def _free_spans(sections: Array, spans: Array, train: int) -> None:
+    for span in spans:
+        if span.lock != NONE and sections[span.lock].owner == train:
+            sections[span.lock].spans -= 1
+            if sections[span.lock].spans == 0:
+                sections[span.lock].owner = NONE
+
+
+@kernel
+def grant(paths: Paths, locks: Locks, rider: Row, train: int, now: int, round_number: int) -> bool:
+    wanted = paths.spans[rider.first_row + rider.next_span : rider.first_row + rider.claim_span]
+    directed = paths.route[rider.first_row + rider.directed_row : rider.first_row + rider.claim_row]
+    won = rider.bidding
+    if won:
+        rank = _rank(rider, train, now, round_number)
+        for span in wanted:
+            if span.lock != NONE and locks.bids[span.lock] != rank:
+                won = won and locks.sections[span.lock].owner == train
+        for row in directed:
+            if row.two_way or row.passing_place:
+                won = won and locks.direction_bids[row.way ^ 1] >= rank
+            if row.passing_place:
+                won = won and locks.direction_bids[row.way] == rank
+    if not won:
+        if rider.waiting_since == NONE:
+            rider.waiting_since = now
+        return False
+    take_spans(locks.sections, wanted, train)
+    hold_directions(locks.holders, directed, train, np.int64(1))
+    rider.authority_mm = extent_mm(rider, paths.spans, rider.claim_span)
+    rider.next_span, rider.directed_row = rider.claim_span, rider.claim_row
+    rider.waiting_since, rider.release_mm = NONE, 0.0
+    return True
+
+
+@kernel
+def release_behind(paths: Paths, locks: Locks, rider: Row, train: int) -> None:
+    """Free what the tail has cleared."""
+    route, spans = paths.route[rider.first_row :], paths.spans[rider.first_row :]
+    first_span, first_row = rider.tail_span, rider.tail_row
+    skip_behind(route, spans, rider)
+    _free_spans(locks.sections, spans[first_span : rider.tail_span], train)
+    hold_directions(locks.holders, route[first_row : rider.tail_row], train, np.int64(-1))
+
+
+@kernel
+def skip_behind(route: Array, spans: Array, rider: Row) -> None:
+    """Move the rider's cursors up to its tail."""
+    tail_mm = int(rider.head_mm) - rider.length_mm
+    while rider.tail_span + 1 < rider.span_count and spans[rider.tail_span].end_mm <= tail_mm:
+        rider.tail_span += 1
+    while rider.tail_row + 1 < rider.route_count and route[rider.tail_row + 1].start_mm <= tail_mm:
+        rider.tail_row += 1
+    row_end_mm = route[rider.tail_row + 1].start_mm if rider.tail_row + 1 < rider.route_count else FAR_MM
+    rider.release_mm = min(spans[rider.tail_span].end_mm, row_end_mm) + rider.length_mm
+
+
+@kernel
+def release_all(paths: Paths, locks: Locks, rider: Row, train: int) -> None:
+    first = rider.first_row
+    _free_spans(locks.sections, paths.spans[first + rider.tail_span : first + rider.next_span], train)
+    held = paths.route[first + rider.tail_row : first + rider.directed_row]
+    hold_directions(locks.holders, held, train, np.int64(-1))
+    rider.next_span, rider.directed_row = rider.tail_span, rider.tail_row
+
+
+@kernel
+def hold_path(paths: Paths, locks: Locks, rider: Row, train: int, directed_row: int) -> int:
+    """Take a newly traced path from the tail to the authority, and its direction up to `directed_row`.
+
+    The train is expected to have a right to it all. Returns a rival that holds a part, or NONE.
+    """
+    route, spans = paths.route[rider.first_row :], paths.spans[rider.first_row :]
+    rider.tail_span = rider.tail_row = 0
+    skip_behind(route, spans, rider)
+    rider.next_span = rider.tail_span
+    while rider.next_span < rider.span_count and spans[rider.next_span].start_mm < rider.authority_mm:
+        rider.next_span += 1
+    rider.directed_row = max(directed_row, rider.tail_row)
+    hold_directions(locks.holders, route[rider.tail_row : rider.directed_row], train, np.int64(1))
+    return take_spans(locks.sections, spans[rider.tail_span : rider.next_span], train)

@@ -1,0 +1,133 @@
+"""The path tracer, which consumes distance: it turns a route into spans to reserve and a speed profile."""
+
+import numpy as np
+
+from game.core.kernels import inline, kernel
+from game.core.records import Array, Row
+from game.rail.graph import BACKWARD_SIGNAL, FORWARD_SIGNAL, JUNCTION, SECTION, Graph
+from game.rail.paths import FAR_MM, PLAIN, SHARED, SIGNAL, WAITING_PLACE, Paths
+
+
+@kernel
+def rows_needed(ways: Array, route: Array) -> int:
+    """How long a range of `Paths` must be to hold and trace `route`."""
+    marks = limits = 0
+    for row in route:
+        if row.start_mm < FAR_MM:
+            marks += ways[row.way].mark_count
+            limits += ways[row.way].limit_count
+    return max(len(route), marks, 3 * limits)
+
+
+@inline
+def _along(row: Row, length_mm: int, piece: Row) -> tuple[int, int]:
+    """Where a mark or a limit starts and ends along the route."""
+    if row.way & 1:
+        return row.start_mm + length_mm - piece.to_mm, row.start_mm + length_mm - piece.from_mm
+    return row.start_mm + piece.from_mm, row.start_mm + piece.to_mm
+
+
+@inline
+def _trace_spans(graph: Graph, route: Array, rider: Row, spans: Array) -> None:
+    count, clear_from_mm = 0, rider.origin_mm
+    for row in route:
+        if row.start_mm >= rider.stop_mm:
+            break
+        way = graph.ways[row.way]
+        ignored = FORWARD_SIGNAL if row.way & 1 else BACKWARD_SIGNAL
+        for index in range(way.mark_count):
+            mark = graph.marks[way.first_mark + (way.mark_count - 1 - index if row.way & 1 else index)]
+            start_mm, end_mm = _along(row, way.length_mm, mark)
+            if start_mm >= rider.stop_mm:
+                break
+            if end_mm <= rider.origin_mm or mark.kind == ignored:
+                continue
+            span = spans[count]
+            span.start_mm, span.end_mm, span.lock, span.signal_id = (
+                start_mm,
+                end_mm,
+                mark.lock,
+                mark.signal_id,
+            )
+            span.closed = way.closed
+            if mark.kind == SECTION:
+                span.kind = PLAIN
+            elif mark.kind == JUNCTION:
+                span.kind, clear_from_mm = SHARED, end_mm + rider.length_mm
+            else:
+                span.kind = WAITING_PLACE if start_mm >= clear_from_mm else SIGNAL
+            count += 1
+    rider.span_count = count
+
+
+@inline
+def _gather_limits(graph: Graph, route: Array, rider: Row, limits: Array) -> int:
+    """The track's own limits and gradients along the route."""
+    count = 0
+    for row in route:
+        if row.start_mm >= rider.stop_mm:
+            break
+        way = graph.ways[row.way]
+        for index in range(way.limit_count):
+            limit = graph.limits[way.first_limit + (way.limit_count - 1 - index if row.way & 1 else index)]
+            start_mm, end_mm = _along(row, way.length_mm, limit)
+            if start_mm >= rider.stop_mm:
+                break
+            if end_mm <= rider.origin_mm:
+                continue
+            speed = min(limit.speed, rider.top_speed)
+            if not count or limits[count - 1].limit != speed or limits[count - 1].gradient != way.gradient:
+                limits[count].limit, limits[count].gradient = speed, way.gradient
+                count += 1
+            limits[count - 1].end_mm = min(end_mm, rider.stop_mm)
+    return count
+
+
+@inline
+def _trace_profile(limits: Array, rider: Row, profile: Array) -> None:
+    """Hold each limit until the tail has cleared it, then fold every later limit into one braking curve."""
+    count = at_head = at_tail = 0
+    while at_head < len(limits):
+        speed, gradient = limits[at_head].limit, limits[at_head].gradient
+        for under in range(at_tail, at_head):
+            speed = min(speed, limits[under].limit)
+        if not count or profile[count - 1].limit != speed or profile[count - 1].gradient != gradient:
+            profile[count].limit, profile[count].gradient = speed, gradient
+            count += 1
+        head_leaves_mm, tail_leaves_mm = limits[at_head].end_mm, limits[at_tail].end_mm + rider.length_mm
+        profile[count - 1].end_mm = min(head_leaves_mm, tail_leaves_mm)
+        at_head += head_leaves_mm <= tail_leaves_mm
+        at_tail += tail_leaves_mm <= head_leaves_mm
+    zero_mm = np.float64(rider.stop_mm)
+    for index in range(count - 1, -1, -1):
+        if index + 1 < count:
+            ahead = profile[index + 1].limit
+            zero_mm = min(zero_mm, profile[index].end_mm + 500 * ahead * ahead / rider.braking)
+        profile[index].zero_mm = zero_mm
+
+
+@kernel
+def trace(graph: Graph, paths: Paths, rider: Row) -> None:
+    """Fill the rider's spans and profile from its route, which `rows_needed` says will fit."""
+    first = rider.first_row
+    route = paths.route[first : first + rider.route_count]
+    _trace_spans(graph, route, rider, paths.spans[first:])
+    # The profile has at most two rows for each limit, so the last third of its range is free to work in.
+    limits = paths.profile[first + rider.row_count - rider.row_count // 3 :]
+    count = _gather_limits(graph, route, rider, limits)
+    _trace_profile(limits[:count], rider, paths.profile[first:])
+    rider.profile_row = 0
+
+
+@kernel
+def adopt_route(graph: Graph, paths: Paths, rider: Row, route: Array, move: Row) -> None:
+    """Give the rider a planned route, measured afresh from the start of its first way, and trace it."""
+    shift_mm = route[0].start_mm
+    for index in range(len(route)):
+        paths.route[rider.first_row + index] = route[index]
+        if route[index].start_mm < FAR_MM:
+            paths.route[rider.first_row + index].start_mm -= shift_mm
+    rider.head_mm = (move.head_mm if move.halted else rider.head_mm) - shift_mm
+    rider.route_count, rider.origin_mm = len(route), move.tail_mm - shift_mm
+    rider.authority_mm, rider.stop_mm = move.head_mm - shift_mm, move.stop_mm - shift_mm
+    trace(graph, paths, rider)

@@ -1,0 +1,143 @@
+"""The train extrapolator: departure, one second of motion, and arrival. It writes only that train's rows."""
+
+import numpy as np
+
+from game.company.till import Till, book_distance
+from game.core.atomics import atomic_add
+from game.core.kernels import inline, kernel
+from game.core.records import NONE, Row
+from game.rail.paths import REVERSAL_HALT_S
+from game.rail.reservations import release_behind, wants_track
+from game.rail.rider import ride, weigh
+from game.sim.drivers import (
+    CALLS_LOGGED,
+    COUNT_CALLS_FROM,
+    DEPARTING,
+    DWELLING,
+    ENTERING,
+    HALTED,
+    NEVER,
+    PASSED_AT_DANGER,
+    RUNNING,
+    TO_ATTEND,
+    TO_CLAIM,
+    TRAIN_SECONDS,
+    WITHIN_60_S,
+    WITHIN_300_S,
+    Trains,
+    show_cabin,
+)
+from game.sim.shift_lookup import call_of, dwell_end
+from game.timetable.schedule import Schedule
+
+TIME_IN_HAND = 1.1  # a hurrying train slows to its service speed once that leaves this share of the time
+
+
+@inline
+def enlist(trains: Trains, train: int, now: int) -> None:
+    """Put a train on the list for attention, or for a claim, in the step that starts at `now`."""
+    driver = trains.drivers[train]
+    if driver.wake <= now and driver.attended_at != now:
+        trains.to_attend[atomic_add(trains.counters, TO_ATTEND, 1)] = train
+    elif (
+        wants_track(trains.riders[train])
+        if driver.stage == RUNNING
+        else driver.stage in (ENTERING, DEPARTING)
+    ):
+        trains.to_claim[atomic_add(trains.counters, TO_CLAIM, 1)] = train
+
+
+@kernel
+def _log_call(schedule: Schedule, trains: Trains, driver: Row, now: int) -> None:
+    run, call = schedule.runs[driver.run], call_of(schedule, driver.run, driver.stop)
+    made = trains.calls_made[atomic_add(trains.counters, CALLS_LOGGED, 1) % len(trains.calls_made)]
+    made.train_id, made.line_id, made.pattern_id = driver.id, run.line_id, run.pattern_id
+    made.station_id, made.stop, made.technical = (
+        schedule.stations[call.station].id,
+        driver.stop,
+        run.technical,
+    )
+    made.run_start, made.arrival, made.departure = driver.run_start, driver.arrived_at, now
+    made.planned_arrival = driver.run_start + call.arrival_s
+    made.planned_departure = driver.run_start + call.departure_s
+    departs = driver.stop < run.call_count - 1 and not run.technical
+    if departs and made.planned_departure >= trains.counters[COUNT_CALLS_FROM]:
+        atomic_add(trains.counters, WITHIN_60_S, now - made.planned_departure <= 60)
+        atomic_add(trains.counters, WITHIN_300_S, now - made.planned_departure <= 300)
+
+
+@kernel
+def set_off(schedule: Schedule, trains: Trains, train: int, now: int) -> None:
+    """A train that was entering or departing has been granted its first claim. Its destination advances."""
+    driver, rider = trains.drivers[train], trains.riders[train]
+    if driver.calling:
+        _log_call(schedule, trains, driver, now)
+        driver.delay_s = now - driver.run_start - call_of(schedule, driver.run, driver.stop).departure_s
+        driver.stop, driver.calling = driver.stop + 1, False
+    call = call_of(schedule, driver.run, driver.stop)
+    driver.stage, driver.wake, driver.rolling = RUNNING, NEVER, False
+    driver.station, driver.due_at = call.station, driver.run_start + call.arrival_s
+    driver.service_speed = call.service_speed if driver.stop else 0.0
+    rider.speed_cap = (
+        driver.service_speed if driver.service_speed and driver.delay_s <= 0 else rider.top_speed
+    )
+    weigh(rider, trains.cabins[train].load)
+    show_cabin(driver, trains.cabins[train])
+
+
+@kernel
+def _halt(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) -> None:
+    driver = trains.drivers[train]
+    metres = int(driver.unbooked_mm) // 1_000
+    book_distance(till, train, driver.run, metres)
+    driver.unbooked_mm -= 1_000 * metres
+    driver.next_berth = False
+    if not driver.complete or driver.station == NONE:
+        driver.stage, driver.wake = HALTED, now + REVERSAL_HALT_S
+    else:
+        driver.stage, driver.wake, driver.calling = DWELLING, now, True
+        driver.last_station, driver.arrived_at = driver.station, now
+        trains.cabins[train].arrived = True
+        if driver.run != NONE:
+            driver.wake = dwell_end(schedule, driver, driver.moved_mm > 0)
+            if driver.stop == schedule.runs[driver.run].call_count - 1:
+                _log_call(schedule, trains, driver, now)
+    show_cabin(driver, trains.cabins[train])
+
+
+@inline
+def _keep_time(driver: Row, rider: Row, now: int) -> None:
+    """Hurry while the service speed would make the train late."""
+    at_service_speed_s = (rider.stop_mm - rider.head_mm) / (1_000 * driver.service_speed)
+    braking_s = driver.service_speed / rider.braking
+    if rider.speed >= driver.service_speed and now + at_service_speed_s + braking_s / 2 > driver.due_at + 1:
+        rider.speed_cap = rider.top_speed
+    elif now + TIME_IN_HAND * at_service_speed_s + braking_s <= driver.due_at:
+        rider.speed_cap = driver.service_speed
+
+
+@kernel
+def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end: int, now: int) -> None:
+    """Take some of the trains through the step that ends at `now`."""
+    on_a_run = 0
+    for train in range(first, end):
+        driver = trains.drivers[train]
+        on_a_run += driver.stage >= DWELLING and driver.run != NONE
+        if driver.arrived_at == now - 1:
+            trains.cabins[train].arrived = False
+        driver.moved_mm = driver.last_speed = 0.0
+        if driver.stage == RUNNING:
+            rider = trains.riders[train]
+            if driver.service_speed and now % 8 == 0:
+                _keep_time(driver, rider, now - 1)
+            from_mm, driver.last_speed = rider.head_mm, rider.speed
+            if ride(rider, trains.paths.profile, trains.forces)[1]:
+                atomic_add(trains.counters, PASSED_AT_DANGER, 1)
+            driver.moved_mm = rider.head_mm - from_mm
+            driver.unbooked_mm += driver.moved_mm
+            if rider.head_mm >= rider.release_mm:
+                release_behind(trains.paths, trains.locks, rider, np.int64(train))
+            if rider.head_mm >= rider.stop_mm:
+                _halt(schedule, trains, till, np.int64(train), now)
+        enlist(trains, train, now)
+    atomic_add(trains.counters, TRAIN_SECONDS, on_a_run)

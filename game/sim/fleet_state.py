@@ -1,0 +1,141 @@
+"""The trains' state as named columns, and back. Loading checks everything that a kernel will trust."""
+
+import numpy as np
+
+from game.core.clock import WEEK
+from game.core.errors import Refusal
+from game.core.records import NONE, Array, Columns
+from game.rail.pathfinder import MAX_ROUTE_WAYS
+from game.rail.paths import FAR_MM
+from game.sim.drivers import (
+    DEPARTING,
+    EMPTYING,
+    ENTERING,
+    NEVER,
+    OFF_MAP,
+    PASSED_AT_DANGER,
+    RUNNING,
+)
+from game.sim.fleet import NAMED_ROUTE, Fleet
+from game.timetable.schedule import Schedule
+
+# Every other field of these arrays is derived. Runs and stations are numbered in order of id, and the schedule
+# is a pure function of the world, so their indices mean the same after loading.
+_STATE_FIELDS = {
+    "drivers": (
+        *("id", "stage", "wake", "calling", "complete", "leaves_map", "rolling", "next_berth", "reversed"),
+        *("deadlocked", "run_start", "pattern_id", "stop", "station", "last_station", "berth", "berth_tried"),
+        *("service_speed", "unbooked_mm", "due_at", "arrived_at", "delay_s", "run"),
+    ),
+    "riders": (
+        *("head_mm", "speed", "speed_cap", "per_kg", "origin_mm", "authority_mm", "stop_mm", "route_count"),
+        *("directed_row", "waiting_since", "blocker"),
+    ),
+    "cabins": ("load", "busy"),
+}
+_SAVED_COUNTERS = PASSED_AT_DANGER + 1
+_LARGEST = 1 << 48  # of a time or a distance
+
+
+def export_fleet(fleet: Fleet) -> Columns:
+    state = {"trains.counters": fleet.counters[:_SAVED_COUNTERS].copy()}
+    for array, names in _STATE_FIELDS.items():
+        state |= {f"trains.{name}": getattr(fleet, array)[name].copy() for name in names}
+    routes = fleet.named_routes(np.arange(len(fleet.drivers)))
+    return state | {f"routes.{name}": routes[name].copy() for name in NAMED_ROUTE.names or ()}
+
+
+def restore_fleet(fleet: Fleet, schedule: Schedule, clock: int, state: Columns) -> None:
+    _require(np.array_equal(column(state, "trains.id", fleet.drivers["id"]), fleet.drivers["id"]), "ids")
+    for array, names in _STATE_FIELDS.items():
+        for name in names:
+            getattr(fleet, array)[name] = column(state, f"trains.{name}", getattr(fleet, array)[name])
+    fleet.counters[:_SAVED_COUNTERS] = column(state, "trains.counters", fleet.counters[:_SAVED_COUNTERS])
+    counts = fleet.riders["route_count"].copy()
+    _require((counts >= 0) & (counts <= MAX_ROUTE_WAYS), "routes")
+    _require(counts.sum() == len(state.get("routes.track_id", ())), "routes")
+    routes = np.zeros(counts.sum(), NAMED_ROUTE)
+    for name in NAMED_ROUTE.names or ():
+        routes[name] = column(state, f"routes.{name}", routes[name])
+    _check_duties(fleet, schedule, clock)
+    _check_motion(fleet)
+    _check_routes(fleet, routes)
+    fleet.set_routes(np.arange(len(counts)), counts, routes)
+    _require(fleet.reseat_all() == NONE, "reservations")
+
+
+def column(state: Columns, name: str, like: Array) -> Array:
+    if name not in state or state[name].shape != like.shape or state[name].dtype != like.dtype:
+        raise Refusal(f"The saved state has no usable '{name}'.")
+    return state[name]
+
+
+def _require(holds: Array | bool | np.bool_, what: str) -> None:
+    if not np.all(holds):
+        raise Refusal(f"The trains' saved {what} do not fit the railway.")
+
+
+def _within(values: Array, low: Array | float, high: Array | float) -> Array:
+    return (values >= low) & (values <= high)
+
+
+def _check_duties(fleet: Fleet, schedule: Schedule, clock: int) -> None:
+    drivers = fleet.drivers
+    stage, has_run = drivers["stage"], drivers["run"] != NONE
+    _require(_within(stage, OFF_MAP, EMPTYING) & _within(drivers["wake"], -_LARGEST, NEVER), "stages")
+    _require(has_run | ~np.isin(stage, (ENTERING, DEPARTING)), "stages")
+    _require(~drivers["calling"] | ~np.isin(stage, (OFF_MAP, ENTERING, RUNNING)), "stages")
+    _require(~drivers["rolling"] | (stage <= ENTERING), "stages")
+    for name in ("station", "last_station"):
+        _require(_within(drivers[name], NONE, len(schedule.stations) - 1), "stations")
+    for name in ("berth", "berth_tried", "stop"):
+        _require(drivers[name] >= 0, "calls")
+    _require(_within(fleet.riders["blocker"], NONE, len(drivers) - 1), "waits")
+    _require(_within(fleet.riders["waiting_since"], NONE, clock), "waits")
+    working, shifts = drivers[has_run], schedule.shifts[has_run]
+    _require(_within(working["run"] - shifts["first_run"], 0, shifts["run_count"] - 1), "runs")
+    runs = schedule.runs[working["run"]]
+    _require(working["run_start"] % WEEK == runs["start_s"], "runs")
+    _require(_within(working["run_start"], -_LARGEST, clock + 2 * WEEK), "runs")
+    sets_off = working["calling"] & ((working["stage"] == DEPARTING) | working["leaves_map"])
+    _require(working["stop"] + sets_off < runs["call_count"], "calls")
+    _require(
+        ~working["rolling"] | ((working["stop"] > 0) & (working["run_start"] > clock - 2 * WEEK)), "calls"
+    )
+
+
+def _check_motion(fleet: Fleet) -> None:
+    _require(_within(fleet.drivers["unbooked_mm"], 0, _LARGEST), "distances")
+    _require(_within(fleet.drivers["service_speed"], 0, 1_000), "speeds")
+    _require((fleet.riders["route_count"] > 0) == (fleet.drivers["stage"] != OFF_MAP), "routes")
+    _require(_within(fleet.riders["directed_row"], 0, fleet.riders["route_count"]), "routes")
+    drivers, riders = (array[fleet.drivers["stage"] != OFF_MAP] for array in (fleet.drivers, fleet.riders))
+    _require(_within(riders["speed"], 0, riders["top_speed"] + 1), "speeds")
+    _require(_within(riders["speed_cap"], 0.01, 1_000) & _within(riders["per_kg"], 1e-15, 1), "speeds")
+    _require(_within(riders["origin_mm"], -_LARGEST, _LARGEST) & (riders["stop_mm"] <= _LARGEST), "positions")
+    _require(
+        _within(riders["head_mm"], riders["origin_mm"] + riders["length_mm"], riders["authority_mm"]),
+        "positions",
+    )
+    _require(riders["authority_mm"] <= riders["stop_mm"], "positions")
+    stands = ~np.isin(drivers["stage"], (ENTERING, RUNNING))
+    _require(~stands | ((riders["head_mm"] == riders["authority_mm"]) & (riders["speed"] == 0)), "positions")
+
+
+def _check_routes(fleet: Fleet, routes: Array) -> None:
+    graph, riders = fleet.network.graph, fleet.riders[fleet.riders["route_count"] > 0]
+    _require(_within(routes["track_id"], 0, len(graph.slots) - 1) & (routes["vias_passed"] >= 0), "routes")
+    slots = graph.slots[routes["track_id"]] - 1
+    _require(slots != NONE, "routes")
+    starts = routes["start_mm"]
+    ends = starts + graph.ways["length_mm"][2 * slots]
+    firsts = np.cumsum(riders["route_count"]) - riders["route_count"]
+    follows = np.append(False, starts[1:] == ends[:-1])[: len(starts)] & (starts < _LARGEST) | (
+        starts == FAR_MM
+    )
+    follows[firsts] = _within(starts[firsts], 0, riders["origin_mm"])
+    _require(follows, "routes")
+    if len(firsts):
+        _require(
+            riders["stop_mm"] <= np.maximum.reduceat(np.where(starts < FAR_MM, ends, 0), firsts), "routes"
+        )

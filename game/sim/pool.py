@@ -1,0 +1,41 @@
+"""The worker pool: threads that enter the step loop once a batch."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from game.core.native import YIELD_ADDRESS
+from game.sim.step import CLOCK, CONTROLS, DEFAULT_GRAIN, GRAIN, SHARED_PHASES, TICKETS, YIELD, Live, work
+
+MOST_DEFAULT_THREADS = 8
+FEWEST_SHARED_STEPS = 4  # waking a thread costs more than it saves in a shorter batch
+
+
+def default_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MOST_DEFAULT_THREADS)
+
+
+class WorkerPool:
+    def __init__(self, threads: int, clock: int) -> None:
+        self.threads = threads
+        self.control = np.zeros(CONTROLS, np.int64)
+        self.control[[CLOCK, GRAIN, YIELD, SHARED_PHASES]] = clock, DEFAULT_GRAIN, YIELD_ADDRESS, 1
+        self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "sim worker")
+
+    def run(self, live: Live, until: int) -> int:
+        """One batch, led by the calling thread. Helpers join if the last batch had work to share."""
+        shares = self.control[SHARED_PHASES] and until - self.control[CLOCK] >= FEWEST_SHARED_STEPS
+        self.control[TICKETS] = self.control[SHARED_PHASES] = 0
+        helping = [
+            self._helpers.submit(work, live, worker, until) for worker in range(1, self.threads) if shares
+        ]
+        outcome = work(live, 0, until)
+        for helper in helping:
+            if not helper.cancel():
+                helper.result()
+        return outcome
+
+    def close(self) -> None:
+        self._helpers.shutdown()

@@ -1,0 +1,125 @@
+"""Gives a train the route for its next move, with the two-way track that it will need after it."""
+
+import numpy as np
+
+from game.core.kernels import inline, kernel
+from game.core.records import Array, Row
+from game.rail.graph import Graph
+from game.rail.pathfinder import MAX_ROUTE_WAYS, Planner, plan_move, take_body
+from game.rail.paths import FAR_MM
+from game.rail.reservations import hold_path, loop_length, release_all, skip_behind, times_held
+from game.rail.tracer import adopt_route, rows_needed
+from game.sim.drivers import DWELLING, NEEDS_ROOM, Trains
+from game.sim.shift_lookup import call_of, following_run
+from game.timetable.schedule import Schedule
+
+MOST_ONWARD_MOVES = 64
+SINGLE_LINE_MM = 400_000  # two-way track this long is entered only when the loop beyond it is free
+
+
+@inline
+def plan_to_call(graph: Graph, planner: Planner, targets: Array, call: Row, berth: int) -> bool:
+    if berth >= call.berth_count:
+        return False
+    via_count = np.int64(call.via_count)
+    return plan_move(graph, planner, targets[call.first_target :], via_count, via_count + berth)
+
+
+@inline
+def _look_beyond(graph: Graph, schedule: Schedule, planner: Planner, run: int, stop: int) -> int:
+    """Append the ways from the halt to the next passing place, leg after leg of the shift.
+
+    A passing place is one-way track or a stop with several berths. After two reversals the train is only
+    shuttling over track that it has listed. Returns the first row after a reversal, if there is one.
+    """
+    route, move = planner.route, planner.moves[0]
+    ahead = Planner(
+        planner.nodes, planner.queue, planner.log, route[MAX_ROUTE_WAYS // 2 :], planner.moves[1:]
+    )
+    later, reversals, reversed_from = ahead.moves[0], 0, MAX_ROUTE_WAYS
+    ahead.moves[0] = move
+    later.halted, last_route = True, route[: move.route_count]
+    for _ in range(MOST_ONWARD_MOVES):
+        last = route[move.route_count - 1]
+        last.passing_place = last.two_way and later.complete and call_of(schedule, run, stop).berth_count > 1
+        if last.passing_place or not last.two_way or reversals == 2:
+            break
+        if later.complete:
+            stop, later.vias_passed = stop + 1, 0
+            if stop == schedule.runs[run].call_count:
+                if schedule.runs[run].stabled:
+                    break
+                run, stop = following_run(schedule, run, 0)[0], 0
+        take_body(ahead, last_route, later.stop_mm - later.length_mm, later.stop_mm)
+        listed = later.route_count
+        if not plan_to_call(graph, ahead, schedule.targets, call_of(schedule, run, stop), np.int64(0)):
+            break
+        if later.flipped:
+            reversals, reversed_from, listed = reversals + 1, min(reversed_from, move.route_count), 0
+        last_route = ahead.route[: later.route_count]
+        for row in last_route[listed:]:
+            if move.route_count == MAX_ROUTE_WAYS // 2:
+                return reversed_from
+            route[move.route_count] = row
+            route[move.route_count].start_mm = FAR_MM
+            move.route_count += 1
+            if not row.two_way:
+                return reversed_from
+    return reversed_from
+
+
+@inline
+def _mark_loops(graph: Graph, route: Array) -> None:
+    single_mm = 0
+    for row in route:
+        if row.two_way:
+            single_mm += graph.ways[row.way].length_mm
+        else:
+            row.passing_place = single_mm >= SINGLE_LINE_MM and loop_length(graph, np.int64(row.way)) > 0
+            single_mm = 0
+
+
+@inline
+def _rows_still_directed(trains: Trains, rider: Row, route: Array, authority_mm: int) -> int:
+    """How far along a new route the train already holds the direction."""
+    for index in range(len(route)):
+        row = route[index]
+        if row.start_mm >= authority_mm:
+            if not times_held(trains.paths.route, rider, np.int64(row.way)):
+                return index
+            if row.passing_place and not times_held(trains.paths.route, rider, row.way ^ 1):
+                return index
+    return len(route)
+
+
+@kernel
+def take_route(
+    graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, train: int, stop: int
+) -> bool:
+    """Swap the train's route for the one just planned to call `stop`. False, and no change, if it lacks room."""
+    driver, rider, move = trains.drivers[train], trains.riders[train], planner.moves[0]
+    reversed_from = _look_beyond(graph, schedule, planner, np.int64(driver.run), stop)
+    route = planner.route[: move.route_count]
+    _mark_loops(graph, route[:reversed_from])
+    needed = rows_needed(graph.ways, route)
+    if needed > rider.row_count:
+        driver.rows_wanted, trains.counters[NEEDS_ROOM] = needed, 1
+        return False
+    on_map, directed_row = driver.stage >= DWELLING, 0
+    if on_map:
+        directed_row = _rows_still_directed(trains, rider, route, move.head_mm)
+        release_all(trains.paths, trains.locks, rider, train)
+    adopt_route(graph, trains.paths, rider, route, move)
+    if on_map:
+        hold_path(trains.paths, trains.locks, rider, train, directed_row)
+    driver.complete = move.complete
+    driver.reversed ^= move.flipped and driver.push_pull
+    return True
+
+
+@kernel
+def hold_nothing(trains: Trains, rider: Row) -> None:
+    """Set the cursors of an entering train, whose first claim starts at its tail."""
+    rider.tail_span = rider.tail_row = 0
+    skip_behind(trains.paths.route[rider.first_row :], trains.paths.spans[rider.first_row :], rider)
+    rider.next_span, rider.directed_row = rider.tail_span, rider.tail_row

@@ -1,0 +1,232 @@
+"""A game's live state, and all that can be done to it. It belongs to one thread."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from game.company.company import Company
+from game.core.clock import WEEK
+from game.core.errors import Refusal
+from game.core.profile import zone
+from game.core.records import Array, Columns, with_room
+from game.rail.consist import consist_of
+from game.rail.network import Network
+from game.rail.pathfinder import planner_arrays
+from game.sim import drivers
+from game.sim.audit import OCCUPANCY, PIECE
+from game.sim.carry import Carry
+from game.sim.fleet import Fleet
+from game.sim.fleet_state import column, export_fleet, restore_fleet
+from game.sim.passengers.passengers import Passengers
+from game.sim.pool import WorkerPool, default_threads
+from game.sim.punctuality import departures_due
+from game.sim.reports import TrainReport, describe_train
+from game.sim.snapshot import ROUTE_VIEW, TRAIN_VIEW, Snapshot
+from game.sim.step import CLOCK, NEEDS_PASSENGERS, NEEDS_ROWS, Live
+from game.sim.views import view_trains
+from game.timetable.schedule import Schedule
+from game.timetable.timetable import Timetable
+from game.world.stock import CarType, Train
+from game.world.world import Change, TrackMove, World
+
+LATEST_CLOCK = 1 << 40
+
+
+class Simulation:
+    def __init__(
+        self, world: World, *, clock: int = 0, threads: int | None = None, state: Columns | None = None
+    ) -> None:
+        """A game at `clock` with no train on the map yet, or the one that `state` was exported from."""
+        if state is not None:
+            clock = int(column(state, "clock", np.zeros(1, np.int64))[0])
+        if not 0 <= clock <= LATEST_CLOCK:
+            raise Refusal("The clock is out of range.")
+        self.world = world
+        self.network = Network(world)
+        self.timetable = Timetable(world, self.network)
+        self.fleet = Fleet(world, self.network)
+        self.fleet.counters[drivers.REJOIN_AFTER_S] = world.rules.rejoin_after_s
+        if state is not None:
+            restore_fleet(self.fleet, self.schedule, clock, state)
+        self.pool = WorkerPool(threads or default_threads(), clock)
+        self.company = Company(world, self.schedule, clock, state)
+        self.passengers = Passengers(world, self.schedule, clock, self.pool.threads, state)
+        self._route_views: Array = np.zeros(0, ROUTE_VIEW)
+        self._make_scratch()
+        self.count_calls_from_now()
+
+    @property
+    def clock(self) -> int:
+        return int(self.pool.control[CLOCK])
+
+    @property
+    def schedule(self) -> Schedule:
+        return self.timetable.schedule
+
+    @property
+    def cash_cents(self) -> int:
+        return self.company.cash_cents
+
+    def run(self, steps: int) -> None:
+        """Advance by this many game seconds."""
+        until = self.clock + steps
+        while self.clock < until:
+            with zone("steps"):
+                outcome = self.pool.run(self._live(), min(until, self.company.due_at))
+            if outcome == NEEDS_ROWS:
+                self.fleet.make_room()
+            elif outcome == NEEDS_PASSENGERS:
+                self.passengers.provide(self.clock, self.fleet.cabins)
+            elif self.clock == self.company.due_at:
+                self.company.settle(self.clock)
+
+    def change(self, changes: Sequence[Change], moves: Sequence[TrackMove] = ()) -> None:
+        """Change the world and patch all that follows from it, or raise Refusal and change nothing."""
+        world, fleet, old_schedule = self.world, self.fleet, self.schedule
+        world.apply(changes)
+        touched, refitted = self.network.touched_by(changes), _refitted_trains(world, changes)
+        carry = Carry(fleet, touched, moves, fleet.indices(refitted))
+        try:
+            self.network.recompile(touched)
+            for train in (world.trains[key] for key in sorted(refitted) if key in world.trains):
+                consist_of(world, train.cars, train.turning)  # refuses a train that cannot move
+            carry.finish()
+            self.timetable.check_routes(changes)
+        except Refusal:
+            world.apply([change.inverse() for change in changes])
+            self.network.recompile(touched)
+            carry.abandon()
+            raise
+        self.timetable.update(changes)
+        if refitted:
+            fleet.renumber(refitted)
+        fleet.counters[drivers.REJOIN_AFTER_S] = world.rules.rejoin_after_s
+        fleet.follow_schedule(old_schedule, self.schedule, self.clock)
+        self.company.update(world, changes, self.schedule, self.clock)
+        self.passengers.update(world, changes, self.schedule, self.clock, fleet.cabins)
+
+    def move_clock(self, week_time_s: int) -> None:
+        """Go forward to a time of the week. Trains enter, in the next step, where the timetable has them."""
+        self.pool.control[CLOCK] += (week_time_s - self.clock) % WEEK
+        self.fleet.lift(np.arange(len(self.fleet.drivers)))
+        self.fleet.drivers["rolling"] = True
+        self.company.move_clock(self.clock)
+        self.passengers.move_clock(self.clock, self.fleet.cabins)
+        self.count_calls_from_now()
+
+    def withdraw(self, train_id: int) -> None:
+        self.fleet.lift(np.array([self._index_of(train_id)]))
+
+    def export_state(self) -> Columns:
+        """A copy of all that is not in the world and cannot be derived."""
+        clock = {"clock": np.array([self.clock], np.int64)}
+        return clock | export_fleet(self.fleet) | self.company.export_state() | self.passengers.export_state()
+
+    def part_hashes(self) -> dict[str, str]:
+        """A hash of the world and of each column of the state, to find where two games differ."""
+        entities = [self.world.entities[key] for key in sorted(self.world.entities)]
+        parts = {"world": msgspec.msgpack.encode((self.world.next_id, entities))}
+        parts |= {name: values.tobytes() for name, values in sorted(self.export_state().items())}
+        return {name: hashlib.blake2b(part, digest_size=16).hexdigest() for name, part in parts.items()}
+
+    def state_hash(self) -> str:
+        return hashlib.blake2b(msgspec.json.encode(self.part_hashes()), digest_size=16).hexdigest()
+
+    def drop_caches(self) -> None:
+        """Throw away what is derived. It never changes what happens."""
+        self.fleet.reseat_all()
+        self._make_scratch()
+        self.passengers.drop_caches()
+
+    def totals(self) -> dict[str, int]:
+        """Counts since the game began."""
+        names = ("train_seconds", "collisions", "deadlocks", "signals_passed_at_danger")
+        return dict(zip(names, self.fleet.counters.tolist(), strict=False)) | self.passengers.totals()
+
+    def count_calls_from_now(self) -> None:
+        self.fleet.counters[[drivers.WITHIN_60_S, drivers.WITHIN_300_S]] = 0
+        self.fleet.counters[drivers.COUNT_CALLS_FROM] = self.clock
+
+    def punctuality(self) -> dict[str, int]:
+        """Of the departures due since counting began. One that was never made counts as late."""
+        counters = self.fleet.counters.tolist()
+        return {
+            "calls": departures_due(self.schedule, counters[drivers.COUNT_CALLS_FROM], self.clock),
+            "calls_within_60s": counters[drivers.WITHIN_60_S],
+            "calls_within_300s": counters[drivers.WITHIN_300_S],
+        }
+
+    def recent_calls(self, since: int = 0) -> Array:
+        """CALL_MADE rows that departed at `since` or later, by departure and train. The latest 262,144 are kept."""
+        made = self.fleet.calls_made[: self.fleet.counters[drivers.CALLS_LOGGED]]
+        made = made[made["departure"] >= since]
+        return made[np.lexsort((made["run_start"], made["train_id"], made["departure"]))]
+
+    def snapshot(self) -> Snapshot:
+        while True:
+            views = np.zeros(len(self.fleet.drivers), TRAIN_VIEW)
+            live = (self.network.graph, self.schedule, self.fleet.trains, self.clock)
+            rows, clear_signals = view_trains(*live, views, self._route_views)
+            if rows <= len(self._route_views):
+                break
+            self._route_views = with_room(self._route_views, 2 * rows)
+        stations = self.schedule.stations["id"].copy(), self.passengers.waiting()
+        return Snapshot(
+            self.clock, views, self._route_views[:rows].copy(), clear_signals, *stations, self.totals()
+        )
+
+    def describe_train(self, train_id: int) -> TrainReport:
+        return describe_train(self.fleet, self.schedule, self.clock, self._index_of(train_id))
+
+    def close(self) -> None:
+        self.pool.close()
+        self.passengers.close()
+
+    def _index_of(self, train_id: int) -> int:
+        if train_id not in self.world.trains:
+            raise Refusal("That train has been sold.")
+        return int(np.searchsorted(self.fleet.drivers["id"], train_id))
+
+    def _make_scratch(self) -> None:
+        graph = self.network.graph
+        self._planners = planner_arrays(graph, self.pool.threads)
+        self._occupancy = np.zeros(len(graph.ways) // 2 + 1, OCCUPANCY)
+        self._pieces: Array = np.zeros(0, PIECE)
+        self._walked_from: Array = np.zeros(0, np.int32)
+
+    def _live(self) -> Live:
+        graph, trains = self.network.graph, self.fleet.trains
+        if len(self._occupancy) <= len(graph.ways) // 2:
+            self._make_scratch()
+        self._pieces = with_room(self._pieces, len(trains.paths.route))
+        self._walked_from = with_room(self._walked_from, len(trains.drivers))
+        scratch = self._planners, self._occupancy, self._pieces, self._walked_from
+        return Live(
+            self.pool.control,
+            graph,
+            self.schedule,
+            trains,
+            *scratch,
+            self.passengers.arrays,
+            self.company.till,
+        )
+
+
+def _refitted_trains(world: World, changes: Sequence[Change]) -> set[int]:
+    """The trains that `changes` buy, sell or give other cars."""
+    refitted = set()
+    for change in changes:
+        before, after = change.before, change.after
+        if isinstance(change.entity, CarType):
+            refitted.update(train.id for train in world.dependants(change.entity.id, Train))
+        elif isinstance(before, Train) and isinstance(after, Train):
+            if ([car.type for car in before.cars], before.turning) != (
+                [car.type for car in after.cars],
+                after.turning,
+            ):
+                refitted.add(after.id)
+        elif isinstance(change.entity, Train):
+            refitted.add(change.entity.id)
+    return refitted

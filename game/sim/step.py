@@ -1,0 +1,218 @@
+"""The fixed step, and the workers that share it.
+
+    attend to due trains -> rounds of claims -> extrapolators -> passenger phases -> merge
+
+Worker 0 leads. It cuts each phase into chunks, and all workers take chunks by an atomic ticket. It waits for
+the chunks, never for the threads, so a worker that is slow to arrive, or absent, costs nothing.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from game.company.till import Till
+from game.core.atomics import atomic_add, atomic_load, atomic_swap
+from game.core.kernels import entry, inline, kernel
+from game.core.native import call_address
+from game.core.records import Array
+from game.rail.graph import Graph
+from game.rail.pathfinder import Planner
+from game.rail.reservations import LAST_ROUND, NO_BID, bid, grant, wants_track
+from game.sim.audit import AUDIT_EVERY_S, count_collisions, find_deadlocks
+from game.sim.dispatch import attend
+from game.sim.drivers import ANOTHER_ROUND, DEPARTING, NEEDS_ROOM, RUNNING, TO_ATTEND, TO_CLAIM, Trains
+from game.sim.extrapolator import enlist, extrapolate, set_off
+from game.sim.passengers import phases
+from game.sim.shift_lookup import call_of
+from game.timetable.schedule import Schedule
+
+FINISHED, NEEDS_ROWS, NEEDS_PASSENGERS = range(3)  # why a batch ended
+ATTEND, BID, GRANT, EXTRAPOLATE, FIRST_PASSENGER_PHASE = range(5)
+
+# Elements of `Live.control`. Those that threads contend for have a cache line each.
+TICKETS, CHUNKS_DONE, CLOCK, PHASE, ITEMS, CHUNK_SIZE, ROUND, GRAIN, SHARED_PHASES, YIELD = (
+    0,
+    8,
+    *range(16, 24),
+)
+CONTROLS = 24
+BATCH_OVER = -(1 << 60)  # in TICKETS
+
+DEFAULT_GRAIN = (
+    1_024  # trains in a chunk of extrapolators; the other phases cost more a train, and take fewer
+)
+SPINS_BEFORE_YIELDING = 200
+PATIENCE = 20_000  # a worker leaves a batch that has had nothing to share for this many looks
+
+
+class Live(NamedTuple):
+    """Everything that a step reads and writes."""
+
+    control: Array  # int64
+    graph: Graph
+    schedule: Schedule
+    trains: Trains
+    planners: Planner  # stacked, one for each worker
+    occupancy: Array
+    pieces: Array
+    walked_from: Array
+    pax: Any
+    till: Till
+
+
+@inline
+def _may_bid(trains: Trains, train: int) -> bool:
+    """Whether a listed train takes part in this round. One that has won all it needs drops out."""
+    if trains.drivers[train].stage == RUNNING:
+        return wants_track(trains.riders[train])
+    return not (trains.drivers[train].stage == DEPARTING and trains.cabins[train].busy)
+
+
+@kernel
+def _grant_claims(schedule: Schedule, trains: Trains, listed: Array, now: int, round_number: int) -> int:
+    """Returns how many of the winners need yet another signal in this step."""
+    unsatisfied = 0
+    for listed_train in listed:
+        train = np.int64(listed_train)
+        if not _may_bid(trains, train):
+            continue
+        driver, rider = trains.drivers[train], trains.riders[train]
+        if grant(trains.paths, trains.locks, rider, train, now, round_number):
+            if driver.stage != RUNNING:
+                set_off(schedule, trains, train, now)
+            unsatisfied += wants_track(rider)
+        elif rider.berth_blocked and driver.run >= 0 and not driver.rolling:
+            if call_of(schedule, driver.run, driver.stop + driver.calling).berth_count > 1:
+                driver.next_berth, driver.wake = True, now + 1
+    return unsatisfied
+
+
+@kernel
+def _run_chunk(live: Live, chunk: int, worker: int) -> None:
+    control, trains = live.control, live.trains
+    phase, now = control[PHASE], control[CLOCK]
+    first = chunk * control[CHUNK_SIZE]
+    end = min(first + control[CHUNK_SIZE], control[ITEMS])
+    if phase == ATTEND:
+        nodes, queue, log, route, moves = live.planners
+        planner = Planner(nodes[worker], queue[worker], log[worker], route[worker], moves[worker])
+        for train in trains.to_attend[first:end]:
+            if attend(live.graph, live.schedule, trains, planner, np.int64(train), now):
+                enlist(trains, np.int64(train), now)
+    elif phase == BID:
+        for train in trains.to_claim[first:end]:
+            if _may_bid(trains, np.int64(train)):
+                bid(
+                    live.graph,
+                    trains.paths,
+                    trains.locks,
+                    trains.riders,
+                    np.int64(train),
+                    now,
+                    control[ROUND],
+                )
+    elif phase == GRANT:
+        if _grant_claims(live.schedule, trains, trains.to_claim[first:end], now, control[ROUND]):
+            atomic_swap(trains.counters, ANOTHER_ROUND, 1)
+    elif phase == EXTRAPOLATE:
+        extrapolate(live.schedule, trains, live.till, first, end, now + 1)
+    else:
+        phase -= FIRST_PASSENGER_PHASE
+        phases.run_chunk(live.pax, live.schedule, trains.cabins, now + 1, phase, chunk, worker)
+
+
+@inline
+def _take_ticket(control: Array) -> int:
+    """A chunk of the open phase, or a negative number."""
+    return atomic_add(control, TICKETS, -1) - 1 if atomic_load(control, TICKETS) > 0 else -1
+
+
+@inline
+def _pause(control: Array, spins: int) -> None:
+    if spins > SPINS_BEFORE_YIELDING:
+        call_address(control[YIELD])
+
+
+@inline
+def _run_phase(live: Live, phase: int, items: int, chunk_size: int) -> None:
+    control = live.control
+    control[PHASE], control[ITEMS], control[CHUNK_SIZE] = phase, items, chunk_size
+    chunks = (items + chunk_size - 1) // chunk_size
+    if chunks <= 1:
+        if chunks:
+            _run_chunk(live, np.int64(0), np.int64(0))
+        return
+    control[CHUNKS_DONE] = 0
+    control[SHARED_PHASES] += 1
+    atomic_swap(control, TICKETS, chunks)
+    spins = 0
+    while atomic_load(control, CHUNKS_DONE) < chunks:
+        chunk = _take_ticket(control)
+        if chunk >= 0:
+            _run_chunk(live, chunk, np.int64(0))
+            atomic_add(control, CHUNKS_DONE, 1)
+        else:
+            spins += 1
+            _pause(control, spins)
+
+
+@inline
+def _claim_paths(live: Live) -> None:
+    control, trains = live.control, live.trains
+    chunk_size = max(control[GRAIN] // 16, 1)
+    trains.counters[ANOTHER_ROUND] = trains.counters[TO_CLAIM]
+    while trains.counters[ANOTHER_ROUND]:
+        if control[ROUND] == LAST_ROUND:
+            trains.locks.bids[:] = NO_BID
+            trains.locks.direction_bids[:] = NO_BID
+            control[ROUND] = 0
+        control[ROUND] += 1
+        trains.counters[ANOTHER_ROUND] = 0
+        for phase in (BID, GRANT):
+            _run_phase(live, phase, trains.counters[TO_CLAIM], chunk_size)
+
+
+@inline
+def _lead(live: Live, until: int) -> int:
+    control, trains, counters = live.control, live.trains, live.trains.counters
+    counters[TO_ATTEND] = counters[TO_CLAIM] = counters[NEEDS_ROOM] = 0
+    for train in range(len(trains.drivers)):
+        enlist(trains, train, control[CLOCK])
+    while control[CLOCK] < until:
+        now = control[CLOCK] + 1
+        if not phases.ready(live.pax, now):
+            return NEEDS_PASSENGERS
+        _run_phase(live, ATTEND, counters[TO_ATTEND], max(control[GRAIN] // 64, 1))
+        if counters[NEEDS_ROOM]:
+            return NEEDS_ROWS
+        _claim_paths(live)
+        counters[TO_ATTEND] = counters[TO_CLAIM] = 0
+        _run_phase(live, EXTRAPOLATE, len(trains.drivers), control[GRAIN])
+        for phase in range(phases.PHASE_COUNT):
+            chunks = phases.open_phase(live.pax, live.schedule, trains.cabins, now, phase)
+            _run_phase(live, FIRST_PASSENGER_PHASE + phase, chunks, 1)
+        phases.merge(live.pax, live.schedule, trains.cabins, now)
+        if now % AUDIT_EVERY_S == 0:
+            count_collisions(live.graph, trains, live.occupancy, live.pieces)
+            find_deadlocks(trains, live.walked_from, now)
+        control[CLOCK] = now
+    return FINISHED
+
+
+@entry
+def work(live: Live, worker: int, until: int) -> int:
+    """Run steps until the clock reads `until`, or until Python must provide something."""
+    control = live.control
+    if worker == 0:
+        outcome = _lead(live, until)
+        atomic_swap(control, TICKETS, BATCH_OVER)
+        return outcome
+    spins = 0
+    while atomic_load(control, TICKETS) > BATCH_OVER // 2 and spins < PATIENCE:
+        chunk = _take_ticket(control)
+        if chunk >= 0:
+            _run_chunk(live, chunk, worker)
+            atomic_add(control, CHUNKS_DONE, 1)
+        spins = 0 if chunk >= 0 else spins + 1
+        _pause(control, spins)
+    return FINISHED

@@ -1,0 +1,71 @@
+"""Copies the trains into the arrays of a snapshot."""
+
+import numpy as np
+
+from game.core.kernels import allocating
+from game.core.records import NONE, Array
+from game.rail.graph import Graph
+from game.rail.paths import SIGNAL
+from game.sim.drivers import DWELLING, RUNNING, Trains
+from game.sim.shift_lookup import call_of
+from game.sim.snapshot import Doing
+from game.timetable.schedule import Schedule
+
+
+@allocating
+def view_trains(
+    graph: Graph, schedule: Schedule, trains: Trains, now: int, views: Array, route_views: Array
+) -> tuple[int, Array]:
+    """Fill `views`, and as much of `route_views` as fits. Returns the rows needed, and the clear signals."""
+    count, signal_count = 0, 0
+    signals = np.empty(max(0, (trains.riders["next_span"] - trains.riders["tail_span"]).sum()), np.int64)
+    for train in range(len(views)):
+        driver, rider, view = trains.drivers[train], trains.riders[train], views[train]
+        view.id, view.load, view.capacity = (
+            driver.id,
+            trains.cabins[train].load,
+            trains.cabins[train].capacity,
+        )
+        view.reversed, view.deadlocked, view.first_track = driver.reversed, driver.deadlocked, count
+        if rider.waiting_since != NONE and rider.blocker != NONE:
+            view.waiting_for = trains.drivers[rider.blocker].id
+        if driver.stage < DWELLING:
+            continue
+        view.doing = Doing.DWELLING.value if driver.calling else Doing.RUNNING.value
+        if driver.run != NONE:
+            call = call_of(schedule, driver.run, driver.stop)
+            late_s = now - driver.run_start - (call.departure_s if driver.calling else call.arrival_s)
+            view.delay_s = max(late_s, 0 if driver.calling or driver.stop == 0 else driver.delay_s)
+            view.line_id = schedule.runs[driver.run].line_id
+        view.head_m, view.moved_m, view.authority_m = (
+            rider.head_mm / 1e3,
+            driver.moved_mm / 1e3,
+            rider.authority_mm / 1e3,
+        )
+        view.speed, view.acceleration = (
+            rider.speed,
+            rider.speed - driver.last_speed if driver.moved_mm else 0.0,
+        )
+        row = rider.first_row + rider.profile_row
+        while trains.paths.profile[row].end_mm < rider.head_mm:
+            row += 1
+        cap = rider.speed_cap if driver.stage == RUNNING else rider.top_speed
+        view.speed_limit = min(trains.paths.profile[row].limit, cap)
+        was_tail_mm, first_mm = rider.head_mm - driver.moved_mm - rider.length_mm, 0
+        for step in trains.paths.route[rider.first_row :][: rider.route_count]:
+            way = graph.ways[step.way]
+            if step.start_mm < rider.authority_mm and step.start_mm + way.length_mm > was_tail_mm:
+                first_mm = first_mm if view.track_count else step.start_mm
+                if count < len(route_views):
+                    seen = route_views[count]
+                    seen.track_id, seen.start_m = way.track_id, (step.start_mm - first_mm) / 1e3
+                    seen.direction = -1 if step.way & 1 else 1
+                count += 1
+                view.track_count += 1
+        view.head_m -= first_mm / 1e3
+        view.authority_m -= first_mm / 1e3
+        for span in trains.paths.spans[rider.first_row + rider.tail_span : rider.first_row + rider.next_span]:
+            if span.kind >= SIGNAL and span.start_mm >= rider.head_mm - driver.moved_mm:
+                signals[signal_count] = span.signal_id
+                signal_count += 1
+    return count, signals[:signal_count]
