@@ -3,6 +3,7 @@
 from game.world.references import (
     Entity,
     LineId,
+    OptionalLineId,
     OptionalStationId,
     PatternId,
     PlatformId,
@@ -11,6 +12,17 @@ from game.world.references import (
 )
 from game.world.stock import Car
 from game.world.track import Direction, Position
+
+EVERY_DAY = 0b111_1111
+
+
+class Band(Value, frozen=True):
+    """Part of some days, in the line's local time, during which automatic runs start at one headway."""
+
+    from_s: int  # after midnight
+    until_s: int  # up to a day after `from_s`; no run starts at this time itself
+    headway_s: int  # on each branch; 0 is no service
+    days: int = EVERY_DAY  # bit 0 is Monday
 
 
 class Line(Entity, frozen=True):
@@ -24,6 +36,10 @@ class Line(Entity, frozen=True):
     depot: OptionalStationId = 0
     fare_cents: int = 150
     fare_cents_per_km: int = 10
+    bands: tuple[Band, ...] = ()  # later ones override earlier; with none, every train runs all week
+    local_offset_s: int = 0  # how far the time of its bands and pins is ahead of the clock
+    margin_percent: int = 5  # added to calculated leg times
+    interleaved_with: OptionalLineId = 0  # it keeps that line's headways, and runs between its trains
 
 
 class Berth(Value, frozen=True):
@@ -45,6 +61,7 @@ class Stop(Value, frozen=True):
     leg_s: int = 0  # the time from the stop before; 0 has it calculated
     service_speed_kmh: int = 0  # on the way to this stop; 0 leaves it to the line
     length_mm: int = 0  # of the train that a track+point stop is drawn for; 0 is the reference train's
+    pin_s: int | None = None  # automatic runs leave here this long after the hour, and whole headways later
 
 
 class Pattern(Entity, frozen=True):
@@ -53,6 +70,7 @@ class Pattern(Entity, frozen=True):
     line: LineId
     stops: tuple[Stop, ...]
     name: str = ""
+    automatic: bool = True  # the line's automatic service works it
 
 
 class Timing(Entity, frozen=True):

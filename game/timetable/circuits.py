@@ -1,0 +1,167 @@
+"""Circuits: the round trips that a line's automatic trains repeat.
+
+A pattern that ends where it began is a circuit by itself. Other patterns are chained end to start, and if the
+chain does not close, the train goes back empty.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.records import Array, record
+from game.rail.legs import Leg
+from game.timetable.legs import Legs, Stock, padded_s, stands_at
+from game.timetable.problems import Problem, station_name
+from game.world.service import Line, Pattern, Stop
+from game.world.world import World
+
+STABLING_S = 90  # to leave the map and enter it again
+
+# A lock held from `from_s` after leaving stop `first`, until `until_s` after leaving stop `first + span`.
+SPAN = record(lock="i8", first="i8", from_s="f8", span="i8", until_s="f8")
+
+
+class Part(NamedTuple):
+    pattern: Pattern
+    first: int  # its first stop's place in the circuit
+    stabled: bool  # no track leads on to the next part
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.pattern.stops) - 1
+
+
+@dataclass(eq=False)
+class Circuit:
+    """Lists run over its stops. Leg i leaves stop i, and the last leg returns to stop 0."""
+
+    line: Line
+    parts: list[Part]
+    stops: list[Stop]
+    legs: list[Leg | None]  # None where the train stays put between parts, or is stabled
+    legs_s: list[int]
+    turns: list[bool]  # it starts a part or turns back here, so waiting keeps nobody from their station
+    spans: Array  # SPAN
+
+    @property
+    def gaps_s(self) -> list[int]:
+        """The least time from each departure to the next."""
+        following = self.stops[1:] + self.stops[:1]
+        return [leg_s + stop.dwell_s for leg_s, stop in zip(self.legs_s, following, strict=True)]
+
+    @property
+    def round_trip_s(self) -> int:
+        return max(sum(self.gaps_s), 1)
+
+
+def circuits_of(legs: Legs, line: Line, stock: Stock, user: int) -> tuple[list[Circuit], list[Problem]]:
+    """The line's circuits, and why any of its patterns cannot be worked."""
+    world = legs.world
+    workable: dict[int, list[Leg]] = {}
+    problems = []
+    for pattern in world.dependants(line.id, Pattern):
+        if pattern.automatic and len(pattern.stops) >= 2:
+            found = [legs.between(stock, *pair, line, user) for pair in pairwise(pattern.stops)]
+            problems += _leg_problems(world, line, pattern, found)
+            if all(leg and leg.found for leg in found):
+                workable[pattern.id] = [leg for leg in found if leg]
+    chains = _chains(world, [world.patterns[key] for key in workable])
+    return [_circuit(legs, line, stock, user, chain, workable) for chain in chains], problems
+
+
+def _leg_problems(world: World, line: Line, pattern: Pattern, found: list[Leg | None]) -> list[Problem]:
+    problems = []
+    for (origin, stop), leg in zip(pairwise(pattern.stops), found, strict=True):
+        if leg and leg.found and not 0 < stop.leg_s < leg.seconds:
+            continue
+        way = f"from {station_name(world, origin)} to {station_name(world, stop)}"
+        if leg is None:
+            return [Problem(f"{line.name} cannot run {way} until both platforms are built.")]
+        if not leg.found:
+            return [Problem(f"{line.name} cannot run: its trains have no route {way}.")]
+        problems.append(
+            Problem(f"{line.name} allows {stop.leg_s} s {way}, but its trains need {leg.seconds:.0f} s.")
+        )
+    return problems
+
+
+def _station(world: World, stop: Stop) -> int:
+    return world.platforms[stop.berth.platform].station
+
+
+def _chains(world: World, patterns: list[Pattern]) -> list[list[Pattern]]:
+    chains = []
+    while patterns:
+        chain = [patterns.pop(0)]
+        home = _station(world, chain[0].stops[0])
+        while (here := _station(world, chain[-1].stops[-1])) != home:
+            ends = {other.id: _station(world, other.stops[-1]) for other in patterns}
+            onward = [p for p in patterns if _station(world, p.stops[0]) == here and ends[p.id] != here]
+            if not onward:
+                break
+            chain.append(min(onward, key=lambda pattern: ends[pattern.id] != home))
+            patterns.remove(chain[-1])
+        chains.append(chain)
+    return chains
+
+
+def _circuit(
+    legs: Legs, line: Line, stock: Stock, user: int, chain: list[Pattern], timed: dict[int, list[Leg]]
+) -> Circuit:
+    circuit = Circuit(line, [], [], [], [], [], np.zeros(0, SPAN))
+    for pattern, following in zip(chain, chain[1:] + chain[:1], strict=True):
+        end, start = pattern.stops[-1], following.stops[0]
+        link = None if stands_at(end, start) else legs.between(stock, end, start, line, user)
+        stabled = link is not None and not link.found
+        circuit.parts.append(Part(pattern, len(circuit.stops), stabled))
+        circuit.stops += pattern.stops
+        circuit.legs += [*timed[pattern.id], None if stabled else link]
+        for stop, leg in zip(pattern.stops[1:], timed[pattern.id], strict=True):
+            circuit.legs_s.append(stop.leg_s or padded_s(leg, line))
+        circuit.legs_s.append(STABLING_S if stabled else padded_s(link, line) if link else 0)
+        stations = [_station(legs.world, stop) for stop in pattern.stops]
+        turns_back = [before == after for before, after in zip(stations, stations[2:], strict=False)]
+        circuit.turns += [True, *turns_back, False]
+    circuit.spans = _spans(circuit)
+    return circuit
+
+
+def _spans(circuit: Circuit) -> Array:
+    """Joins each lock's holds across the stops at which the train keeps it."""
+    count = len(circuit.stops)
+    stabled_at = {part.last for part in circuit.parts if part.stabled}
+    kept: dict[int, tuple[int, float]] = {}
+    rows = []
+    # The first lap only finds what is still held as the second begins.
+    for lap_index in range(-count, count):
+        index = lap_index % count
+        leg = circuit.legs[index]
+        if leg is None and index not in stabled_at:
+            continue
+        earlier, kept, ended = kept, {}, []
+        for lock, from_s, until_s in _hold_rows(leg):
+            stood_on = earlier.pop(lock, None) if from_s <= 0 else None
+            began = stood_on or kept.get(lock) or (lap_index, from_s)
+            if until_s == np.inf:
+                kept[lock] = began
+            else:
+                ended.append((lock, began, until_s))
+        ended += [(key, began, 0.0) for key, began in earlier.items()]
+        if lap_index >= 0:
+            rows += [
+                (key, first % count, from_s, lap_index - first, end_s)
+                for key, (first, from_s), end_s in ended
+            ]
+    rows += [(key, 0, 0.0, count, 0.0) for key, (first, _) in kept.items() if first < 0]
+    spans = np.array(rows, SPAN)
+    spans["span"] = np.minimum(spans["span"], count)
+    spans["until_s"] *= (100 + circuit.line.margin_percent) / 100  # a full train may use up the margin
+    # Where a stop has a choice of platforms, a train standing at one does not keep the next train out.
+    choices = np.cumsum([0] + [bool(stop.alternatives) for stop in circuit.stops] * 2)
+    return spans[choices[spans["first"] + spans["span"] + 1] == choices[spans["first"] + 1]]
+
+
+def _hold_rows(leg: Leg | None) -> list[tuple[int, float, float]]:
+    return leg.holds[["lock", "from_s", "until_s"]].tolist() if leg else []

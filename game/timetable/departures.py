@@ -1,0 +1,201 @@
+"""When automatic round trips start, and which of a line's trains works each."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.clock import DAY, HOUR, MINUTE, WEEK
+from game.core.records import Array
+from game.timetable.circuits import Circuit
+from game.timetable.fitting import Fit, fit_together, least_headway_s
+from game.timetable.rostering import roster
+from game.world.service import Band, Line
+
+SHORTEST_HEADWAY_S = 30
+_STRETCH = 1.03  # between one headway that is tried and the next
+_CLOCKFACE_S = [HOUR // n for n in (60, 40, 30, 24, 20, 15, 12, 10, 8, 6, 5, 4, 3, 2)]
+
+
+class Trips(NamedTuple):
+    """A week of round trips of one circuit, in order of start."""
+
+    circuit: Circuit
+    fits: list[Fit]
+    fit_index: Array
+    starts_s: Array  # on the clock, from 0 to a week
+    trains: Array  # numbered from 0 within the circuit
+
+    @property
+    def train_count(self) -> int:
+        return int(self.trains.max(initial=-1)) + 1
+
+
+class Period(NamedTuple):
+    from_s: int  # local week time
+    until_s: int  # may pass the week's end
+    headway_s: int
+
+
+def trains_by_line(week: list[Trips]) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for trips in week:
+        counts[trips.circuit.line.id] += trips.train_count
+    return counts
+
+
+def is_pinned(circuits: list[Circuit]) -> bool:
+    return any(stop.pin_s is not None for circuit in circuits for stop in circuit.stops)
+
+
+def fleet_headway_s(circuits: list[Circuit], fleets: dict[int, int]) -> float:
+    """The shortest headway that the lines' trains could keep if they never had to wait."""
+    busy_s: Counter[int] = Counter()
+    for circuit in circuits:
+        busy_s[circuit.line.id] += circuit.round_trip_s
+    return max(total_s / fleets[line_id] for line_id, total_s in busy_s.items())
+
+
+def even_week(circuits: list[Circuit], fleets: dict[int, int]) -> list[Trips]:
+    """The most frequent service that is even all week. Each train makes a whole number of trips."""
+    headway_s = max(fleet_headway_s(circuits, fleets), least_headway_s(circuits), SHORTEST_HEADWAY_S)
+    trip_count = int(WEEK / headway_s)
+    while trip_count:
+        fits = fit_together(circuits, WEEK / trip_count)
+        if fits is None or not _within(fleets, circuits, [fit.train_count for fit in fits]):
+            trip_count = int(trip_count / _STRETCH)
+        elif any(trip_count % fit.train_count for fit in fits):
+            trip_count = _next_divisible(circuits, fits, trip_count)
+        else:
+            return [_even_trips(*pair, trip_count) for pair in zip(circuits, fits, strict=True)]
+    return []
+
+
+def _within(fleets: dict[int, int], circuits: list[Circuit], counts: list[int]) -> bool:
+    left = dict(fleets)
+    for circuit, count in zip(circuits, counts, strict=True):
+        left[circuit.line.id] -= count
+    return min(left.values()) >= 0
+
+
+def _next_divisible(circuits: list[Circuit], fits: list[Fit], trip_count: int) -> int:
+    """The next lower count of trips that each circuit's trains are likely to share equally."""
+    trips = np.arange(trip_count, 0, -1)
+    divisible = trips < trip_count
+    for circuit, fit in zip(circuits, fits, strict=True):
+        unhindered = -(-circuit.round_trip_s * trips // WEEK)
+        divisible &= trips % np.maximum(unhindered + fit.train_count - unhindered[0], 1) == 0
+    return int(trips[divisible].max(initial=0))
+
+
+def _even_trips(circuit: Circuit, fit: Fit, trip_count: int) -> Trips:
+    """Each train runs ahead of the one bought before it, so one more train makes none of the others late."""
+    slots = np.arange(trip_count)
+    starts_s = np.floor(fit.departures_s[0] % fit.headway_s + slots * WEEK / trip_count).astype(np.int64)
+    return Trips(circuit, [fit], np.zeros(trip_count, np.int64), starts_s, -slots % fit.train_count)
+
+
+def periods_of(bands: tuple[Band, ...]) -> list[Period]:
+    """The week's periods of service, each with one headway. With no bands, as short as can be all week."""
+    if not bands:
+        return [Period(0, WEEK, SHORTEST_HEADWAY_S)]
+    by_minute = np.zeros(WEEK // MINUTE, np.int64)
+    for band in bands:
+        minutes = np.arange(band.from_s // MINUTE, min(band.until_s, band.from_s + DAY) // MINUTE)
+        for day in range(7):
+            if band.days >> day & 1:
+                by_minute[(minutes + day * DAY // MINUTE) % len(by_minute)] = band.headway_s
+    edges = np.flatnonzero(by_minute != np.roll(by_minute, 1)).tolist() or [0]
+    return [
+        Period(start * MINUTE, end * MINUTE, max(int(by_minute[start]), SHORTEST_HEADWAY_S))
+        for start, end in zip(edges, [*edges[1:], edges[0] + len(by_minute)], strict=True)
+        if by_minute[start] > 0
+    ]
+
+
+class BandedWeek:
+    """Service that follows a line's bands, at the nearest headways that its track and trains allow."""
+
+    def __init__(self, circuits: list[Circuit], leader: Line) -> None:
+        self.circuits = circuits
+        self.periods = periods_of(leader.bands)
+        self._offset_s = leader.local_offset_s
+        self._pinned = is_pinned(circuits)
+        self._least_s = least_headway_s(circuits)
+        self._fits: dict[int, list[Fit] | None] = {}
+
+    def for_fleets(self, fleets: dict[int, int]) -> list[Trips]:
+        shortest_s = fleet_headway_s(self.circuits, fleets)
+        # A period shorter than a round trip never has all its trains out at once.
+        if not (week := self.trips(0)) or trains_by_line(week) <= Counter(fleets):
+            return week
+        while (week := self.trips(shortest_s)) and not trains_by_line(week) <= Counter(fleets):
+            shortest_s = max(shortest_s, min(fit.headway_s for fit in week[0].fits)) * _STRETCH
+        return week
+
+    def trips(self, shortest_s: float) -> list[Trips]:
+        """The week with as many trains as it takes, and no headway under `shortest_s`."""
+        fitted = [(period, self._nearest_fits(period.headway_s, shortest_s)) for period in self.periods]
+        served = [(period, fits) for period, fits in fitted if fits]
+        return [
+            self._circuit_trips(circuit, [(period, fits[index]) for period, fits in served])
+            for index, circuit in enumerate(self.circuits if served else ())
+        ]
+
+    def _nearest_fits(self, headway_s: int, shortest_s: float) -> list[Fit] | None:
+        if headway_s < max(shortest_s, self._least_s):
+            headway_s = self._rounded_up(max(shortest_s, self._least_s))
+        while headway_s <= WEEK:
+            if headway_s not in self._fits:
+                self._fits[headway_s] = fit_together(self.circuits, headway_s)
+            if fits := self._fits[headway_s]:
+                return fits
+            headway_s = self._rounded_up(headway_s * _STRETCH)
+        return None
+
+    def _rounded_up(self, headway_s: float) -> int:
+        """Pins need a headway that repeats with the hour."""
+        if self._pinned:
+            return next((s for s in _CLOCKFACE_S if s >= headway_s), math.ceil(headway_s / HOUR) * HOUR)
+        return math.ceil(headway_s / 10) * 10
+
+    def _circuit_trips(self, circuit: Circuit, served: list[tuple[Period, Fit]]) -> Trips:
+        fits = list({fit.headway_s: fit for _, fit in served}.values())
+        headways_s = [fit.headway_s for fit in fits]
+        starts: list[Array] = []
+        for period, fit in served:
+            beat_s = (
+                round(fit.departures_s[0]) + period.from_s - (period.from_s % HOUR if self._pinned else 0)
+            )
+            first_s = period.from_s + (beat_s - period.from_s) % int(fit.headway_s)
+            starts.append(np.arange(first_s, period.until_s, int(fit.headway_s)))
+        fit_index = np.repeat(
+            [headways_s.index(fit.headway_s) for _, fit in served], [len(s) for s in starts]
+        )
+        starts_s = np.concatenate(starts)
+        kept = _well_spaced(starts_s, fit_index, fits)
+        starts_s = (starts_s[kept] - self._offset_s) % WEEK
+        order = np.argsort(starts_s)
+        starts_s, fit_index = starts_s[order], fit_index[kept][order]
+        busy_s = np.array([ready_after_s(circuit, fit) for fit in fits])
+        return Trips(circuit, fits, fit_index, starts_s, roster(starts_s, starts_s + busy_s[fit_index]))
+
+
+def ready_after_s(circuit: Circuit, fit: Fit) -> int:
+    """From the start of a round trip until its train could start another."""
+    return round(fit.departures_s[-2] - fit.departures_s[0]) + circuit.gaps_s[-1]
+
+
+def _well_spaced(starts_s: Array, fit_index: Array, fits: list[Fit]) -> Array:
+    """Leaves out a period's first trips where they would crowd the last of the period before."""
+    kept = np.ones(len(starts_s), bool)
+    headways_s = np.array([fit.headway_s for fit in fits])[fit_index]
+    gaps_s = (starts_s - np.roll(starts_s, 1) - 1) % WEEK + 1
+    for first in np.flatnonzero((gaps_s != headways_s) | (fit_index != np.roll(fit_index, 1))).tolist():
+        ahead, behind = fits[fit_index[first - 1]], fits[fit_index[first]]
+        least_s = min(ahead.headway_s, behind.headway_s)
+        gained_s = (ahead.departures_s - behind.departures_s)[:-1]
+        crowded = gaps_s[first] < least_s or gaps_s[first] - (gained_s - gained_s[0]).max() < least_s / 2
+        kept[first] = not (crowded and kept[first - 1] and len(starts_s) > 1)
+    return kept

@@ -1,0 +1,96 @@
+"""Legs between stops, timed once and remembered until their track changes."""
+
+import math
+from collections.abc import Iterable
+
+from game.core.errors import Refusal
+from game.core.units import KMH_PER_MS
+from game.rail.consist import Consist, consist_of
+from game.rail.legs import Leg, LegTimer
+from game.rail.targets import Target
+from game.timetable.berths import BerthTargets
+from game.world.service import Line, Stop
+from game.world.stock import Car, Train, Turning
+from game.world.world import World
+
+Stock = tuple[tuple[Car, ...], Turning]  # all that decides how a train runs
+_Key = tuple[Stock, Target, tuple[Target, ...], int]
+
+LEG_ALLOWANCE_S = 2  # on top of the line's margin: a train starts on a whole step, and stops within one
+
+
+def stock_of(train: Train) -> Stock:
+    return train.cars, train.turning
+
+
+def reference_stock(world: World, line: Line) -> Stock | None:
+    """The train that the line's legs are timed for, if it has one."""
+    if line.reference_cars:
+        return line.reference_cars, Turning.AUTOMATIC
+    return next(map(stock_of, world.dependants(line.id, Train)), None)
+
+
+def padded_s(leg: Leg, line: Line) -> int:
+    """The time that a timetable allows for a leg."""
+    return math.ceil(leg.seconds * (100 + line.margin_percent) / 100) + LEG_ALLOWANCE_S
+
+
+def stands_at(end: Stop, start: Stop) -> bool:
+    """Whether a train that ends a run at one stop can start its next from the other without moving."""
+    return any(berth.platform == end.berth.platform for berth in (start.berth, *start.alternatives))
+
+
+class Legs:
+    def __init__(self, world: World, timer: LegTimer, berths: BerthTargets) -> None:
+        self.world = world
+        self.berths = berths
+        self._timer = timer
+        self._consists: dict[Stock, Consist] = {}
+        self._legs: dict[_Key, Leg] = {}
+        self._keys_by_track: dict[int, list[_Key]] = {}
+        self._users: dict[_Key, set[int]] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._legs
+
+    def between(self, stock: Stock, origin: Stop, stop: Stop, line: Line, user: int = 0) -> Leg | None:
+        """None if either platform is not built. `forget` gives `user` back when the leg may have changed."""
+        start, targets = self.berths.of(origin.berth), self.berths.toward(stop)
+        if not start or not targets:
+            return None
+        speed_kmh = stop.service_speed_kmh or line.service_speed_kmh
+        key = (stock, start, tuple(targets), speed_kmh)
+        if (leg := self._legs.get(key)) is None:
+            leg = self._timer.time(self.consist(stock), start, targets, speed_kmh / KMH_PER_MS)
+            self._legs[key] = leg
+            for track_id in leg.searched:
+                self._keys_by_track.setdefault(track_id, []).append(key)
+        if user:
+            self._users.setdefault(key, set()).add(user)
+        return leg
+
+    def consist(self, stock: Stock) -> Consist:
+        if stock not in self._consists:
+            self._consists[stock] = consist_of(self.world, *stock)
+        return self._consists[stock]
+
+    def can_run(self, stock: Stock) -> bool:
+        try:
+            self.consist(stock)
+        except Refusal:
+            return False
+        return True
+
+    def forget(self, track_ids: Iterable[int]) -> set[int]:
+        """Drop the legs that depend on these tracks, and name their users."""
+        users: set[int] = set()
+        for track_id in track_ids:
+            for key in self._keys_by_track.pop(track_id, ()):
+                self._legs.pop(key, None)
+                users |= self._users.pop(key, set())
+        return users
+
+    def forget_all(self) -> None:
+        self._consists.clear()
+        self.forget(list(self._keys_by_track))

@@ -1,0 +1,36 @@
+"""Where a single-track line needs passing loops."""
+
+import numpy as np
+
+from game.rail.legs import Leg
+from game.timetable.circuits import Circuit
+from game.world.track import Position
+
+
+def loop_sites(circuit: Circuit, headway_s: float) -> list[Position]:
+    """The places on single track where trains this far apart would meet, if none waited for another.
+
+    Trains pass at every half headway before they turn back, since each takes as long to return.
+    """
+    turn = next((at for at, turns in enumerate(circuit.turns) if turns and at), None)
+    if turn is None:
+        return []
+    departures_s = np.cumsum([0, *circuit.gaps_s])
+    homeward = {(part.track, part.direction) for leg in circuit.legs[turn:] if leg for part in leg.stretches}
+    sites = []
+    for time_s in np.arange(departures_s[turn] - circuit.stops[turn].dwell_s / 2, 0, -headway_s / 2)[1:]:
+        at = int(np.searchsorted(departures_s, time_s)) - 1
+        if (leg := circuit.legs[at]) and leg.stretches:
+            site = _along(leg, (time_s - departures_s[at]) / circuit.legs_s[at])
+            if (site.track, -site.direction) in homeward:
+                sites.append(site)
+    return sites[::-1]
+
+
+def _along(leg: Leg, fraction: float) -> Position:
+    left_mm = round(min(fraction, 1.0) * sum(part.length_mm for part in leg.stretches))
+    for part in leg.stretches:
+        if left_mm <= part.length_mm:
+            break
+        left_mm -= part.length_mm
+    return Position(part.track, part.from_mm + left_mm * part.direction, part.direction)

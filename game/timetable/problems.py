@@ -1,0 +1,20 @@
+"""Something wrong with a timetable, in the player's words."""
+
+from typing import NamedTuple
+
+from game.world.service import Stop
+from game.world.track import Position
+from game.world.world import World
+
+
+class Problem(NamedTuple):
+    text: str
+    loop_sites: tuple[Position, ...] = ()  # where passing loops would cure it
+
+
+def station_name(world: World, stop: Stop) -> str:
+    return world.stations[world.platforms[stop.berth.platform].station].name
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)

@@ -1,0 +1,60 @@
+"""The schedule's stations, and the walks between them."""
+
+import numpy as np
+
+from game.core.maths import distance_m
+from game.core.records import Array, ranges
+from game.core.units import E7_PER_DEGREE
+from game.timetable.schedule import STATION, WALK
+from game.world.station import Station
+from game.world.world import World
+
+WALKING_SPEED = 1.1  # m/s as the crow flies, which allows for the turns of the streets
+SHORTEST_WALK_S = 60  # stairs and gates, however near the other station is
+
+_METRES_PER_DEGREE_OF_LATITUDE = 111_000  # a little under the truth, so that no near pair is missed
+
+
+def station_row(station: Station) -> tuple[int, ...]:
+    """All that the schedule knows of a station, as a STATION row without its walks."""
+    return station.id, station.lon, station.lat, station.change_s, station.catchment_m, 0, 0
+
+
+def compile_stations(world: World) -> tuple[Array, Array]:
+    stations = np.zeros(len(world.stations), STATION)
+    stations[:] = [station_row(world.stations[key]) for key in sorted(world.stations)]
+    # The player's walks come first, so that they win where a pair has two.
+    both = zip(_set_walks(world, stations), _near_walks(stations, world.rules.walk_link_m), strict=True)
+    origins, destinations, seconds = (np.concatenate(columns) for columns in both)
+    _, chosen = np.unique(origins * len(stations) + destinations, return_index=True)
+    walks = np.zeros(len(chosen), WALK)
+    walks["to"], walks["seconds"] = destinations[chosen], seconds[chosen]
+    stations["walk_count"] = np.bincount(origins[chosen], minlength=len(stations))
+    stations["first_walk"] = np.cumsum(stations["walk_count"]) - stations["walk_count"]
+    return stations, walks
+
+
+def _set_walks(world: World, stations: Array) -> tuple[Array, Array, Array]:
+    walks = (world.walks[key] for key in sorted(world.walks))
+    rows = [
+        (walk.origin, walk.destination, walk.seconds) for walk in walks if walk.origin != walk.destination
+    ]
+    origins, destinations, seconds = np.array(rows, np.int64).reshape(-1, 3).T
+    index_of = stations["id"].searchsorted
+    return index_of(origins), index_of(destinations), np.maximum(seconds, 1)
+
+
+def _near_walks(stations: Array, reach_m: int) -> tuple[Array, Array, Array]:
+    """Both ways between each pair of stations within reach. Nobody walks to a depot."""
+    public = np.flatnonzero((stations["catchment_m"] > 0) & (reach_m > 0))
+    by_latitude = public[np.argsort(stations["lat"][public], kind="stable")]
+    lons, lats = (stations[field][by_latitude].astype(np.int64) for field in ("lon", "lat"))
+    band = reach_m * E7_PER_DEGREE // _METRES_PER_DEGREE_OF_LATITUDE + 1
+    after = np.arange(1, len(lats) + 1)
+    counts = np.searchsorted(lats, lats + band, side="right") - after
+    south, north = np.repeat(after - 1, counts), ranges(after, counts)
+    metres = distance_m(lons[south], lats[south], lons[north], lats[north])
+    near = metres <= reach_m
+    seconds = np.maximum(np.ceil(metres[near] / WALKING_SPEED).astype(np.int64), SHORTEST_WALK_S)
+    south, north = by_latitude[south[near]], by_latitude[north[near]]
+    return np.append(south, north), np.append(north, south), np.append(seconds, seconds)

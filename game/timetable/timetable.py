@@ -1,0 +1,123 @@
+"""Keeps the schedule in step with the world, redoing only what an edit touches."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from game.core.records import Array
+from game.rail.legs import LegTimer
+from game.rail.network import Network
+from game.timetable.assembly import CompiledCourse, CourseCompiler, assemble
+from game.timetable.automatic import LineService, leader_of, plan_group
+from game.timetable.berths import BerthTargets
+from game.timetable.courses import Course, course_key, fixed_course, fixed_duty
+from game.timetable.legs import Legs
+from game.timetable.routes import check_routes
+from game.timetable.schedule import Schedule
+from game.timetable.shift_checks import ShiftChecker
+from game.timetable.stations import compile_stations
+from game.timetable.touched import Touched
+from game.world.stock import Train
+from game.world.world import Change, World
+
+Item = TypeVar("Item")
+
+
+class Timetable:
+    """Its schedule is a pure function of the world, however the world was reached."""
+
+    schedule: Schedule
+    run_courses: Array  # for each of the schedule's runs, its key in `courses`
+
+    def __init__(self, world: World, network: Network) -> None:
+        self.world = world
+        self._network = network
+        self._timer = LegTimer(network)
+        self._berths = BerthTargets(world)
+        self.legs = Legs(world, self._timer, self._berths)
+        self.courses: dict[int, Course] = {}
+        self.services: dict[int, LineService] = {}  # by line id
+        self._compiled: dict[int, CompiledCourse] = {}
+        self._duties: dict[int, bytes] = {}
+        self._stations = compile_stations(world)
+        everything = Touched(world, ())
+        everything.timings, everything.trains = set(world.timings), set(world.trains)
+        everything.lines = set(world.lines)
+        self._refresh(everything)
+        self.schedule, self.run_courses = assemble(*self._stations, self._duties, self._compiled)
+
+    def check_routes(self, changes: Sequence[Change]) -> None:
+        """Raise Refusal if the changes, which the world and network hold, add a stop that no path reaches."""
+        check_routes(self.world, self._timer, changes)
+
+    def update(self, changes: Sequence[Change]) -> None:
+        """Follow changes that the world and network hold. The schedule is replaced only if it differs."""
+        touched = Touched(self.world, changes)
+        if not self.legs.is_empty:
+            touched.lines |= self.legs.forget(self._network.touched_by(changes))
+        if touched.car_types:
+            self.legs.forget_all()
+            touched.lines |= self.world.lines.keys()
+        for platform_id in touched.platforms:
+            if self._berths.refresh(platform_id):
+                touched.note_moved_platform(platform_id)
+        if touched.stations:
+            self._stations = compile_stations(self.world)
+        if self._refresh(touched) or touched.stations:
+            schedule, self.run_courses = assemble(*self._stations, self._duties, self._compiled)
+            if not all(map(_same_rows, schedule, self.schedule)):
+                self.schedule = schedule
+
+    def problems(self) -> list[str]:
+        automatic = [problem.text for _, line in sorted(self.services.items()) for problem in line.problems]
+        return automatic + ShiftChecker(self.legs).summary()
+
+    def _refresh(self, touched: Touched) -> bool:
+        """Whether any course or duty came out different."""
+        courses: dict[int, Course | None] = {}
+        for timing_id in touched.timings:
+            timing = self.world.timings.get(timing_id)
+            courses[course_key(timing_id)] = fixed_course(self.world, timing) if timing else None
+        for line_id, service in self._replanned(touched.lines).items():
+            old = self.services.pop(line_id, LineService())
+            courses |= dict.fromkeys(old.courses) | service.courses
+            touched.trains |= old.duties.keys() | service.duties.keys()
+            if line_id in self.world.lines:
+                self.services[line_id] = service
+        _patch(self.courses, courses)
+        compiler = CourseCompiler(self.world, self._berths)
+        compiled = {key: compiler.compile(course) if course else None for key, course in courses.items()}
+        duties = {train_id: self._duty(train_id) for train_id in touched.trains}
+        return _patch(self._compiled, compiled) | _patch(self._duties, duties)
+
+    def _replanned(self, line_ids: set[int]) -> dict[int, LineService]:
+        lines = self.world.lines
+        services = {line_id: LineService() for line_id in line_ids - lines.keys()}
+        for leader_id in {leader_of(self.world, lines[key]).id for key in line_ids if key in lines}:
+            services |= plan_group(self.legs, lines[leader_id])
+        return services
+
+    def _duty(self, train_id: int) -> bytes | None:
+        train = self.world.trains.get(train_id)
+        if train is None:
+            return None
+        if train.shift:
+            works_it = self.world.dependants(train.shift, Train)[0].id == train_id
+            return fixed_duty(self.world.shifts[train.shift]).tobytes() if works_it else b""
+        duties = self.services[train.line].duties if train.line else {}
+        return duties[train_id].tobytes() if train_id in duties else b""
+
+
+def _patch(table: dict[int, Item], updates: Mapping[int, Item | None]) -> bool:
+    """Set or, for None, remove entries. Says whether that changed anything."""
+    changed = False
+    for key, item in updates.items():
+        changed |= table.pop(key, None) != item
+        if item is not None:
+            table[key] = item
+    return changed
+
+
+def _same_rows(one: Array, other: Array) -> bool:
+    return one is other or (len(one) == len(other) and np.array_equal(one, other))
