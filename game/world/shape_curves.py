@@ -26,11 +26,18 @@ class Chain(NamedTuple):
             self.nodes.append(node)
             self.turns.append(turn if abs(turn) > _STRAIGHT_TURN else 0.0)
 
+    def length(self) -> float:
+        return sum(map(arc_length, self.nodes, self.nodes[1:], self.turns))
+
     def least_radius(self) -> float:
         pieces = zip(self.nodes, self.nodes[1:], self.turns, strict=False)
         return min(
             (abs((b - a) / (2 * math.sin(turn / 2))) for a, b, turn in pieces if turn), default=math.inf
         )
+
+
+def arc_length(start: complex, end: complex, turn: float) -> float:
+    return abs(end - start) * (turn / 2 / math.sin(turn / 2) if turn else 1.0)
 
 
 def arc_point(start: complex, end: complex, turn: float, fraction: float) -> complex:

@@ -17,7 +17,7 @@ import numpy as np
 from game.core.records import Array
 from game.core.units import EARTH_RADIUS_M, MM_PER_M
 from game.geo.projection import WORLD_WIDTH, from_map, ground_scale, nearest_turn, to_map
-from game.world.shape_curves import Chain, arc_point, fitted_chain, joining_chain
+from game.world.shape_curves import Chain, arc_length, arc_point, fitted_chain, joining_chain
 from game.world.track import Shape
 
 URAD_PER_RADIAN = 1_000_000
@@ -94,7 +94,7 @@ def shape_of(chain: Chain) -> Shape:
     """Round a chain to a shape, and measure it."""
     nodes, lengths_mm, turns_urad = [chain.nodes[0]], [], []
     for start, end, turn in zip(chain.nodes, chain.nodes[1:], chain.turns, strict=False):
-        map_length = abs(end - start) * (turn / 2 / math.sin(turn / 2) if turn else 1.0)
+        map_length = arc_length(start, end, turn)
         parts = max(1, math.ceil(map_length * scale_at(start.imag) / LONGEST_PIECE_M))
         for part in range(1, parts + 1):
             middle = arc_point(start, end, turn, (part - 0.5) / parts)

@@ -1,0 +1,99 @@
+"""From a point under the mouse to the places on the rails that the player means."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+from game.build.spatial import TrackHit, TrackIndex
+from game.build.standards import TRACK_SPACING_M
+from game.build.ways import is_dead_end, leaving, level_at, pose_of
+from game.geo.projection import WORLD_WIDTH
+from game.world import shapes
+from game.world.shapes import Pose
+from game.world.track import End, Position
+from game.world.world import World
+
+_PARALLEL = math.radians(2)
+_NEAREST_NEIGHBOUR_M, _FURTHEST_NEIGHBOUR_M = 3.0, 2.6 * TRACK_SPACING_M
+_ABREAST_M = 15.0  # dead ends this nearly level with each other count as side by side
+
+
+class Node(NamedTuple):
+    """A point that a stroke passes through, in map coordinates."""
+
+    x: float
+    y: float
+    level: int = 0
+    on: tuple[
+        Position, ...
+    ] = ()  # the tracks that a first or last node joins, side by side and facing one way
+
+
+def seen_from(pose: Pose, other: Pose) -> complex:
+    """Metres ahead of `pose` (real) and to its left (imaginary)."""
+    apart = complex(math.remainder(other.x - pose.x, WORLD_WIDTH), other.y - pose.y)
+    return apart * cmath.rect(shapes.scale_at(pose.y), -pose.heading)
+
+
+def alongside(index: TrackIndex, position: Position, most: int = 8) -> list[Position]:
+    """The tracks that run beside a point on its level, with it, from left to right and facing as it does."""
+    world = index.world
+    pose = pose_of(world, position)
+    level = level_at(world.tracks[position.track], position.offset_mm)
+    found = [(0.0, position)]
+    for hit in index.tracks_near(pose.x, pose.y, most * TRACK_SPACING_M * 1.5 / shapes.scale_at(pose.y)):
+        other = pose_of(world, hit.facing(1))
+        turn = shapes.angle_between(pose.heading, other.heading)
+        place = seen_from(pose, other)
+        gap_m = min(abs(place.imag - left_m) for left_m, _ in found)
+        if (
+            len(found) < most
+            and abs(math.remainder(turn, math.pi)) < _PARALLEL
+            and abs(place.real) < 1
+            and _NEAREST_NEIGHBOUR_M < gap_m < _FURTHEST_NEIGHBOUR_M
+            and abs(level_at(world.tracks[hit.track], hit.offset_mm) - level) < 0.2
+        ):
+            found.append((place.imag, hit.facing(1 if abs(turn) < 1 else -1)))
+    return [position for _, position in sorted(found, key=lambda pair: -pair[0])]
+
+
+def dead_end_near(world: World, hit: TrackHit, reach_m: float) -> Position | None:
+    """The dead end within reach of a point of a track, facing out."""
+    length_mm = world.tracks[hit.track].length_mm
+    end: End = 1 if 2 * hit.offset_mm > length_mm else 0
+    if abs(hit.offset_mm - end * length_mm) <= reach_m * 1_000 and is_dead_end(world, hit.track, end):
+        return leaving(world, hit.track, end)
+    return None
+
+
+def node_at(index: TrackIndex, x: float, y: float, reach: float, tracks: int = 2, level: int = 0) -> Node:
+    """A node on the track within `reach`, at its dead end if that is near; or else in the open, on `level`."""
+    world = index.world
+    hit = index.nearest_track(x, y, reach)
+    if hit is None:
+        return Node(x, y, level)
+    position = dead_end_near(world, hit, reach * shapes.scale_at(y)) or hit.facing(1)
+    beside = [_at_dead_end(world, other) for other in alongside(index, position, max(2 * tracks - 1, 1))]
+    on = _best_group(world, beside, beside.index(_at_dead_end(world, position)), tracks)
+    middle = middle_pose(world, on)
+    return Node(middle.x, middle.y, round(level_at(world.tracks[hit.track], hit.offset_mm)), tuple(on))
+
+
+def _at_dead_end(world: World, position: Position) -> Position:
+    end = dead_end_near(world, TrackHit(position.track, position.offset_mm, 0), _ABREAST_M)
+    return Position(position.track, end.offset_mm, position.direction) if end else position
+
+
+def _best_group(world: World, beside: list[Position], chosen: int, tracks: int) -> list[Position]:
+    """Neighbours that include the chosen track; a pair for both directions, if there is one."""
+    groups = [beside[first : first + tracks] for first in range(max(len(beside) - tracks, 0) + 1)]
+    return max(
+        (group for group in groups if beside[chosen] in group),
+        key=lambda group: len({world.tracks[at.track].one_way * at.direction for at in group} - {0}),
+    )
+
+
+def middle_pose(world: World, positions: list[Position]) -> Pose:
+    first = pose_of(world, positions[0])
+    middle = seen_from(first, pose_of(world, positions[-1])) / 2
+    return first.moved(middle.real, middle.imag)

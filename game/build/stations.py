@@ -1,0 +1,137 @@
+"""Making, naming, merging and splitting stations."""
+
+import cmath
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from game.build.platforms import add_platform, room_for_platforms
+from game.build.standards import STANDARDS
+from game.build.ways import Way, pose_of, position_along, way_length_mm
+from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.geo.places import nearest_place
+from game.geo.projection import distance_m, from_map, nearest_turn, to_map
+from game.world.references import Entity, renumbered
+from game.world.service import Pattern
+from game.world.station import Platform, Station, Walk
+from game.world.track import Position
+from game.world.world import World
+
+DEFAULT_CATCHMENT_M = 1_000
+FURTHEST_MERGE_M = 1_000
+_COMPASS = ("East", "Northeast", "North", "Northwest", "West", "Southwest", "South", "Southeast")
+
+
+def place_station(
+    draft: Draft,
+    positions: Sequence[Position],
+    length_m: float = 0,
+    name: str = "",
+    catchment_m: int = DEFAULT_CATCHMENT_M,
+) -> Station:
+    """A station with a platform on each of some tracks that lie side by side, facing one way.
+
+    It slides along them to the nearest place with room. The track's kind gives the length, if none is given.
+    """
+    length_m = length_m or STANDARDS[draft.world.tracks[positions[0].track].kind].platform_m
+    ways = room_for_platforms(draft.world, positions, round(length_m * 1_000))
+    return add_station(draft, ways, name, catchment_m)
+
+
+def add_station(
+    draft: Draft, ways: Sequence[Way], name: str = "", catchment_m: int = DEFAULT_CATCHMENT_M
+) -> Station:
+    lon, lat = _middle(draft.world, ways)
+    name = name or name_for(draft.world, lon, lat)
+    station = draft.put(Station(draft.new_id(), name, lon, lat, catchment_m=catchment_m))
+    for way in ways:
+        add_platform(draft, way, station.id)
+    return station
+
+
+def _middle(world: World, ways: Iterable[Way]) -> tuple[int, int]:
+    x, y, _ = np.array([pose_of(world, position_along(way, way_length_mm(way) // 2)) for way in ways]).T
+    return from_map(nearest_turn(x, x[0]).mean(), y.mean())
+
+
+def recentre(draft: Draft, station_id: int) -> None:
+    """Put a station's marker amid its platforms."""
+    if platforms := draft.world.dependants(station_id, Platform):
+        lon, lat = _middle(draft.world, (platform.stretches for platform in platforms))
+        draft.update(station_id, lon=lon, lat=lat)
+
+
+def name_for(world: World, lon: int, lat: int, suffix: str = "") -> str:
+    """The nearest place's name, with a compass point and then a number if other stations have it."""
+    place = nearest_place(lon, lat)
+    (x, place_x), (y, place_y) = to_map([lon, place.lon], [lat, place.lat])
+    bearing = cmath.phase(complex(nearest_turn(x - place_x, 0.0), y - place_y))
+    plain = f"{place.name} {suffix}".strip()
+    pointed = f"{place.name} {_COMPASS[round(bearing / (math.pi / 4)) % 8]} {suffix}".strip()
+    taken = {station.name for station in world.stations.values()}
+    names = itertools.chain((plain, pointed), (f"{pointed} {number}" for number in itertools.count(2)))
+    return next(name for name in names if name not in taken)
+
+
+def merge_stations(draft: Draft, kept_id: int, absorbed_id: int) -> None:
+    """One station takes the platforms, walks and depot duties of another."""
+    world = draft.world
+    kept, absorbed = world.stations[kept_id], world.stations[absorbed_id]
+    if (
+        kept_id == absorbed_id
+        or distance_m(kept.lon, kept.lat, absorbed.lon, absorbed.lat) > FURTHEST_MERGE_M
+    ):
+        message = f"Only two stations within {FURTHEST_MERGE_M:,} m of each other can be merged."
+        raise Refusal(message, (absorbed.lon, absorbed.lat))
+    names = {platform.name for platform in world.dependants(kept_id, Platform)}
+    walks = {(walk.origin, walk.destination) for walk in world.dependants(kept_id, Walk)}
+    for user in world.dependants(absorbed_id, Entity):
+        user = renumbered(user, lambda entity_id: kept_id if entity_id == absorbed_id else entity_id)
+        if isinstance(user, Platform):
+            free = (
+                name
+                for name in itertools.chain([user.name], map(str, itertools.count(1)))
+                if name not in names
+            )
+            user = replace(user, name=next(free))
+            names.add(user.name)
+        if isinstance(user, Walk) and (
+            user.origin == user.destination or (user.origin, user.destination) in walks
+        ):
+            draft.remove(user.id)
+        else:
+            draft.put(user)
+    draft.remove(absorbed_id)
+    recentre(draft, kept_id)
+
+
+def split_station(draft: Draft, platform_ids: Sequence[int]) -> Station:
+    """Move some of a station's platforms to a new station. Lines keep calling at them."""
+    world = draft.world
+    old = world.stations[world.platforms[platform_ids[0]].station]
+    if len(platform_ids) >= len(world.dependants(old.id, Platform)):
+        raise Refusal(f"{old.name} must keep a platform.", (old.lon, old.lat))
+    new = draft.put(replace(old, id=draft.new_id(), name=name_for(world, old.lon, old.lat), code=""))
+    patterns = {p.id: p for platform_id in platform_ids for p in world.dependants(platform_id, Pattern)}
+    for platform_id in platform_ids:
+        draft.update(platform_id, station=new.id)
+    for pattern in patterns.values():
+        draft.put(_without_foreign_alternatives(world, pattern))
+    recentre(draft, old.id)
+    recentre(draft, new.id)
+    return world.stations[new.id]
+
+
+def _without_foreign_alternatives(world: World, pattern: Pattern) -> Pattern:
+    stops = []
+    for stop in pattern.stops:
+        station = world.platforms[stop.berth.platform].station
+        own = tuple(
+            berth for berth in stop.alternatives if world.platforms[berth.platform].station == station
+        )
+        stops.append(replace(stop, alternatives=own))
+    return replace(pattern, stops=tuple(stops))

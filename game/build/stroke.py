@@ -1,0 +1,294 @@
+"""A stroke: one to four tracks through some nodes, with the switches, ramps, turnbacks and signals they need."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from game.build.alignment import spans_through
+from game.build.laying import add_track, attach, connect_positions, link
+from game.build.mouths import Mouth, as_one_way, mouth_at
+from game.build.profile import Profile, profile_of
+from game.build.remapping import current, pieces_of
+from game.build.signals import fill_in_signals
+from game.build.snapping import Node, seen_from
+from game.build.spatial import TrackIndex
+from game.build.standards import LONGEST_STROKE_M, STANDARDS, TRACK_SPACING_M, full_speed_radius_m
+from game.build.stations import place_station
+from game.build.style import Style
+from game.build.survey import check_alignment, survey
+from game.build.turnbacks import Ending, retire_turnback, scissors
+from game.build.ways import TrackEnd, pose_of
+from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.geo.projection import WORLD_WIDTH, from_map
+from game.world import shapes
+from game.world.shapes import Pose
+from game.world.track import Position, Shape, Track
+
+__all__ = ["Node", "Stroke", "Style", "lay_stroke", "sketch_stroke"]
+
+_DEFAULT = Style()
+_SHORTEST_SPAN_M = 5.0
+_SHORTEST_SECTION_MM = 30_000  # a node this near another joint is not made a joint itself
+
+
+class Stroke(NamedTuple):
+    centre: Shape
+    tracks: list[int]
+    stations: list[int]
+    steepest_ppm: int
+
+
+class _Turnback(NamedTuple):
+    """Offsets along the centre line, from the stroke's end inward."""
+
+    tip_mm: int
+    outer_mm: int  # between tails and scissors
+    inner_mm: int
+    merge_mm: int  # where the outer tracks of four stop; for two tracks it is `inner_mm`
+
+    @property
+    def merges(self) -> bool:
+        return self.merge_mm != self.inner_mm
+
+
+class _Plan(NamedTuple):
+    centre: Shape
+    profile: Profile
+    joints_mm: list[int]  # each section between two joints becomes a track in each lane
+    turnbacks: list[_Turnback]
+    senses: list[int]  # for each lane from the left: 1 if trains run as drawn, -1 if against, 0 if both
+
+
+def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: Style = _DEFAULT) -> Stroke:
+    """Only the first and last nodes can join track. If they are one point in the open, it makes a ring."""
+    _check_nodes(nodes)
+    first = mouth_at(draft, nodes[0], nodes[1], style)
+    last_node = nodes[-1]._replace(on=tuple(current(draft, at) for at in nodes[-1].on))
+    last = mouth_at(draft, last_node, nodes[-2], style)
+    first.joins = [current(draft, at) for at in first.joins]
+    touched = [at.track for at in (*nodes[0].on, *last_node.on)]
+    nodes = [first.node, *nodes[1:-1], last.node]
+    spans = _spans(draft, nodes, first, last, style)
+    for span in spans:
+        check_alignment(Track(0, span, style.kind))
+    node_offsets_mm = [0, *itertools.accumulate(map(shapes.length_mm, spans))]
+    ring = not first.joins and nodes[0] == nodes[-1]
+    plan = _plan(draft, shapes.joined(spans), nodes, node_offsets_mm, (first, last), ring, style)
+
+    lanes = [_lay_lane(draft, plan, lane, (first, last), style) for lane in range(style.tracks)]
+    laid = [*first.laid, *last.laid, *(track.id for lane in lanes for track in lane.values())]
+    laid += _lay_turnbacks(draft, plan, lanes, style)
+    _join_ends(draft, lanes, (first, last), ring, style)
+    survey(draft, index, laid)
+
+    sites = [at for node, at in zip(nodes, node_offsets_mm, strict=True) if style.stations and not node.on]
+    sites = sites[bool(first.laid) : len(sites) - bool(last.laid or ring)]
+    stations = [place_station(draft, _abreast(plan, lanes, offset_mm)).id for offset_mm in sites]
+    if style.signals:
+        fill_in_signals(draft, pieces_of(draft, laid))
+        if not style.blueprint:
+            fill_in_signals(draft, pieces_of(draft, touched), blocks=False)
+    steepest_ppm = max(abs(draft.world.tracks[track_id].gradient_ppm) for track_id in laid)
+    return Stroke(plan.centre, pieces_of(draft, laid), stations, steepest_ppm)
+
+
+def sketch_stroke(draft: Draft, nodes: Sequence[Node], style: Style) -> None:
+    """Only the centre line, unchecked, to show a stroke that cannot be built."""
+    _check_nodes(nodes)
+    ends = ((nodes[0], nodes[1]), (nodes[-1], nodes[-2]))
+    first, last = (mouth_at(draft, *pair, style._replace(flying=False)) for pair in ends)
+    add_track(draft, shapes.joined(_spans(draft, nodes, first, last, style)), style.kind)
+
+
+def _check_nodes(nodes: Sequence[Node]) -> None:
+    if len(nodes) < 2:
+        raise Refusal("Track needs two points.")
+    gaps_m = [abs(seen_from(Pose(a.x, a.y, 0), Pose(b.x, b.y, 0))) for a, b in itertools.pairwise(nodes)]
+    if not sum(gaps_m) <= LONGEST_STROKE_M:
+        raise Refusal(f"One stroke can be at most {LONGEST_STROKE_M // 1_000} km long. Zoom in.")
+    for node, gap_m in zip(nodes[1:], gaps_m, strict=True):
+        if gap_m < _SHORTEST_SPAN_M:
+            raise Refusal("This point is too near the last one.", from_map(node.x, node.y))
+
+
+def _spans(draft: Draft, nodes: Sequence[Node], first: Mouth, last: Mouth, style: Style) -> list[Shape]:
+    origin_x = nodes[0].x
+    points = [complex(origin_x + math.remainder(node.x - origin_x, WORLD_WIDTH), node.y) for node in nodes]
+    start_heading = first.pose(draft.world).heading if first.joins else None
+    end_heading = last.pose(draft.world).heading + math.pi if last.joins else None
+    radius = full_speed_radius_m(style.kind) / shapes.scale_at(nodes[0].y)
+    chains = spans_through(points, start_heading, end_heading, radius)
+    length_m = sum(chain.length() for chain in chains) * shapes.scale_at(nodes[0].y)
+    if length_m > 2 * LONGEST_STROKE_M:
+        raise Refusal("The track would have to turn back on itself. Add a point to one side.")
+    return [shapes.shape_of(chain) for chain in chains]
+
+
+def _plan(
+    draft: Draft,
+    centre: Shape,
+    nodes: Sequence[Node],
+    node_offsets_mm: list[int],
+    mouths: tuple[Mouth, Mouth],
+    ring: bool,
+    style: Style,
+) -> _Plan:
+    length_mm = node_offsets_mm[-1]
+    senses = _senses(draft, centre, mouths, style)
+    turnbacks = [] if ring else _turnbacks(length_mm, mouths, style)
+    if turnbacks is None:
+        # With no room to turn at an open end, trains may run both ways, and cross over midway if they must.
+        senses, turnbacks = [0] * style.tracks, _midway_scissors(length_mm, mouths, style)
+    # Ramps keep off turnbacks, and off the switches by which the stroke leaves other track.
+    clear_mm = [2_000 * STANDARDS[style.kind].crossover_m * mouth.branches for mouth in mouths]
+    room = [clear_mm[0], length_mm - clear_mm[1]]
+    for turnback in turnbacks:
+        room[turnback.tip_mm != 0] = turnback.merge_mm
+    profile = profile_of(
+        centre, node_offsets_mm, [node.level for node in nodes], style.kind, (room[0], room[1])
+    )
+    joints = {0, length_mm, *itertools.chain(*turnbacks), *(at for ramp in profile.ramps for at in ramp[:2])}
+    for at in node_offsets_mm:
+        in_scissors = any(min(t[1:]) < at < max(t[1:]) for t in turnbacks)
+        alone = all(abs(at - joint) > _SHORTEST_SECTION_MM for joint in joints)
+        if alone and not in_scissors and not profile.overlaps_ramp(at, at):
+            joints.add(at)
+    return _Plan(centre, profile, sorted(joints), turnbacks, senses)
+
+
+def _senses(draft: Draft, centre: Shape, mouths: tuple[Mouth, Mouth], style: Style) -> list[int]:
+    """Lanes take the directions of the tracks that they join, and otherwise follow the running side."""
+    lanes = style.tracks
+    if lanes == 1:
+        return [int(style.one_way)]
+    at_start = mouths[0].senses(draft.world, lanes)
+    at_end = [-sense for sense in reversed(mouths[1].senses(draft.world, lanes))]
+    if any(a * b < 0 for a, b in zip(at_start, at_end, strict=True)):
+        raise Refusal("Trains run on the other side here.", shapes.place_at(centre, shapes.length_mm(centre)))
+    left = 1 if draft.world.rules.left_hand_running != style.flipped else -1
+    by_side = [left if 2 * lane < lanes else -left for lane in range(lanes)]
+    return [a or b or side for a, b, side in zip(at_start, at_end, by_side, strict=True)]
+
+
+def _turnbacks(length_mm: int, mouths: tuple[Mouth, Mouth], style: Style) -> list[_Turnback] | None:
+    """One at each end that is open or leads to a lone pair of tracks; or None if they do not fit."""
+    if style.tracks == 1 or not style.turnbacks:
+        return []
+    standard = STANDARDS[style.kind]
+    crossover_mm = standard.crossover_m * 1_000
+    turnbacks, free_mm = [], length_mm - crossover_mm
+    for mouth, tip_mm, inward in zip(mouths, (0, length_mm), (1, -1), strict=True):
+        if not mouth.joins or mouth.behind.ending == Ending.LONE_PAIR:
+            outer_mm = 0 if mouth.joins else standard.turnback_m * 1_000
+            merge_mm = outer_mm + crossover_mm * (3 if style.tracks == 4 and not mouth.joins else 1)
+            offsets = (outer_mm, outer_mm + crossover_mm, merge_mm)
+            turnbacks.append(_Turnback(tip_mm, *(tip_mm + inward * at for at in offsets)))
+            free_mm -= merge_mm
+    return turnbacks if free_mm >= 0 or not turnbacks else None
+
+
+def _midway_scissors(length_mm: int, mouths: tuple[Mouth, Mouth], style: Style) -> list[_Turnback]:
+    half_mm = STANDARDS[style.kind].crossover_m * 500
+    needed = style.tracks == 2 and all(mouth.behind.ending != Ending.TURNBACK for mouth in mouths)
+    if not needed or length_mm < 2 * (half_mm + _SHORTEST_SECTION_MM):
+        return []
+    return [_Turnback(0, length_mm // 2 - half_mm, length_mm // 2 + half_mm, length_mm // 2 + half_mm)]
+
+
+Lane = dict[int, Track]  # by the offset along the centre line at which each track starts
+
+
+def _lay_lane(draft: Draft, plan: _Plan, lane: int, mouths: tuple[Mouth, Mouth], style: Style) -> Lane:
+    left_m = ((style.tracks - 1) / 2 - lane) * TRACK_SPACING_M
+    outer = style.tracks == 4 and lane in (0, 3)
+    tracks: Lane = {}
+    previous = None
+    for start_mm, end_mm in itertools.pairwise(plan.joints_mm):
+        middle_mm = (start_mm + end_mm) / 2
+        if outer and any(_between(middle_mm, t.tip_mm, t.merge_mm) for t in plan.turnbacks if t.merges):
+            continue
+        shape = shapes.parallel(shapes.cut(plan.centre, start_mm, end_mm), left_m)
+        if start_mm == 0 and mouths[0].joins:
+            join = mouths[0].join_for(lane, style.tracks)
+            shape = _eased_from(pose_of(draft.world, join), shape, style)
+        if end_mm == plan.joints_mm[-1] and mouths[1].joins:
+            join = mouths[1].join_for(style.tracks - 1 - lane, style.tracks)
+            shape = shapes.reverse(_eased_from(pose_of(draft.world, join), shapes.reverse(shape), style))
+        in_tail = any(_between(middle_mm, t.tip_mm, t.outer_mm) for t in plan.turnbacks)
+        levels = plan.profile.level_at(start_mm), plan.profile.level_at(end_mm)
+        one_way = as_one_way(0 if in_tail else plan.senses[lane])
+        track = tracks[start_mm] = add_track(draft, shape, style.kind, levels, one_way, style.status)
+        if previous:
+            link(draft, TrackEnd(previous.id, 1), TrackEnd(track.id, 0))
+        previous = track
+    return tracks
+
+
+def _between(value: float, a: int, b: int) -> bool:
+    return min(a, b) < value < max(a, b)
+
+
+def _eased_from(pose: Pose, shape: Shape, style: Style) -> Shape:
+    """The shape, bent at its start to begin in `pose`, as where two tracks part from one."""
+    aside_m = abs(seen_from(pose, shapes.point_at(shape, 0)))
+    if aside_m < 0.05:
+        return shape
+    length_mm = shapes.length_mm(shape)
+    ease_mm = round(
+        1_500 * STANDARDS[style.kind].crossover_m * math.sqrt(max(aside_m / TRACK_SPACING_M, 0.5))
+    )
+    if ease_mm > length_mm - 5_000:
+        return shapes.connect(*pose, *shapes.point_at(shape, length_mm))
+    ease = shapes.connect(*pose, *shapes.point_at(shape, ease_mm))
+    return shapes.joined([ease, shapes.cut(shape, ease_mm, length_mm)])
+
+
+def _position(plan: _Plan, lane: Lane, offset_mm: int) -> Position | None:
+    """The point of a lane abreast of an offset of the centre line, facing as drawn."""
+    section = bisect.bisect_right(plan.joints_mm, offset_mm) - 1
+    if offset_mm == plan.joints_mm[section] and offset_mm not in lane and section:
+        section -= 1
+    start_mm, end_mm = plan.joints_mm[section : section + 2]
+    if start_mm not in lane:
+        return None
+    track = lane[start_mm]
+    return Position(track.id, track.length_mm * (offset_mm - start_mm) // (end_mm - start_mm))
+
+
+def _abreast(plan: _Plan, lanes: Sequence[Lane], offset_mm: int) -> list[Position]:
+    return [at for lane in lanes if (at := _position(plan, lane, offset_mm))]
+
+
+def _lay_turnbacks(draft: Draft, plan: _Plan, lanes: list[Lane], style: Style) -> list[int]:
+    laid = []
+    inner = lanes[len(lanes) // 2 - 1 :][:2]
+    for turnback in plan.turnbacks:
+        near, far = (_abreast(plan, inner, at) for at in sorted((turnback.outer_mm, turnback.inner_mm)))
+        laid += scissors(draft, near, far, style.status)
+        if turnback.merges:
+            for outer, beside in ((0, 1), (3, 2)):
+                (end,) = _abreast(plan, [lanes[outer]], turnback.merge_mm)
+                (join,) = _abreast(plan, [lanes[beside]], (turnback.inner_mm * 3 + turnback.merge_mm) // 4)
+                ends = (end, current(draft, join))[:: 1 if turnback.tip_mm else -1]
+                laid.append(connect_positions(draft, *ends, style.status, as_one_way(plan.senses[outer])).id)
+    return laid
+
+
+def _join_ends(
+    draft: Draft, lanes: list[Lane], mouths: tuple[Mouth, Mouth], ring: bool, style: Style
+) -> None:
+    for number, lane in enumerate(lanes):
+        start, end = TrackEnd(lane[min(lane)].id, 0), TrackEnd(lane[max(lane)].id, 1)
+        if ring:
+            link(draft, end, start)
+        if mouths[0].joins:
+            attach(draft, mouths[0].join_for(number, len(lanes)), start)
+        if mouths[1].joins:
+            attach(draft, mouths[1].join_for(len(lanes) - 1 - number, len(lanes)), end)
+    one_way = all(any(track.one_way for track in lane.values()) for lane in lanes)
+    for mouth in mouths:
+        if mouth.behind.ending == Ending.TURNBACK and len(lanes) > 1 and one_way and not style.blueprint:
+            retire_turnback(draft, mouth.behind)
