@@ -1,4 +1,4 @@
-"""Counter-based random numbers for kernels: each is a pure function of a key, so there is no state to save."""
+"""Counter-based random numbers for kernels: each is a pure function of a key, so nothing need be saved."""
 
 import numpy as np
 

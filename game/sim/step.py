@@ -118,7 +118,7 @@ def _run_chunk(live: Live, chunk: int, worker: int) -> None:
         extrapolate(live.schedule, trains, live.till, first, end, now + 1)
     else:
         phase -= FIRST_PASSENGER_PHASE
-        phases.run_chunk(live.pax, live.schedule, trains.cabins, now + 1, phase, chunk, worker)
+        phases.run_chunk(live.pax, live.schedule, trains.cabins, now + 1, phase, chunk, worker, live.till)
 
 
 @inline

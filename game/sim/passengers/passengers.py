@@ -1,52 +1,174 @@
-"""The passengers of a running game."""
+"""The passengers of a running game: all that happens to them between steps."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from game.core.profile import zone
 from game.core.records import Array, Columns
+from game.pax.census import Census
+from game.pax.demand import compile_demand, find_catchments
+from game.pax.journeys import bias_of
+from game.pax.queries import RIDE
+from game.pax.router import Router
+from game.pax.trips import Demand
+from game.sim.passengers.crowd import Crowd, carry_over, everyone, gather, nobody, scatter, with_spare_rows
+from game.sim.passengers.layout import (
+    ALIGHTING,
+    BOARDING,
+    HALL_SLOTS,
+    PLATFORM,
+    RIDING,
+    SAVED_TALLIES,
+    Routes,
+)
+from game.sim.passengers.outlook import SPARE_PLAN_RIDES, Window, plan_window, window_length
+from game.sim.passengers.saved import from_columns, to_columns
 from game.timetable.schedule import Schedule
+from game.world.demand import DemandCurve, PopulationBlock, Sign
+from game.world.rules import Rules
+from game.world.station import Station
 from game.world.world import Change, World
 
-_TOTALS = (
-    "pax_spawned pax_arrived pax_gave_up pax_unserved pax_aboard_seconds cache_hits cache_misses "
-    "pax_present pax_aboard"
-)
-
-
-class PaxArrays(NamedTuple):
-    waiting: Array
+_SHAPES_DEMAND = (Rules, Station, Sign, DemandCurve, PopulationBlock)
 
 
 class Passengers:
+    """`arrays` is what the kernels work on. Any method may replace it."""
+
     def __init__(
         self, world: World, schedule: Schedule, clock: int, workers: int, state: Columns | None = None
     ) -> None:
-        self.arrays = PaxArrays(np.zeros(len(schedule.stations), np.int32))
+        self.world, self.schedule, self.workers = world, schedule, workers
+        self.window: Window | None = None
+        self._census = Census(state)
+        self._router: Router | None = None
+        self._demand: Demand | None = None
+        self._cache_hits = self._cache_misses = 0
+        # The kernels need routes of the right types even while there are none.
+        self._no_routes = _routes_of(
+            Router(Schedule(*(table[:0] for table in schedule))), np.zeros(0, RIDE), 0
+        )
+        crowd = nobody(len(schedule.shifts)) if state is None else from_columns(state, schedule, clock)
+        self.arrays = scatter(crowd, len(schedule.stations), workers, self._no_routes)
+        self._survey()
+
+    @property
+    def router(self) -> Router:
+        if self._router is None:
+            self._router = Router(self.schedule, self.workers)
+        return self._router
+
+    @property
+    def demand(self) -> Demand:
+        if self._demand is None:
+            with zone("compile demand"):
+                served = self.router.builder.served
+                self._demand = compile_demand(
+                    self.world, self.schedule.stations, served, self._catchments, self._census
+                )
+        return self._demand
 
     def provide(self, clock: int, cabins: Array) -> None:
-        pass
+        """Get ready for the step after `clock`."""
+        now, step = clock + 1, self.arrays.step[0]
+        if not step["window_start"] <= now < step["window_end"]:
+            with zone("plan ahead"):
+                self._plan_ahead(now)
+        first, end = self.arrays.seconds["first_spawn"][now - step["window_start"] :][:2].tolist()
+        self.arrays = with_spare_rows(self.arrays, end - first)
 
     def update(
         self, world: World, changes: Sequence[Change], schedule: Schedule, clock: int, cabins: Array
     ) -> None:
-        self.arrays = PaxArrays(np.zeros(len(schedule.stations), np.int32))
+        old, self.world, self.schedule = self.schedule, world, schedule
+        if schedule is not old:
+            self._replace(carry_over(gather(self.arrays), old, schedule, clock), cabins)
+            self._router = self._router and Router(schedule, self.workers, self._router)
+            if not all(
+                np.array_equal(old.stations[field], schedule.stations[field])
+                for field in ("lon", "lat", "catchment_m")
+            ):
+                self._survey()
+        if schedule is not old or any(isinstance(change.entity, _SHAPES_DEMAND) for change in changes):
+            self._demand = None
+            self._close_window()
 
     def move_clock(self, clock: int, cabins: Array) -> None:
-        pass
+        """Journeys under way are abandoned."""
+        crowd = gather(self.arrays)
+        tallies = crowd.tallies | {"gave_up": crowd.tallies["gave_up"] + len(crowd.people)}
+        self._replace(nobody(len(cabins))._replace(tallies=tallies, next_id=crowd.next_id), cabins)
+        cabins["busy"] = False
+        self._close_window()
 
     def export_state(self) -> Columns:
-        return {}
+        return to_columns(gather(self.arrays), self.schedule) | self._census.export_state()
 
     def drop_caches(self) -> None:
-        pass
+        self._router = self._demand = None
+        self._replace(gather(self.arrays), None)
+        self._close_window()
 
     def close(self) -> None:
-        pass
+        """Let go of the tables, which can be large."""
+        self._router = None
+        self._close_window()
 
     def waiting(self) -> Array:
-        return self.arrays.waiting.copy()
+        """The people on each station's platforms."""
+        waiting = self.arrays.at_stations["count"][:, PLATFORM].copy()
+        boarding = self.arrays.on_trains["count"][:, BOARDING]
+        trains = np.flatnonzero(boarding)
+        np.add.at(waiting, self.arrays.doors["station"][trains], boarding[trains])
+        return waiting
 
     def totals(self) -> dict[str, int]:
-        return dict.fromkeys(_TOTALS.split(), 0)
+        pax = self.arrays
+        totals = {f"pax_{name}": int(pax.tallies[name].sum()) for name in SAVED_TALLIES}
+        return totals | {
+            "pax_present": self._present(),
+            "pax_aboard": int(pax.on_trains["count"][:, RIDING:].sum()),
+            "cache_hits": self._cache_hits + int(pax.tallies["cache_hits"].sum()),
+            "cache_misses": self._cache_misses + int(pax.tallies["cache_misses"].sum()),
+        }
+
+    def _present(self) -> int:
+        pax = self.arrays
+        return sum(
+            int(queues["count"].sum()) for queues in (pax.hall[:HALL_SLOTS], pax.at_stations, pax.on_trains)
+        )
+
+    def _survey(self) -> None:
+        self._catchments = find_catchments(self.schedule.stations)
+        self._census.hold(self._catchments.cell_keys)
+
+    def _replace(self, crowd: Crowd, cabins: Array | None) -> None:
+        self._cache_hits += int(self.arrays.tallies["cache_hits"].sum())
+        self._cache_misses += int(self.arrays.tallies["cache_misses"].sum())
+        self.arrays = scatter(crowd, len(self.schedule.stations), self.workers, self._no_routes)
+        if cabins is not None:
+            counts = self.arrays.on_trains["count"]
+            cabins["load"] = counts[:, RIDING] + counts[:, ALIGHTING]
+
+    def _close_window(self) -> None:
+        self.window = None
+        self.arrays.step["window_end"] = 0
+        self.arrays = self.arrays._replace(routes=self._no_routes)
+
+    def _plan_ahead(self, now: int) -> None:
+        end = now + window_length(self.router, self.demand, now, self._present(), first=self.window is None)
+        self._close_window()
+        pax = self.arrays
+        self.window = window = plan_window(self.router, self.demand, now, end, pax.people, everyone(pax)[0])
+        self._cache_hits += window.planned - window.searched
+        self._cache_misses += window.searched
+        pax.step["window_start"], pax.step["window_end"] = now, end
+        pax.tallies["spare_plan"] = np.arange(self.workers) * SPARE_PLAN_RIDES
+        pax.tallies["spare_plan_end"] = pax.tallies["spare_plan"] + SPARE_PLAN_RIDES
+        routes = _routes_of(self.router, window.plans, bias_of(self.world.rules))
+        self.arrays = pax._replace(seconds=window.seconds, spawns=window.spawns, routes=routes)
+
+
+def _routes_of(router: Router, plans: Array, bias: int) -> Routes:
+    return Routes(router.graph.rides, router.table, router.finder, plans, bias)

@@ -1,31 +1,179 @@
-"""The passengers' share of a step."""
+"""The passengers' share of a step: a serial opening, the stations' tasks in chunks, and a serial merge."""
 
-from typing import Any
-
-from game.core.kernels import kernel
-from game.core.records import Array
+from game.company.till import Till
+from game.core.kernels import inline, kernel
+from game.core.records import NONE, Array, Row
+from game.sim.passengers.choices import Asker, adopt
+from game.sim.passengers.layout import (
+    ALIGHTING,
+    ARRIVING,
+    BOARDING,
+    GONE,
+    HALL_SLOTS,
+    PLATFORM,
+    RIDING,
+    TO_HALL,
+    PaxArrays,
+)
+from game.sim.passengers.queues import move_to_front, pop, push
+from game.sim.passengers.stations import Task, serve_station
 from game.timetable.schedule import Schedule
 
 PHASE_COUNT = 1
 
-
-@kernel
-def ready(pax: Any, now: int) -> bool:
-    return True
+CROWD_LIMIT = 4_000  # with this many waiting at a station, no new trip starts there
+_STATIONS_PER_CHUNK, _MOST_CHUNKS_PER_WORKER = 12, 6
 
 
 @kernel
-def open_phase(pax: Any, schedule: Schedule, cabins: Array, now: int, phase: int) -> int:
-    return 0
+def ready(pax: PaxArrays, now: int) -> bool:
+    step = pax.step[0]
+    if not step.window_start <= now < step.window_end:
+        return False
+    second = now - step.window_start
+    return pax.seconds[second + 1].first_spawn - pax.seconds[second].first_spawn <= pax.hall[HALL_SLOTS].count
+
+
+@inline
+def _spawn(pax: PaxArrays, now: int) -> None:
+    step, tally, rides = pax.step[0], pax.tallies[0], pax.routes.rides
+    second = now - step.window_start
+    tally.unserved += pax.seconds[second].unserved
+    for spawn in pax.spawns[pax.seconds[second].first_spawn : pax.seconds[second + 1].first_spawn]:
+        ride = pax.routes.plans[spawn.plan]
+        if pax.at_stations[rides.stands[ride.board].station, PLATFORM].count >= CROWD_LIMIT:
+            tally.unserved += 1
+            continue
+        index = pop(pax.people, pax.hall[HALL_SLOTS])
+        person = pax.people[index]
+        adopt(rides, person, ride.board + 0, ride.alight + 0, spawn.plan + 1)
+        person.id, person.born, person.final, person.paid_cents = step.next_id, now, spawn.final, 0
+        person.origin_lon, person.origin_lat = spawn.origin_lon, spawn.origin_lat
+        person.destination_lon, person.destination_lat = spawn.destination_lon, spawn.destination_lat
+        person.ready = person.since = now + spawn.access_s
+        person.due, person.deadline = person.ready - 1, spawn.deadline
+        push(pax.people, pax.hall[person.due % HALL_SLOTS], index)
+        step.next_id += 1
+        tally.spawned += 1
+
+
+@inline
+def _leave_hall(pax: PaxArrays, now: int) -> None:
+    slot = pax.hall[now % HALL_SLOTS]
+    for _ in range(slot.count):
+        index = pop(pax.people, slot)
+        person = pax.people[index]
+        if person.due > now:
+            push(pax.people, slot, index)
+        else:
+            push(pax.people, pax.at_stations[person.station, ARRIVING], index)
+            pax.wake_at[person.station] = now
+
+
+@inline
+def _note_call(pax: PaxArrays, schedule: Schedule, cabin: Row, train: int, station: int, now: int) -> None:
+    """The train has left, arrived or begun another call. Whoever was still boarding must plan again."""
+    door, boarding = pax.doors[train], pax.on_trains[train, BOARDING]
+    while boarding.count:
+        index = pop(pax.people, boarding)
+        person = pax.people[index]
+        person.train, person.ready = NONE, now
+        push(pax.people, pax.at_stations[person.station, ARRIVING], index)
+        pax.wake_at[person.station] = now
+    door.station, cabin.busy = station, False
+    if station == NONE:
+        return
+    door.run_start, door.stop, door.opened, door.last_station = cabin.run_start, cabin.stop, now, station
+    door.emptying, door.boardable = _must_empty(schedule, cabin), False
+    if not door.emptying:
+        run = schedule.runs[cabin.run]
+        call = schedule.calls[run.first_call + cabin.stop]
+        door.departure = cabin.run_start + call.departure_s
+        door.boardable = call.board and cabin.stop < run.call_count - 1 and call.station == station
+
+
+@inline
+def _must_empty(schedule: Schedule, cabin: Row) -> bool:
+    return cabin.emptying or cabin.run == NONE or schedule.runs[cabin.run].technical
+
+
+@inline
+def _list_trains(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) -> None:
+    """Give each station the trains that stand at it."""
+    for train in range(len(cabins) - 1, -1, -1):
+        cabin, door = cabins[train], pax.doors[train]
+        station = cabin.station + 0
+        if (
+            station == NONE
+            and cabin.emptying
+            and pax.on_trains[train, RIDING].count + pax.on_trains[train, ALIGHTING].count
+        ):
+            station = door.last_station + 0
+        if station != door.station or (
+            station != NONE
+            and (
+                cabin.stop != door.stop
+                or cabin.run_start != door.run_start
+                or _must_empty(schedule, cabin) != door.emptying
+            )
+        ):
+            _note_call(pax, schedule, cabin, train, station, now)
+        if station != NONE:
+            halt = pax.halts[station]
+            door.next_train = halt.first_train if halt.listed_at == now else NONE
+            halt.first_train, halt.listed_at = train, now
+            if (
+                door.opened == now
+                or pax.on_trains[train, BOARDING].count + pax.on_trains[train, ALIGHTING].count
+            ):
+                pax.wake_at[station] = now
+
+
+@kernel
+def open_phase(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int, phase: int) -> int:
+    _spawn(pax, now)
+    _leave_hall(pax, now)
+    _list_trains(pax, schedule, cabins, now)
+    count = 0
+    for station in range(len(pax.wake_at)):
+        pax.active[count] = station
+        count += pax.wake_at[station] <= now
+    step = pax.step[0]
+    step.active_count = count
+    step.chunk_count = min(-(-count // _STATIONS_PER_CHUNK), _MOST_CHUNKS_PER_WORKER * len(pax.tallies))
+    return step.chunk_count
 
 
 @kernel
 def run_chunk(
-    pax: Any, schedule: Schedule, cabins: Array, now: int, phase: int, chunk: int, worker: int
+    pax: PaxArrays,
+    schedule: Schedule,
+    cabins: Array,
+    now: int,
+    phase: int,
+    chunk: int,
+    worker: int,
+    till: Till,
 ) -> None:
-    return
+    step, asker = pax.step[0], Asker(worker + 0, pax.tallies[worker])
+    first, end = (
+        step.active_count * chunk // step.chunk_count,
+        step.active_count * (chunk + 1) // step.chunk_count,
+    )
+    for station in pax.active[first:end]:
+        serve_station(
+            pax, schedule, cabins, till, Task(pax.people, pax.at_stations[station], station + 0, now, asker)
+        )
 
 
 @kernel
-def merge(pax: Any, schedule: Schedule, cabins: Array, now: int) -> None:
-    return
+def merge(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) -> None:
+    for station in pax.active[: pax.step[0].active_count]:
+        pax.wake_at[station] = pax.halts[station].review_at
+        move_to_front(pax.people, pax.at_stations[station, GONE], pax.hall[HALL_SLOTS])
+        leaving = pax.at_stations[station, TO_HALL]
+        while leaving.count:
+            index = pop(pax.people, leaving)
+            push(pax.people, pax.hall[pax.people[index].due % HALL_SLOTS], index)
+    for tally in pax.tallies:
+        pax.tallies[0].aboard_seconds += tally.aboard

@@ -1,0 +1,96 @@
+"""Demand curves: relative demand against the time of the week, and against the length of a trip.
+
+A curve is straight between its points. A time curve scales the rate of trips, and 1 is an ordinary weekday's
+peak. A distance curve shares those trips out, per kilometre of length, so only its shape matters.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from game.core.clock import HOUR, WEEK
+from game.core.records import Array
+from game.world.demand import DemandCurve
+from game.world.world import World
+
+Kind: TypeAlias = Literal["time", "distance"]
+Points: TypeAlias = tuple[tuple[int, float], ...]
+
+HIGHEST_DEMAND = 1_000.0
+
+
+class DistanceRange(NamedTuple):
+    name: str
+    first_m: int
+    last_m: int
+    step_m: int
+
+
+DISTANCE_RANGES = (
+    DistanceRange("Local", 0, 5_000, 250),
+    DistanceRange("City", 5_000, 50_000, 2_500),
+    DistanceRange("Region", 50_000, 500_000, 25_000),
+    DistanceRange("Continent", 500_000, 5_000_000, 250_000),
+    DistanceRange("Planet", 5_000_000, 20_000_000, 1_000_000),
+)
+
+GRIDS: dict[Kind, Array] = {
+    "time": np.arange(0, WEEK, HOUR),
+    "distance": np.unique(
+        np.concatenate([np.arange(low, high + 1, step) for _, low, high, step in DISTANCE_RANGES])
+    ),
+}
+
+# Per cent of the weekday peak, hour by hour from midnight.
+_WEEKDAY = (8, 4, 3, 3, 6, 20, 50, 88, 100, 66, 46, 43, 46, 50, 60, 74, 86, 98, 82, 56, 40, 31, 25, 16)
+_SATURDAY = (15, 9, 6, 4, 5, 9, 15, 22, 29, 35, 39, 43, 46, 48, 49, 50, 50, 50, 46, 40, 34, 30, 28, 22)
+_SUNDAY = (16, 10, 6, 4, 4, 7, 11, 16, 21, 27, 32, 36, 39, 41, 42, 42, 42, 41, 37, 32, 27, 22, 17, 12)
+
+
+def _default_distance_demand(km: Array) -> Array:
+    """Rises past walking range to a peak at 3 km, and falls as the inverse square, then faster."""
+    square = km * km
+    return 1.5 * square / (square + 2.25) / (1 + square / 49) / (1 + square / 160_000)
+
+
+def default_curve(kind: Kind) -> DemandCurve:
+    if kind == "time":
+        demand = np.array(5 * _WEEKDAY + _SATURDAY + _SUNDAY) / 100
+    else:
+        demand = _default_distance_demand(GRIDS[kind] / 1_000)
+    return DemandCurve(0, f"Default {kind}", kind, on_grid(kind, [float(f"{value:.4g}") for value in demand]))
+
+
+def on_grid(kind: Kind, demand: Sequence[float]) -> Points:
+    return tuple(zip(GRIDS[kind].tolist(), demand, strict=True))
+
+
+def curve_in_force(world: World, kind: Kind) -> DemandCurve:
+    """The curve of every place that has none of its own."""
+    curve = world.table(DemandCurve).get(
+        world.rules.time_curve if kind == "time" else world.rules.distance_curve
+    )
+    return curve if curve and curve.kind == kind else default_curve(kind)
+
+
+def demand_at(curve: DemandCurve, places: Array) -> Array:
+    """A time curve repeats weekly. A distance curve is 0 beyond its last point."""
+    if not curve.points:
+        return np.zeros(len(places))
+    known, demand = np.array(sorted(curve.points), np.float64).T
+    demand = np.clip(demand, 0, HIGHEST_DEMAND)
+    if curve.kind == "distance":
+        return interpolate(places, known, demand) * (places <= known[-1])
+    order = np.argsort(known % WEEK, kind="stable")
+    known = np.concatenate([known[order] % WEEK + week * WEEK for week in (-1, 0, 1)])
+    return interpolate(places % WEEK, known, np.tile(demand[order], 3))
+
+
+def interpolate(places: Array, known: Array, values: Array) -> Array:
+    """Like `np.interp`, whose last bit depends on whether its compiler fused a multiply and an add."""
+    after = known.searchsorted(places, side="right")
+    before, after = np.maximum(after - 1, 0), np.minimum(after, len(known) - 1)
+    gap = known[after] - known[before]
+    share = (places - known[before]) / np.where(gap > 0, gap, 1)
+    return values[before] + (values[after] - values[before]) * share

@@ -1,0 +1,245 @@
+"""Compiles the tables that trips are drawn from, and draws a window's trips."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.clock import HOUR, WEEK
+from game.core.maths import chord_m, position_m, sine
+from game.core.profile import zone
+from game.core.records import Array, ranges
+from game.core.units import E7_PER_DEGREE
+from game.geo.zones import simplified_offset_s, utc_offset_s
+from game.pax.census import Census, cell_of
+from game.pax.crew import join, share_out
+from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at, interpolate
+from game.pax.requests import END, MOST_ENDS, REQUEST
+from game.pax.trips import (
+    BAND,
+    BIN_COUNT,
+    CELL,
+    CELL_HEIGHT_M,
+    COLUMNS,
+    COVER,
+    ROWS,
+    SIDE,
+    SLOT_S,
+    SOURCE,
+    TRIP,
+    Demand,
+    Drawn,
+    draw_trips,
+    new_tiles,
+)
+from game.world.demand import DemandCurve, Sign
+from game.world.rules import Rules, ZoneMode
+from game.world.world import World
+
+PEAK_TRIPS_AN_HOUR = 0.1  # for each person, where the time curve is 1: the one calibration, used everywhere
+WIDEST_CATCHMENT_M = 50_000
+
+_BAND_EDGES_M = np.array([0, *(2_000 << band for band in range(13)), 20_100_000], np.float64)
+_TRIPS_PER_JOB = 30_000
+
+
+class Catchments(NamedTuple):
+    """Each pair of a station and a cell that its catchment touches, by cell and then nearest first."""
+
+    cell_keys: Array
+    stations: Array
+
+
+def find_catchments(stations: Array) -> Catchments:
+    """`stations` is the schedule's. A cell that is only nearly touched may be listed too."""
+    index = np.flatnonzero(stations["catchment_m"] > 0)
+    lon, lat = (stations[field][index].astype(np.int64) for field in ("lon", "lat"))
+    radius = np.minimum(stations["catchment_m"][index], WIDEST_CATCHMENT_M) / CELL_HEIGHT_M
+    row, column = cell_of(lon, lat)
+    rows = radius.astype(np.int64) + 1
+    width = np.maximum(
+        sine(0.25 - (abs(row - ROWS // 2) + rows + 1) / COLUMNS), 0.05
+    )  # of a cell, in heights
+    columns = (radius / width).astype(np.int64) + 1
+    counts = (2 * rows + 1) * (2 * columns + 1)
+    owner = np.repeat(np.arange(len(index)), counts)
+    up, right = np.divmod(ranges(np.zeros_like(counts), counts), 2 * columns[owner] + 1)
+    up, right = up - rows[owner], right - columns[owner]
+    north = abs(up + 0.5 - (lat * SIDE % E7_PER_DEGREE / E7_PER_DEGREE)[owner])
+    east = abs(right + 0.5 - (lon * SIDE % E7_PER_DEGREE / E7_PER_DEGREE)[owner])
+    gap_north, gap_east = np.maximum(north - 0.5, 0), np.maximum(east - 0.5, 0) * width[owner]
+    gaps = gap_north * gap_north + gap_east * gap_east
+    cell_row = row[owner] + up
+    touched = np.flatnonzero((gaps <= (radius * radius)[owner]) & (cell_row >= 0) & (cell_row < ROWS))
+    keys = cell_row * COLUMNS + (column[owner] + right) % COLUMNS
+    order = touched[np.lexsort(((north + east * width[owner])[touched], keys[touched]))]
+    return Catchments(keys[order], index[owner[order]])
+
+
+class _CurveList:
+    """The curves of one kind that are in use. The first is that of places with none of their own."""
+
+    def __init__(self, world: World, kind: Kind) -> None:
+        self.curves = [curve_in_force(world, kind)]
+        self._known = {key: curve for key, curve in world.table(DemandCurve).items() if curve.kind == kind}
+        self._indices: dict[int, int] = {}
+
+    def index_of(self, curve_id: int) -> int:
+        if curve_id in self._known and curve_id not in self._indices:
+            self._indices[curve_id] = len(self.curves)
+            self.curves.append(self._known[curve_id])
+        return self._indices.get(curve_id, 0)
+
+
+def compile_demand(
+    world: World, stations: Array, served: Array, catchments: Catchments, census: Census
+) -> Demand:
+    """Only `served` stations are picked, but people near any station want to travel."""
+    cell_keys, first_pair, cell_index = np.unique(
+        catchments.cell_keys, return_index=True, return_inverse=True
+    )
+    points = [sign for _, sign in sorted(world.table(Sign).items()) if sign.population > 0]
+    lon, lat, people = (
+        np.array([(sign.lon, sign.lat, sign.population) for sign in points], np.int64).reshape(-1, 3).T
+    )
+    row, column = cell_of(lon, lat)
+    point_keys = row * COLUMNS + column
+    density, residents = census.density(world, cell_keys, point_keys, people)
+
+    times, distances = _CurveList(world, "time"), _CurveList(world, "distance")
+    homes = np.zeros(len(cell_keys), SOURCE)
+    homes["key"], homes["people"], homes["cell"] = cell_keys, residents, np.arange(len(cell_keys))
+    of_stations = [_local_rules(world, key, times, distances) for key in stations["id"].tolist()]
+    nearest = np.array(of_stations, np.int32).reshape(-1, 3)[catchments.stations[first_pair]]
+    homes["clock_to_local_s"], homes["time_curve"], homes["distance_curve"] = nearest.T
+
+    inside = np.flatnonzero(np.isin(point_keys, cell_keys))
+    places = homes[cell_keys.searchsorted(point_keys[inside])]
+    places["people"], places["lon"], places["lat"], places["is_point"] = (
+        people[inside],
+        lon[inside],
+        lat[inside],
+        True,
+    )
+    signs = [points[index] for index in inside.tolist()]
+    places["key"] = [-sign.id for sign in signs]
+    places["time_curve"] = [times.index_of(sign.curve) for sign in signs]
+    places["distance_curve"] = [distances.index_of(sign.curve) for sign in signs]
+    places["keeps_hours"] = places["time_curve"] > 0
+    sources = np.concatenate([homes, places], dtype=SOURCE)
+    sources = sources[np.argsort(sources["cell"], kind="stable")]
+
+    usable = served[catchments.stations]
+    cells = np.zeros(len(cell_keys), CELL)
+    for name, cell_of_each in (("source", sources["cell"]), ("cover", cell_index[usable])):
+        cells[f"{name}_count"] = np.bincount(cell_of_each, minlength=len(cells))
+        cells[f"first_{name}"] = np.cumsum(cells[f"{name}_count"]) - cells[f"{name}_count"]
+
+    rules = world.rules
+    middles = np.arange(SLOT_S // 2, WEEK, SLOT_S)
+    scale = max(rules.demand_factor, 0.0) * PEAK_TRIPS_AN_HOUR * SLOT_S / HOUR
+    rates = np.array([demand_at(curve, middles) * scale for curve in times.curves])
+    shares, weights = (
+        np.array(table) for table in zip(*map(_distance_tables, distances.curves), strict=True)
+    )
+    covers = _covers(stations, catchments.stations[usable])
+    return Demand(
+        density, cell_keys, cells, covers, sources, rates, rates.max(axis=1), _bands(), shares, weights,
+        int(rules.seed), int(rules.picking),
+    )  # fmt: skip
+
+
+def _local_rules(
+    world: World, station_id: int, times: _CurveList, distances: _CurveList
+) -> tuple[int, int, int]:
+    station = world.stations[station_id]
+    offset_s = _utc_offset_s(world.rules, station.lon, station.lat)
+    clock_to_local_s = 0 if offset_s is None else offset_s - world.rules.home_offset_s
+    return clock_to_local_s, times.index_of(station.curve), distances.index_of(station.curve)
+
+
+def _utc_offset_s(rules: Rules, lon: int, lat: int) -> int | None:
+    if rules.zone_mode == ZoneMode.ZERO:
+        return None
+    return simplified_offset_s(lon) if rules.zone_mode == ZoneMode.SIMPLIFIED else utc_offset_s(lon, lat)
+
+
+def _covers(stations: Array, chosen: Array) -> Array:
+    covers = np.zeros(len(stations), COVER)
+    covers["x"], covers["y"], covers["z"] = position_m(stations["lon"], stations["lat"])
+    covers["catchment_m"] = np.minimum(stations["catchment_m"], WIDEST_CATCHMENT_M)
+    covers["station"] = np.arange(len(stations))
+    return covers[chosen]
+
+
+def _bands() -> Array:
+    bands = np.zeros(len(_BAND_EDGES_M) - 1, BAND)
+    bands["inner_m"], bands["outer_m"] = chord_m(_BAND_EDGES_M[:-1]), chord_m(_BAND_EDGES_M[1:])
+    bands["reach"] = np.minimum(np.ceil(_BAND_EDGES_M[1:] / CELL_HEIGHT_M), ROWS)
+    return bands
+
+
+def _distance_tables(curve: DemandCurve) -> tuple[Array, Array]:
+    """The curve's rows of `Demand.band_shares` and `Demand.bin_weights`."""
+    own = np.clip([metres for metres, _ in curve.points], 0, _BAND_EDGES_M[-1])
+    arcs = np.unique(np.concatenate([GRIDS["distance"], _BAND_EDGES_M, own]))
+    shorter = np.append(0.0, np.cumsum(np.diff(arcs) * demand_at(curve, (arcs[:-1] + arcs[1:]) / 2)))
+    shorter /= shorter[-1] or 1.0
+    bands, chords = _bands(), chord_m(arcs)
+    inner, outer = bands["inner_m"][:, None], bands["outer_m"][:, None]
+    middles = inner + (outer - inner) * (np.arange(BIN_COUNT) + 0.5) / BIN_COUNT
+    # A tile holds people at a spread of distances, and a ring's area grows with its radius.
+    spread = np.maximum(outer / 12, CELL_HEIGHT_M / 2)
+    within = interpolate(middles + spread, chords, shorter) - interpolate(middles - spread, chords, shorter)
+    return shorter[arcs.searchsorted(_BAND_EDGES_M[1:])], within / middles
+
+
+def expected_trips(demand: Demand, start: int, end: int) -> Array:
+    """Roughly how many candidates each source has between two times."""
+    sources = demand.sources
+    local = np.linspace(start, end, 5).astype(np.int64)[:, None] + sources["clock_to_local_s"]
+    rates = demand.rates[sources["time_curve"], local // SLOT_S % demand.rates.shape[1]]
+    return rates.mean(axis=0) * sources["people"] * ((end - start) / SLOT_S)
+
+
+def draw(demand: Demand, start: int, end: int, workers: int = 1) -> Drawn:
+    """Every candidate trip from `start` until `end`. `unserved_by_second` counts from `start`."""
+    so_far = np.append(0.0, np.cumsum(expected_trips(demand, start, end)))
+    job_count = int(so_far[-1] / _TRIPS_PER_JOB) + 1
+    cuts = [
+        0,
+        *so_far.searchsorted(so_far[-1] * np.arange(1, job_count) / job_count).tolist(),
+        len(so_far) - 1,
+    ]
+    by_source = np.zeros(len(demand.sources), np.int32)
+
+    def draw_job(_: int, job: int) -> Drawn:
+        first, last = cuts[job], cuts[job + 1]
+        trip_count = int(1.2 * (so_far[last] - so_far[first])) + 100
+        end_count = 10 * trip_count
+        while True:
+            by_source[first:last] = 0
+            trips, requests = np.empty(trip_count, TRIP), np.empty(trip_count, REQUEST)
+            ends, by_second = np.empty(end_count + 2 * MOST_ENDS + 1, END), np.zeros(end - start, np.int32)
+            with zone("draw trips"):
+                drawn = Drawn(trips, requests, ends, by_second, by_source)
+                trips_drawn, ends_drawn = draw_trips(
+                    demand, first, last, start, end, drawn, new_tiles(demand)
+                )
+            if trips_drawn <= trip_count and ends_drawn <= end_count:
+                return Drawn(
+                    trips[:trips_drawn], requests[:trips_drawn], ends[:ends_drawn], by_second, by_source
+                )
+            trip_count, end_count = trips_drawn, ends_drawn
+
+    parts = share_out(draw_job, range(job_count), workers)
+    ends_before = 0
+    for part in parts:
+        part.requests["first_end"] += ends_before
+        ends_before += len(part.ends)
+    return Drawn(
+        join([part.trips for part in parts]),
+        join([part.requests for part in parts]),
+        join([part.ends for part in parts]),
+        np.roll(np.sum([part.unserved_by_second for part in parts], axis=0, dtype=np.int32), -start),
+        by_source,
+    )

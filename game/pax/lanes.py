@@ -1,0 +1,106 @@
+"""A vector of 32 unsigned 32-bit lanes that kernels hold in SIMD registers.
+
+`rows` is always a contiguous uint32 array with LANES columns. Indices are not checked.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, register_model
+
+LANES = 32
+
+_WORD = ir.IntType(32)
+_VECTOR = ir.VectorType(_WORD, LANES)
+_CACHE_LINE_WORDS = 16
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_lanes = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _row_start(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(data, [builder.mul(arguments[1], ir.Constant(arguments[1].type, LANES))])
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    function_type = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+
+
+def _load(typing_context: Any, rows: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = _row_start(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(start, _VECTOR.as_pointer()), align=4)
+
+    return _lanes(rows, types.int64), generate
+
+
+def _store(typing_context: Any, rows: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = _row_start(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(start, _VECTOR.as_pointer()), align=4)
+
+    return types.void(rows, types.int64, _lanes), generate
+
+
+def _prefetch(typing_context: Any, rows: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = _row_start(context, builder, signature, arguments)
+        for word in range(0, LANES, _CACHE_LINE_WORDS):
+            line = builder.bitcast(builder.gep(start, [_WORD(word)]), cgutils.voidptr_t)
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, _WORD(1), _WORD(3), _WORD(1))
+
+    return types.void(rows, types.int64), generate
+
+
+def _splat(typing_context: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], _WORD(0))
+        return builder.shuffle_vector(first, first, ir.Constant(_VECTOR, None))
+
+    return _lanes(types.uint32), generate
+
+
+def _highest(typing_context: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = _call(builder, f"llvm.vector.reduce.umax.v{LANES}i32", _WORD, arguments[0])
+        return builder.zext(word, ir.IntType(64))
+
+    return types.int64(_lanes), generate
+
+
+def _lane_by_lane(operation: str) -> Any:
+    def binary(typing_context: Any, one: Any, other: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            if operation.startswith("llvm."):
+                return _call(builder, f"{operation}.v{LANES}i32", _VECTOR, *arguments)
+            return getattr(builder, operation)(*arguments)
+
+        return _lanes(_lanes, _lanes), generate
+
+    return intrinsic(binary)
+
+
+load: Any = intrinsic(_load)  # (rows, index)
+store: Any = intrinsic(_store)  # (rows, index, vector)
+prefetch: Any = intrinsic(_prefetch)  # (rows, index), for writing
+splat: Any = intrinsic(_splat)  # (value), in every lane
+highest: Any = intrinsic(_highest)  # (vector), of its lanes
+minimum = _lane_by_lane("llvm.umin")
+saturating_add = _lane_by_lane("llvm.uadd.sat")
+wrapping_add = _lane_by_lane("add")
+bit_and = _lane_by_lane("and_")
+bit_or = _lane_by_lane("or_")

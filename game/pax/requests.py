@@ -1,0 +1,239 @@
+"""Kernels that plan many journeys at once, each from any of several stations to any of several others.
+
+The best pair of stations gives the least total cost; ties go to the ends that are listed first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.atomics import atomic_min
+from game.core.kernels import allocating, entry, inline
+from game.core.records import NONE, Array, Row, record
+from game.pax.casts import int64
+from game.pax.lanes import LANES
+from game.pax.queries import (
+    MOST_RIDES,
+    NO_JOURNEY,
+    RIDE_BITS,
+    WAIT_LIMIT_S,
+    Query,
+    after_ride,
+    first_leaving,
+    latest_cost,
+    ready_at,
+)
+from game.pax.search import UNREACHABLE, Finder, bound_row, find_journey
+from game.pax.tables import STAY_BITS, Table, look_up
+from game.timetable.rides import Rides
+
+END_BITS = 6
+MOST_ENDS = 1 << END_BITS  # on each side of a request
+SCORE_SHIFT = 2 * END_BITS  # score = total cost << SCORE_SHIFT | origin << END_BITS | destination
+NO_SCORE = NO_JOURNEY << SCORE_SHIFT
+
+REQUEST = record(
+    time="i8",  # on the clock
+    deadline="i8",  # the latest useful arrival
+    first_end="i4",  # its origins, and then its destinations
+    origin_count="i1",
+    destination_count="i1",
+    least_walk_s="i1",  # as in `Query`; NONE unless there is one pair
+    optional="?",  # worth a look in a table, but not a search
+)
+END = record(station="i4", seconds="i4")  # the time before one can board there, or still to go from there
+
+RESULT = record(score="i8", request="i4", plan="i4")
+
+ANSWER = record(
+    arrival="i8",  # on the clock, at the destination station
+    origin="i4",  # among the request's ends
+    destination="i4",
+    plan="i4",  # NONE if there is no journey
+    tolerable="?",  # no wait is over the limit
+)
+
+
+class Batch(NamedTuple):
+    requests: Array  # REQUEST
+    ends: Array  # END
+    best: Array  # the best score yet, for each request
+
+
+@inline
+def _query(rides: Rides, batch: Batch, request: Row, origin: int) -> Query:
+    end = batch.ends[request.first_end + origin]
+    return Query(end.station + 0, request.time - rides.start, end.seconds + 0, request.least_walk_s + 0)
+
+
+@inline
+def _score(cost: int, last: Row, origin: int, destination: int) -> int:
+    return (cost + (last.seconds << RIDE_BITS)) << SCORE_SHIFT | origin << END_BITS | destination
+
+
+@inline
+def _score_to_beat(rides: Rides, request: Row) -> int:
+    return (latest_cost(request.deadline - rides.start) + 1) << SCORE_SHIFT
+
+
+@allocating
+def group_by_block(nodes: Array, batch: Batch, first: Array, members: Array) -> None:
+    """List each request under every block in which it has a destination. `first` has two spare rows."""
+    listed = np.zeros(len(first), np.int64)
+    for filling in range(2):
+        for index in range(len(batch.requests)):
+            request = batch.requests[index]
+            start = request.first_end + request.origin_count
+            for end in batch.ends[start : start + request.destination_count]:
+                block = nodes[end.station].rank // LANES
+                if listed[block] != 2 * index + filling + 1:
+                    listed[block] = 2 * index + filling + 1
+                    if filling:
+                        members[first[block + 1]] = index
+                    first[block + 2 - filling] += 1
+        for block in range(0 if filling else len(first) - 1):
+            first[block + 1] += first[block]
+
+
+@inline
+def _best_pair(rides: Rides, table: Table, batch: Batch, request: Row, block: int) -> int:
+    """The best score among the request's destinations in this block."""
+    best, last_ends = NO_SCORE, request.first_end + request.origin_count
+    for origin in range(request.origin_count):
+        query = _query(rides, batch, request, origin)
+        extent = table.extents[query.station]
+        place = first_leaving(rides.departures, extent.first, extent.end, query.time + query.wait_s)
+        row = table.offsets[0, query.station] + place
+        for destination in range(request.destination_count):
+            last = batch.ends[last_ends + destination]
+            rank = rides.nodes[last.station].rank
+            if rank // LANES == block and last.station != query.station:
+                cost = (int64(table.rows[row, rank % LANES]) >> STAY_BITS) + (table.start << RIDE_BITS)
+                best = min(best, _score(cost, last, origin, destination))
+    return best
+
+
+@entry
+def answer_from_table(
+    rides: Rides, table: Table, batch: Batch, block: int, members: Array, results: Array, plans: Array
+) -> tuple[int, int, int]:
+    """Plan the requests in `members` from a block's table, until `plans` is full.
+
+    Returns how many members were dealt with, and how many results and rides were written.
+    """
+    result_count = used = 0
+    for done in range(len(members)):
+        if used + MOST_RIDES >= len(plans):
+            return done, result_count, used
+        index = members[done]
+        request = batch.requests[index]
+        to_beat = min(batch.best[index], _score_to_beat(rides, request))
+        origin = destination = 0
+        if request.origin_count * request.destination_count > 1:
+            score = _best_pair(rides, table, batch, request, block)
+            if score >= to_beat:
+                continue
+            origin, destination = score >> END_BITS & (MOST_ENDS - 1), score & (MOST_ENDS - 1)
+        last = batch.ends[request.first_end + request.origin_count + destination]
+        query, score, count = _query(rides, batch, request, origin), NO_SCORE, 0
+        while query.station != last.station and count < MOST_RIDES:
+            cost, board, alight = look_up(rides, table, int64(0), query, last.station + 0)
+            if count == 0 and 0 <= cost < NO_JOURNEY:
+                score = _score(cost, last, origin, destination)
+            if board == NONE or score >= to_beat:
+                break
+            plans[used + count].board, plans[used + count].alight = board, alight
+            count += 1
+            query = after_ride(rides, rides.stands[alight])
+        if score < to_beat and count < MOST_RIDES:
+            atomic_min(batch.best, index, score)
+            result = results[result_count]
+            result.score, result.request, result.plan = score, index, used
+            plans[used + count].board = NONE
+            result_count, used = result_count + 1, used + count + 1
+    return len(members), result_count, used
+
+
+@entry
+def answer_by_search(
+    rides: Rides,
+    finder: Finder,
+    worker: int,
+    bias: int,
+    batch: Batch,
+    members: Array,
+    results: Array,
+    plans: Array,
+) -> tuple[int, int, int]:
+    """Like `answer_from_table`. Pairs are tried by their lower bounds, each within the best so far."""
+    result_count = used = 0
+    for done in range(len(members)):
+        if used + MOST_RIDES >= len(plans):
+            return done, result_count, used
+        index = members[done]
+        request = batch.requests[index]
+        best, tried, count = _score_to_beat(rides, request), int64(NONE), 0
+        while True:
+            tried = _next_pair(rides, finder, worker, batch, request, tried)
+            if tried >= best:
+                break
+            origin, destination = tried >> END_BITS & (MOST_ENDS - 1), tried & (MOST_ENDS - 1)
+            last = batch.ends[request.first_end + request.origin_count + destination]
+            limit = (best - 1 - _score(int64(0), last, origin, destination)) >> SCORE_SHIFT
+            query = _query(rides, batch, request, origin)
+            cost = find_journey(rides, finder, worker, query, last.station + 0, limit, bias)
+            if cost != NO_JOURNEY:
+                best, count = _score(cost, last, origin, destination), 0
+                for ride in finder.plans[worker]:
+                    plans[used + count].board, plans[used + count].alight = ride.board, ride.alight
+                    count += 1
+                    if ride.board == NONE:
+                        break
+        batch.best[index] = best if count else NO_SCORE
+        if count:
+            result = results[result_count]
+            result.score, result.request, result.plan = best, index, used
+            result_count, used = result_count + 1, used + count
+    return len(members), result_count, used
+
+
+@inline
+def _next_pair(rides: Rides, finder: Finder, worker: int, batch: Batch, request: Row, tried: int) -> int:
+    """The least lower bound on a pair's score that is above `tried`."""
+    least = NO_SCORE
+    for destination in range(request.destination_count):
+        last = batch.ends[request.first_end + request.origin_count + destination]
+        bounds = finder.bounds[bound_row(rides, finder, worker, last.station + 0)]
+        for origin in range(request.origin_count):
+            query = _query(rides, batch, request, origin)
+            if query.station != last.station and bounds[query.station] != UNREACHABLE:
+                leaves = query.time + (query.wait_s if query.least_walk_s == NONE else 0)
+                score = _score((leaves + bounds[query.station]) << RIDE_BITS, last, origin, destination)
+                if tried < score < least:
+                    least = score
+    return least
+
+
+@entry
+def record_answers(
+    rides: Rides, batch: Batch, results: Array, plans: Array, plan_offset: int, answers: Array
+) -> None:
+    """Turn the results that won into answers. `plans` will lie at `plan_offset` among all the plans."""
+    for result in results:
+        if result.score != batch.best[result.request]:
+            continue
+        request, answer = batch.requests[result.request], answers[result.request]
+        origin = result.score >> END_BITS & (MOST_ENDS - 1)
+        answer.origin = request.first_end + origin
+        answer.destination = request.first_end + request.origin_count + (result.score & (MOST_ENDS - 1))
+        answer.arrival = rides.start + (result.score >> SCORE_SHIFT + RIDE_BITS)
+        answer.arrival -= batch.ends[answer.destination].seconds
+        answer.plan, answer.tolerable = plan_offset + result.plan, True
+        query = _query(rides, batch, request, origin)
+        for ride in plans[result.plan :]:
+            if ride.board == NONE:
+                break
+            stand = rides.stands[ride.board]
+            if stand.departure - ready_at(rides, query, stand.station + 0) > WAIT_LIMIT_S:
+                answer.tolerable = False
+            query = after_ride(rides, rides.stands[ride.alight])

@@ -1,0 +1,185 @@
+"""Plans batches of journeys by whichever method is cheaper. The method never changes the answer."""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.clock import HOUR
+from game.core.profile import zone
+from game.core.records import NONE, Array
+from game.pax.crew import join, share_out
+from game.pax.lanes import LANES
+from game.pax.queries import MOST_RIDES, RIDE, RIDE_BITS
+from game.pax.requests import (
+    ANSWER,
+    NO_SCORE,
+    RESULT,
+    SCORE_SHIFT,
+    Batch,
+    answer_by_search,
+    answer_from_table,
+    group_by_block,
+    record_answers,
+)
+from game.pax.search import UNREACHABLE, lower_bounds, new_finder
+from game.pax.sweeper import Sweeper, no_table
+from game.pax.tables import LONGEST_SPAN_S
+from game.timetable.rides_builder import RideBuilder
+from game.timetable.schedule import Schedule
+
+# Rough costs, which only steer the choice of method.
+SWEEP_NS_PER_HOP = 20
+_SEARCH_NS, _SEARCH_NS_PER_STATION = 5_000, 100
+_LOOK_AHEAD_HOURS = (5.5, 7, 9, 12, 16, 22, 30)
+_SEARCHES_PER_JOB = 256
+_SHARED_FROM_NS = 2_000_000  # less work than this is not worth another thread
+
+
+class Method(Enum):
+    CHEAPER = 0
+    SWEEP = 1  # and search only for journeys that outrun the longest table
+    SEARCH = 2
+
+
+class Answers(NamedTuple):
+    answers: Array  # ANSWER, for each request
+    plans: Array  # RIDE
+    searched: int  # how many requests the tables did not settle
+
+
+_Part = tuple[Array, Array]  # results, and the plans that they point into
+
+
+class Router:
+    def __init__(self, schedule: Schedule, workers: int = 1, predecessor: "Router | None" = None) -> None:
+        """It takes over its predecessor's memory, which is quicker than fresh."""
+        self.workers = workers
+        self.builder = RideBuilder(schedule)
+        self.graph = self.builder.build(0, 0)
+        self.finder = new_finder(len(schedule.stations), len(self.builder.inbound), workers)
+        self.block_count = -(-len(schedule.stations) // LANES)
+        self.table = no_table(self.block_count, len(schedule.stations))  # what the last batch kept
+        self._search_ns = _SEARCH_NS + _SEARCH_NS_PER_STATION * len(schedule.stations)
+        self._buffers: dict[int, Array] = predecessor._buffers if predecessor else {}
+
+    def cover(self, start: int, end: int, spare_s: int = 0) -> None:
+        """Have the graph span these clock times. If it is rebuilt, every plan and table is void."""
+        if not self.graph.covers(start, end):
+            with zone("graph of rides"):
+                self.graph = self.builder.build(start, end + spare_s)
+            self.table = no_table(self.block_count, len(self.builder.nodes))
+
+    def answer(
+        self,
+        requests: Array,
+        ends: Array,
+        start: int,
+        end: int,
+        *,
+        keep_s: int = 0,
+        spare: int = 0,
+        method: Method = Method.CHEAPER,
+        bias: int = 0,
+    ) -> Answers:
+        """Plan requests that the graph covers, and that are made from `start` until `end` unless optional.
+
+        `self.table` is left with the destination caches of the first `keep_s` seconds, as far as they fit.
+        The plans begin after `spare` unused rows.
+        """
+        rides = self.graph.rides
+        batch = Batch(requests, ends, np.full(len(requests), NO_SCORE))
+        self.table = no_table(self.block_count, len(rides.nodes))
+        parts: list[_Part] = []
+        unsettled = np.ones(len(requests), bool)
+        if len(requests) and method is not Method.SEARCH:
+            parts += self._sweep(batch, unsettled, start - rides.start, end - rides.start, keep_s, method)
+        to_search = np.flatnonzero(unsettled & ~requests["optional"]).astype(np.int32)
+        parts += self._search(batch, to_search, bias)
+        answers = np.zeros(len(requests), ANSWER)
+        answers["plan"] = NONE
+        offset = spare
+        for results, plans in parts:
+            record_answers(rides, batch, results, plans, offset, answers)
+            offset += len(plans)
+        return Answers(answers, join([np.zeros(spare, RIDE), *(plans for _, plans in parts)]), len(to_search))
+
+    def may_connect(self, origins: Array, destinations: Array) -> Array:
+        """False for each pair of stations that no chain of hops and walks joins, whatever their times."""
+        if not len(origins):
+            return np.zeros(0, bool)
+        return lower_bounds(self.graph.rides, self.finder, origins, destinations) != UNREACHABLE
+
+    def _sweep(
+        self, batch: Batch, unsettled: Array, start: int, end: int, keep_s: int, method: Method
+    ) -> list[_Part]:
+        """Answer from tables where that pays, and strike what they settle from `unsettled`."""
+        rides, first_hop = self.graph.rides, self.graph.first_hop
+        first = np.zeros(self.block_count + 2, np.int64)
+        members = np.empty(int(batch.requests["destination_count"].sum()), np.int32)
+        group_by_block(rides.nodes, batch, first, members)
+        counts = np.diff(first[:-1])
+        horizon = self._horizon(batch.requests, start, end, int(np.count_nonzero(counts)))
+        sweep_ns = SWEEP_NS_PER_HOP * int(first_hop[horizon] - first_hop[start])
+        worthwhile = counts * self._search_ns > (0 if method is Method.SWEEP else sweep_ns)
+        blocks = np.flatnonzero(worthwhile).tolist()
+        if not blocks:
+            return []
+        sweeper = Sweeper(self.graph, start, horizon, keep_s, blocks, self._buffers)
+
+        def plan_block(worker: int, block: int) -> list[_Part]:
+            table = sweeper.sweep(worker, block)
+            with zone("plan from table"):
+                answer = partial(answer_from_table, rides, table, batch, block)
+                return _in_parts(answer, members[first[block] : first[block + 1]])
+
+        workers = sweeper.most_workers(self.workers) if sweep_ns * len(blocks) > _SHARED_FROM_NS else 1
+        parts = share_out(plan_block, blocks, workers)
+        self.table = sweeper.kept
+        # A journey that a table lacks arrives after its horizon, so it cannot beat one that ends before it.
+        beaten_horizon = batch.best >> SCORE_SHIFT + RIDE_BITS < horizon
+        unsettled[:] = ~beaten_horizon & (batch.requests["deadline"] >= rides.start + horizon)
+        unsettled[members[: first[-2]][np.repeat(~worthwhile, counts)]] = True
+        # A search starts afresh, and must not share its result's score with one from a table.
+        return [_without(unsettled, part) for block_parts in parts for part in block_parts]
+
+    def _horizon(self, requests: Array, start: int, end: int, block_count: int) -> int:
+        """How far to sweep: an hour more costs its hops, and saves the searches that would end in it."""
+        rides = self.graph.rides
+        needed = requests[~requests["optional"]]
+        last = min(rides.span, start + LONGEST_SPAN_S)
+        if len(needed):
+            last = min(last, max(int(needed["deadline"].max()) - rides.start + 1, end + 2 * HOUR))
+        horizons = np.minimum([end + int(hours * HOUR) for hours in _LOOK_AHEAD_HOURS], last)
+        likely_arrivals = (needed["time"] + needed["deadline"] - HOUR) // 2 - rides.start
+        late = likely_arrivals[likely_arrivals >= horizons[0]]
+        searches = (late >= horizons[:, None]).sum(axis=1)
+        hops = self.graph.first_hop[horizons].astype(np.int64)
+        return int(horizons[np.argmin(hops * block_count * SWEEP_NS_PER_HOP + searches * self._search_ns)])
+
+    def _search(self, batch: Batch, members: Array, bias: int) -> list[_Part]:
+        def search(worker: int, first: int) -> list[_Part]:
+            with zone("plan by search"):
+                answer = partial(answer_by_search, self.graph.rides, self.finder, worker, bias, batch)
+                return _in_parts(answer, members[first : first + _SEARCHES_PER_JOB])
+
+        parts = share_out(search, range(0, len(members), _SEARCHES_PER_JOB), self.workers)
+        return [part for job_parts in parts for part in job_parts]
+
+
+def _in_parts(answer: Callable[[Array, Array, Array], tuple[int, int, int]], members: Array) -> list[_Part]:
+    parts = []
+    while len(members):
+        results, plans = np.empty(len(members), RESULT), np.empty(4 * len(members) + 2 * MOST_RIDES, RIDE)
+        done, result_count, used = answer(members, results, plans)
+        parts.append((results[:result_count], plans[:used]))
+        members = members[done:]
+    return parts
+
+
+def _without(unsettled: Array, part: _Part) -> _Part:
+    results, plans = part
+    results["score"][unsettled[results["request"]]] = NONE
+    return results, plans

@@ -1,0 +1,194 @@
+"""Fills a destination cache in bulk, by walking the hops backwards in time with 32 destinations a vector.
+
+A hop's best journey is the better of staying aboard and getting off, and a departure's is the better of this
+train and the next. The hops are compiled once, with every row that they read, and then serve each block.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.kernels import allocating, entry, inline
+from game.core.records import NONE, Array, Row, record
+from game.pax.casts import int64
+from game.pax.lanes import (
+    LANES,
+    bit_and,
+    bit_or,
+    highest,
+    load,
+    minimum,
+    prefetch,
+    saturating_add,
+    splat,
+    store,
+    wrapping_add,
+)
+from game.pax.queries import RIDE_BITS, after_ride, first_leaving, way_count, way_on
+from game.pax.tables import LATER, NEVER, NOT_KEPT, STAY_BITS, Table
+from game.timetable.rides import Rides
+
+_ONE_RIDE = 1 << STAY_BITS
+_ONE_SECOND = _ONE_RIDE << RIDE_BITS
+_PREFETCH_AHEAD = 12  # hops
+_KEPT_BEYOND = 4  # departures, so that a quiet station's next trains are kept too
+
+HOP = record(
+    row="i4",  # of its departure, or NONE if nobody may board
+    station="i4",  # where it ends, or NONE if nobody may get off there
+    arrival="u4",  # as an entry
+    first_change="i4",  # the rows of the first departures that one can change to; they end at the next hop's
+    onward="i4",  # the train's next hop, or NONE
+    cabin="i4",  # a row for the best journeys of those aboard, which is reused once the train is done with
+    nearest="i2",
+    farthest="i2",
+    shortens="?",  # its ride ends sooner than that of the onward hop
+)
+
+
+class Course(NamedTuple):
+    """What every block's sweep has in common."""
+
+    hops: Array  # HOP, latest first, and one more
+    changes: Array
+    cabin_count: int
+
+
+@entry
+def find_extents(rides: Rides, start: int, horizon: int, kept_until: int, extents: Array) -> None:
+    for station in range(len(extents)):
+        first, end, extent = (
+            rides.first_departure[station],
+            rides.first_departure[station + 1],
+            extents[station],
+        )
+        extent.first = first_leaving(rides.departures, first, end, start)
+        extent.end = first_leaving(rides.departures, first, end, horizon)
+        kept_end = first_leaving(rides.departures, first, end, kept_until) + _KEPT_BEYOND
+        extent.kept_end = min(kept_end, extent.end + 1)
+
+
+@allocating
+def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes: Array) -> int:
+    """Fill in `hops` and `changes` for the stands in `order`, which is by time. Returns the cabins needed."""
+    hop_of = np.zeros(len(rides.stands), np.int32)  # one more than its index
+    free_cabins = np.zeros(len(order), np.int32)
+    boarded = np.zeros(len(rides.nodes), np.int32)
+    free_count = cabin_count = change_count = 0
+    for index in range(len(order)):
+        leaving = order[len(order) - 1 - index]
+        stand, reached, hop = rides.stands[leaving], rides.stands[leaving + 1], hops[index]
+        hop_of[leaving] = index + 1
+        hop.nearest, hop.farthest, hop.first_change = stand.nearest, stand.farthest, change_count
+        hop.row = hop.station = NONE
+        if stand.board:
+            boarded[stand.station] += 1
+            hop.row = (
+                table.offsets[0, stand.station] + table.extents[stand.station].end - boarded[stand.station]
+            )
+        if reached.alight and reached.arrival < table.horizon:
+            hop.station, hop.arrival = reached.station, (reached.arrival - table.start) * _ONE_SECOND
+            query = after_ride(rides, reached)
+            for way in range(way_count(rides, query)):
+                station, _, ready = way_on(rides, query, way)
+                extent = table.extents[station]
+                place = first_leaving(rides.departures, extent.end - boarded[station], extent.end, ready)
+                if place < extent.end:
+                    changes[change_count] = table.offsets[0, station] + place
+                    change_count += 1
+
+        hop.onward = hop_of[leaving + 1] - 1 if stand.farthest > 1 else NONE
+        hop.shortens = stand.farthest <= reached.farthest
+        if hop.onward != NONE:
+            hop.cabin = hops[hop.onward].cabin
+        elif free_count:
+            free_count -= 1
+            hop.cabin = free_cabins[free_count]
+        else:
+            hop.cabin = cabin_count
+            cabin_count += 1
+        if not leaving or rides.stands[leaving - 1].farthest < 2:
+            free_cabins[free_count] = hop.cabin
+            free_count += 1
+    hops[len(order)].first_change = change_count
+    return cabin_count
+
+
+class Finish(NamedTuple):
+    """The stations at which a journey to a block can end: its own, and those with a walk to one of them."""
+
+    row_of: Array  # for each station, its row of `walks`, or NONE
+    walks: Array  # the walk to each destination, as an entry
+
+
+@inline
+def _getting_off(course: Course, finish: Finish, rows: Array, index: int) -> Row:
+    """The best journeys for someone who gets off at the end of a hop."""
+    hop = course.hops[index]
+    best = splat(NEVER)
+    for change in range(hop.first_change, course.hops[index + 1].first_change):
+        best = minimum(best, load(rows, course.changes[change]))
+    best = bit_and(best, splat(NEVER - LATER))
+    if hop.station != NONE and finish.row_of[hop.station] != NONE:
+        best = minimum(
+            best, saturating_add(load(finish.walks, finish.row_of[hop.station]), splat(hop.arrival))
+        )
+    return saturating_add(best, splat(_ONE_RIDE))
+
+
+@inline
+def _whole_ride(course: Course, finish: Finish, rows: Array, index: int, nearest: int) -> Row:
+    """The best journeys that begin with a hop, by trying each stand of its ride from `nearest` on."""
+    best = splat(NEVER)
+    for stay in range(course.hops[index].farthest):
+        if stay >= nearest - 1:
+            best = minimum(best, saturating_add(_getting_off(course, finish, rows, index), splat(stay)))
+        index = course.hops[index].onward + 0
+        if index == NONE:
+            break
+    return best
+
+
+@entry
+def sweep(course: Course, finish: Finish, table: Table, cabins: Array) -> None:
+    rows, hops = table.rows, course.hops
+    for station in range(len(table.extents)):
+        store(rows, table.offsets[0, station] + table.extents[station].end, splat(NEVER))
+    count = len(hops) - 1
+    for index in range(count):
+        prefetch(rows, hops[min(index + _PREFETCH_AHEAD, count)].row)
+        hop = hops[index]
+        aboard = _getting_off(course, finish, rows, index)
+        if hop.onward != NONE:
+            aboard = minimum(aboard, saturating_add(load(cabins, hop.cabin), splat(1)))
+            if hop.shortens and highest(bit_and(wrapping_add(aboard, splat(1)), splat(LATER))) > hop.farthest:
+                aboard = _whole_ride(course, finish, rows, index, int64(1))
+        store(cabins, hop.cabin, aboard)
+        if hop.row != NONE:
+            if hop.nearest > 1:
+                aboard = _whole_ride(course, finish, rows, index, hop.nearest + 0)
+            store(rows, hop.row, minimum(aboard, bit_or(load(rows, hop.row + 1), splat(LATER))))
+
+
+@entry
+def keep_rows(swept: Table, kept: Table, slot: int) -> None:
+    """Copy the rows that `kept` has room for into one of its slots."""
+    for station in range(len(kept.extents)):
+        offset = kept.offsets[slot, station]
+        if offset != NOT_KEPT:
+            for place in range(kept.extents[station].first, kept.extents[station].kept_end):
+                store(kept.rows, offset + place, load(swept.rows, swept.offsets[0, station] + place))
+
+
+def finish_for(rides: Rides, block: int, walk_origins: Array) -> Finish:
+    """`walk_origins` is the station that each of the graph's walks starts from."""
+    ranks = rides.nodes["rank"]
+    own = np.flatnonzero(ranks // LANES == block)
+    inward = np.flatnonzero(ranks[rides.walks["to"]] // LANES == block)
+    stations, row = np.unique(np.concatenate([walk_origins[inward], own]), return_inverse=True)
+    lane = ranks[np.concatenate([rides.walks["to"][inward], own])] % LANES
+    seconds = np.concatenate([rides.walks["seconds"][inward], np.zeros(len(own), np.int64)])
+    finish = Finish(np.full(len(ranks), NONE, np.int32), np.full((len(stations), LANES), NEVER, np.uint32))
+    finish.row_of[stations] = np.arange(len(stations))
+    finish.walks[row, lane] = np.minimum(seconds * _ONE_SECOND, NEVER)
+    return finish

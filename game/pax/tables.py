@@ -1,0 +1,78 @@
+"""Destination caches: for each departure of a station, the best journey to each of a block of destinations.
+
+A block is the 32 stations of consecutive `NODE.rank`. An entry holds the cost of the best journey that starts
+with this departure or a later one. Its low bits say how many stands to stay aboard for, or that the journey
+starts with a later departure. A table swept up to a horizon is exact for journeys that arrive before it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.kernels import kernel
+from game.core.records import NONE, Array, record
+from game.pax.casts import int64
+from game.pax.lanes import LANES
+from game.pax.queries import NO_JOURNEY, RIDE_BITS, Query, first_leaving, way_count, way_on
+from game.timetable.rides import Rides
+
+STAY_BITS = 9
+LATER = (1 << STAY_BITS) - 1
+NEVER = 2**32 - 1  # an entry
+LONGEST_SPAN_S = (1 << (32 - STAY_BITS - RIDE_BITS)) - 2
+
+NOT_KEPT = np.iinfo(np.int32).min  # an offset
+UNKNOWN = -1  # a cost
+
+# A station's departures in a table, from `first` up to `end`. The row of `end` itself holds NEVER.
+# Only the rows before `kept_end` are there.
+EXTENT = record(first="i4", end="i4", kept_end="i4")
+
+
+class Table(NamedTuple):
+    rows: Array  # uint32[row, lane]
+    offsets: Array  # [slot, station]: from a departure to its row, or NOT_KEPT. A slot holds one block.
+    extents: Array  # EXTENT, for each station
+    start: int  # in the graph's time; entries count from here
+    horizon: int
+
+
+@kernel
+def look_up(rides: Rides, table: Table, slot: int, query: Query, destination: int) -> tuple[int, int, int]:
+    """The best journey's cost, and the stands of its first ride, which are NONE if it is only a walk.
+
+    The cost is NO_JOURNEY if nothing arrives before the horizon, and UNKNOWN if the table cannot tell.
+    """
+    lane = rides.nodes[destination].rank % LANES
+    best, board, stay = (table.horizon << RIDE_BITS) - 1, int64(NONE), int64(0)
+    found = False
+    for way in range(way_count(rides, query)):
+        station, reached, ready = way_on(rides, query, way)
+        if way and station == destination:
+            if reached << RIDE_BITS <= best:
+                best, board, found = reached << RIDE_BITS, NONE, True
+            continue
+        offset, extent = table.offsets[slot, station], table.extents[station]
+        place = first_leaving(rides.departures, extent.first, extent.end, ready)
+        if offset == NOT_KEPT or ready < table.start or place >= extent.kept_end:
+            return UNKNOWN, NONE, NONE
+        entry = int64(table.rows[offset + place, lane])
+        cost = (entry >> STAY_BITS) + (table.start << RIDE_BITS)
+        if cost > best:
+            continue
+        while entry & LATER == LATER:
+            place += 1
+            if place == extent.kept_end:
+                return UNKNOWN, NONE, NONE
+            entry = int64(table.rows[offset + place, lane])
+        departure = rides.departures[place]
+        if (
+            found
+            and cost == best
+            and (departure.time, departure.stand) > (rides.stands[board].departure, board)
+        ):
+            continue
+        best, board, stay, found = cost, departure.stand + 0, entry & LATER, True
+    if not found:
+        return NO_JOURNEY, NONE, NONE
+    return best, board, NONE if board == NONE else board + 1 + stay

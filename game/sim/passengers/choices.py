@@ -1,0 +1,135 @@
+"""What one passenger decides. Each choice is a pure function of its record, the timetable and the time.
+
+The next ride comes from the passenger's own plan, or else the station's destination cache, or else a search.
+All three give the same ride.
+"""
+
+from typing import NamedTuple
+
+from game.core.kernels import inline, kernel
+from game.core.records import NONE, Row
+from game.pax.casts import boolean, int64
+from game.pax.lanes import LANES
+from game.pax.queries import NO_JOURNEY, WAIT_LIMIT_S, Query, latest_cost, ready_at
+from game.pax.search import find_journey
+from game.pax.tables import UNKNOWN, look_up
+from game.sim.passengers.layout import Routes
+from game.timetable.rides import Rides
+
+LATE_PAD_S = 10  # a connection must hold by this much for anyone to board a late train
+BIASED_BEYOND_M = 50_000.0  # the bias speeds up the searches of stranded passengers with this far to go
+
+NO_WAY, WALK_THERE = -2, -1  # in place of a stand to board at
+
+
+class Asker(NamedTuple):
+    """The parts of a worker that a choice needs."""
+
+    worker: int
+    tally: Row
+
+
+@kernel
+def next_ride(
+    routes: Routes, asker: Asker, person: Row, query: Query, stranded: bool
+) -> tuple[int, int, int]:
+    """The stands of the first ride toward the passenger's final station, and the plan for after it."""
+    rides, table, tally, final = routes.rides, routes.table, asker.tally, person.final + 0
+    limit = latest_cost(person.deadline - rides.start)
+    here, there = rides.nodes[query.station], rides.nodes[final]
+    x, y, z = there.x - here.x, there.y - here.y, there.z - here.z
+    bias = routes.bias if stranded and x * x + y * y + z * z > BIASED_BEYOND_M * BIASED_BEYOND_M else 0
+    if not bias:
+        cost, board, alight = look_up(rides, table, there.rank // LANES, query, final)
+        if cost != UNKNOWN and (cost != NO_JOURNEY or limit < latest_cost(table.horizon)):
+            tally.cache_hits += 1
+            return board if cost <= limit else NO_WAY, alight, NONE
+    tally.cache_misses += 1
+    if find_journey(rides, routes.finder, asker.worker, query, final, limit, bias) == NO_JOURNEY:
+        return NO_WAY, NONE, NONE
+    found, plan = routes.finder.plans[asker.worker], NONE
+    if found[0].board != NONE and not bias and tally.spare_plan + len(found) <= tally.spare_plan_end:
+        plan = tally.spare_plan
+        for ride in found[1:]:
+            routes.plans[tally.spare_plan].board, routes.plans[tally.spare_plan].alight = (
+                ride.board,
+                ride.alight,
+            )
+            tally.spare_plan += 1
+            if ride.board == NONE:
+                break
+    return found[0].board + 0, found[0].alight + 0, plan
+
+
+@inline
+def changing_at(rides: Rides, station: int, time: int, instant: bool) -> Query:
+    least_s = instant + 0
+    return Query(station + 0, time - rides.start, max(rides.nodes[station].change_s, least_s), least_s)
+
+
+@inline
+def connection(
+    routes: Routes, asker: Asker, person: Row, query: Query, plan: int, on_time: bool
+) -> tuple[int, int, int]:
+    """Like `next_ride`, where a ride ends. A plan stays the best while its next train can be caught."""
+    if plan != NONE:
+        ride, rides = routes.plans[plan], routes.rides
+        holds = on_time
+        if ride.board != NONE and not on_time:
+            stand = rides.stands[ride.board]
+            holds = ready_at(rides, query, stand.station + 0) <= stand.departure
+        if holds:
+            asker.tally.cache_hits += 1
+            return ride.board + 0, ride.alight + 0, plan + 1
+    return next_ride(routes, asker, person, query, boolean(False))
+
+
+@inline
+def adopt(rides: Rides, person: Row, board: int, alight: int, plan: int) -> None:
+    first, last = rides.stands[board], rides.stands[alight]
+    person.train, person.station, person.departure = first.train, first.station, rides.start + first.departure
+    person.alight, person.arrival, person.instant = last.station, rides.start + last.arrival, last.instant
+    person.plan = plan
+
+
+@kernel
+def late_limit_s(routes: Routes, asker: Asker, person: Row, end: tuple[int, int, bool], plan: int) -> int:
+    """How late a ride may leave and still be boarded. `end` is its last station, arrival and `instant`."""
+    station, arrival, instant = end
+    if station == person.final:
+        return WAIT_LIMIT_S
+    rides = routes.rides
+    query = changing_at(rides, station, arrival, instant)
+    board, _, _ = connection(routes, asker, person, query, plan, boolean(True))
+    if board < 0:
+        return WAIT_LIMIT_S if board == WALK_THERE else 0
+    stand = rides.stands[board]
+    return min(max(stand.departure - ready_at(rides, query, stand.station + 0) - LATE_PAD_S, 0), WAIT_LIMIT_S)
+
+
+@inline
+def takes_own_train(routes: Routes, asker: Asker, person: Row, now: int) -> bool:
+    end = (person.alight + 0, person.arrival, person.instant)
+    return now <= person.departure or now - person.departure <= late_limit_s(
+        routes, asker, person, end, person.plan + 0
+    )
+
+
+@inline
+def takes_late_train(routes: Routes, asker: Asker, person: Row, train: int, departure: int, now: int) -> bool:
+    """Whether it would have chosen this train, had it been here at the scheduled time, and still can.
+
+    If so, that becomes its ride.
+    """
+    rides = routes.rides
+    query = Query(person.station + 0, departure - rides.start, int64(0), int64(NONE))
+    board, alight, plan = next_ride(routes, asker, person, query, boolean(True))
+    if board < 0 or rides.stands[board].train != train or rides.stands[board].departure != query.time:
+        return False
+    last = rides.stands[alight]
+    if now - departure > late_limit_s(
+        routes, asker, person, (last.station + 0, rides.start + last.arrival, last.instant), plan
+    ):
+        return False
+    adopt(rides, person, board, alight, plan)
+    return True

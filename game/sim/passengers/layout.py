@@ -1,0 +1,129 @@
+"""The passengers' arrays. Each passenger is in exactly one queue, which says where they are."""
+
+from typing import NamedTuple
+
+from game.core.records import Array, record
+from game.pax.search import Finder
+from game.pax.tables import Table
+from game.timetable.rides import Rides
+
+HALL_SLOTS = 2_048  # the hall queue is a wheel with a slot for each second
+FOREVER = 2**62
+GIVE_UP_AFTER_S = 3 * 3_600  # beyond the latest arrival that a passenger would have set out for
+
+# Times are on the clock. A ride is its train, its two stations and its two scheduled times.
+PASSENGER = record(
+    next="i4",  # in its queue
+    train="i4",  # NONE if it needs a plan
+    departure="i8",
+    ready="i8",  # it has considered the departures from this time on
+    due="i8",  # out of the hall
+    station="i4",  # where it boards, or boarded
+    alight="i4",
+    final="i4",
+    plan="i4",  # derived: its rides after this one, in `Routes.plans`, or NONE if they are not known
+    arrival="i8",
+    group_last="i4",  # derived: if it leads the riders who get off at one station, the last of them
+    paid_cents="i4",
+    since="i8",  # it has been waiting for this ride
+    deadline="i8",  # it gives up if it cannot arrive by then
+    born="i8",
+    id="i8",
+    origin_lon="i4",
+    origin_lat="i4",
+    destination_lon="i4",
+    destination_lat="i4",
+    instant="?",  # as in the stand at which it gets off
+)
+
+QUEUE = record(head="i4", tail="i4", count="i4")  # the ends mean nothing while it is empty
+
+# A station's queues. Between steps only the platform holds anyone.
+PLATFORM, ARRIVING, TO_HALL, GONE = range(4)
+# A train's queues. Those who are boarding are still at the station.
+BOARDING, RIDING, ALIGHTING = range(3)
+
+# Derived.
+HALT = record(
+    review_at="i8",  # nobody on the platform loses patience before this
+    listed_at="i8",  # the step to which `first_train` belongs
+    first_train="i4",
+    padding="5i8",  # to a cache line, since neighbours may belong to different workers
+)
+
+# The call at which a train's doors were last seen open.
+DOOR = record(
+    run_start="i8",
+    departure="i8",  # scheduled
+    opened="i8",
+    stop="i4",
+    station="i4",  # NONE while they are shut
+    last_station="i4",
+    next_train="i4",  # derived: another train at the station
+    flow_left="i4",  # derived: in this step
+    emptying="?",
+    boardable="?",
+)
+
+# A trip that has a journey, and will begin in this window.
+SPAWN = record(
+    deadline="i8",
+    origin_lon="i4",
+    origin_lat="i4",
+    destination_lon="i4",
+    destination_lat="i4",
+    final="i4",
+    plan="i4",
+    access_s="i4",
+)
+SECOND = record(first_spawn="i4", unserved="i4")
+
+# One for each worker; a total is the sum of them all.
+TALLY = record(
+    spawned="i8",
+    arrived="i8",
+    gave_up="i8",
+    unserved="i8",
+    boardings="i8",
+    left_behind="i8",
+    late_boardings="i8",
+    aboard_seconds="i8",
+    journey_seconds="i8",  # of those who arrived
+    long_journeys="i8",  # of over three hours
+    aboard="i8",  # this and the rest are derived
+    cache_hits="i8",
+    cache_misses="i8",
+    spare_plan="i8",  # the worker's part of `Routes.plans`, for what its searches find
+    spare_plan_end="i8",
+    padding="i8",
+)
+SAVED_TALLIES = (TALLY.names or ())[:10]
+
+STEP = record(window_start="i8", window_end="i8", next_id="i8", active_count="i8", chunk_count="i8")
+
+
+class Routes(NamedTuple):
+    """All of it is derived."""
+
+    rides: Rides
+    table: Table
+    finder: Finder
+    plans: Array
+    bias: int
+
+
+class PaxArrays(NamedTuple):
+    people: Array  # PASSENGER
+    hall: Array  # QUEUE for each slot, and then one of the unused passengers
+    at_stations: Array  # QUEUE[station, PLATFORM and so on]
+    on_trains: Array  # QUEUE[train, BOARDING and so on]
+    halts: Array
+    doors: Array
+    wake_at: Array  # derived: when each station next has work
+    active: Array  # the stations that have work in this step
+    last_for: Array  # [worker, station]: scratch for sorting by destination; NONE between uses
+    tallies: Array
+    step: Array  # one STEP
+    seconds: Array  # SECOND, for each second of the window and one more
+    spawns: Array
+    routes: Routes

@@ -1,0 +1,277 @@
+"""A station's task in a step: trains unload, people find their trains, and trains load.
+
+It writes only the station's own rows, those of the trains standing there, and the passengers in their queues.
+"""
+
+from typing import NamedTuple
+
+from game.company.till import Till, book_alighting, book_boarding
+from game.core.kernels import inline, kernel
+from game.core.records import NONE, Array, Row
+from game.pax.casts import boolean, int64
+from game.pax.queries import WAIT_LIMIT_S, Query, ready_at
+from game.sim.passengers.choices import (
+    WALK_THERE,
+    Asker,
+    adopt,
+    changing_at,
+    connection,
+    next_ride,
+    takes_late_train,
+    takes_own_train,
+)
+from game.sim.passengers.layout import (
+    ALIGHTING,
+    ARRIVING,
+    BOARDING,
+    FOREVER,
+    GONE,
+    PLATFORM,
+    RIDING,
+    TO_HALL,
+    PaxArrays,
+)
+from game.sim.passengers.queues import insert_after, move_to_front, pop, push
+from game.timetable.rides import Rides
+from game.timetable.schedule import Schedule
+
+DESTINATIONS_PER_STEP = 5  # that one train unloads
+GRACE_S = 60  # past its train's time, after which a passenger plans again
+LONG_JOURNEY_S = 3 * 3_600
+
+
+class Task(NamedTuple):
+    people: Array
+    queues: Array  # the station's
+    station: int
+    now: int
+    asker: Asker
+
+
+@inline
+def _finish(task: Task, index: int, arrived: bool) -> None:
+    tally = task.asker.tally
+    if arrived:
+        seconds = task.now - task.people[index].born
+        tally.arrived += 1
+        tally.journey_seconds += seconds
+        tally.long_journeys += seconds > LONG_JOURNEY_S
+    else:
+        tally.gave_up += 1
+    push(task.people, task.queues[GONE], index)
+
+
+@inline
+def _follow(rides: Rides, task: Task, index: int, query: Query, choice: tuple[int, int, int]) -> bool:
+    """Act on a choice of ride. True if the passenger can look for the train here and now."""
+    person, (board, alight, plan) = task.people[index], choice
+    if board >= 0:
+        adopt(rides, person, board, alight, plan)
+        person.ready = rides.start + ready_at(rides, query, person.station + 0)
+    if board < 0 or _total_wait_s(rides, query, person) > WAIT_LIMIT_S:
+        _finish(task, index, board == WALK_THERE)
+        return False
+    # Trains move before stations are served, so one must be on the platform a step ahead of the departure.
+    person.due = max(person.ready - 1, task.now + (person.station != task.station))
+    if person.due > task.now:
+        push(task.people, task.queues[TO_HALL], index)
+    return person.due <= task.now
+
+
+@inline
+def _total_wait_s(rides: Rides, query: Query, person: Row) -> int:
+    """The wait so far and the wait to come, without the change or walk between them."""
+    return (rides.start + query.time - person.since) + (person.departure - person.ready)
+
+
+@kernel
+def _stays_aboard(schedule: Schedule, cabin: Row, people: Array, leader: int) -> bool:
+    """Whether a group's station is still ahead. If the train was retimed, so are their rides."""
+    run, first = schedule.runs[cabin.run], people[leader]
+    if cabin.run_start + schedule.calls[run.first_call + cabin.stop].arrival_s <= first.arrival:
+        return True
+    for call in schedule.calls[run.first_call + cabin.stop + 1 : run.first_call + run.call_count]:
+        if call.station == first.alight and call.alight:
+            index = leader
+            while True:
+                people[index].arrival, people[index].plan = cabin.run_start + call.arrival_s, NONE
+                if index == first.group_last:
+                    return True
+                index = people[index].next + 0
+    return False
+
+
+@kernel
+def _call_riders_out(
+    schedule: Schedule, cabin: Row, door: Row, people: Array, queues: Array, last_for: Array
+) -> None:
+    """Move those who get off here to the doors, with each final destination together."""
+    riding, alighting = queues[RIDING], queues[ALIGHTING]
+    previous, index, end = NONE, riding.head + 0, riding.tail + 0
+    more = riding.count > 0
+    while more:
+        last = people[index].group_last + 0
+        more, following = last != end, people[last].next + 0
+        if (
+            not door.emptying
+            and people[index].alight != door.station
+            and _stays_aboard(schedule, cabin, people, index)
+        ):
+            previous, index = last, following
+            continue
+        if previous == NONE:
+            riding.head = following
+        else:
+            people[previous].next = following
+        if not more:
+            riding.tail = previous
+        moved = NONE
+        while moved != last:
+            moved, index = index, people[index].next + 0
+            final = people[moved].final
+            if last_for[final] == NONE:
+                push(people, alighting, moved)
+            else:
+                insert_after(people, alighting, last_for[final] + 0, moved)
+            last_for[final] = moved
+            riding.count -= 1
+        index = following
+    index = alighting.head + 0
+    for _ in range(alighting.count):
+        last_for[people[index].final] = NONE
+        index = people[index].next + 0
+
+
+@inline
+def _unload(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> None:
+    door, alighting, rides = pax.doors[train], pax.on_trains[train, ALIGHTING], pax.routes.rides
+    lifted = cabin.station == NONE
+    door.flow_left = alighting.count if lifted else max(cabin.flow_per_s, 1)
+    destinations, final = 0, NONE
+    while alighting.count and door.flow_left:
+        person = task.people[alighting.head]
+        destinations += person.final != final
+        if destinations > DESTINATIONS_PER_STEP and not lifted:
+            return
+        index, final = pop(task.people, alighting), person.final + 0
+        door.flow_left -= 1
+        task.asker.tally.aboard -= 1
+        book_alighting(till, cabin.run, task.station, person.paid_cents, door.opened - person.arrival)
+        if final == task.station:
+            _finish(task, index, boolean(True))
+            continue
+        # The change time runs from when the doors open, or were due to.
+        as_planned = person.alight == task.station
+        person.since = max(door.opened, task.now - WAIT_LIMIT_S, person.arrival if as_planned else 0)
+        query = changing_at(rides, task.station, person.since, person.instant)
+        plan = person.plan + 0 if as_planned else NONE
+        choice = connection(pax.routes, task.asker, person, query, plan, person.since == person.arrival)
+        if _follow(rides, task, index, query, choice):
+            push(task.people, task.queues[ARRIVING], index)
+
+
+@inline
+def _find_train(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_from: int) -> bool:
+    """Join the queue of a train that will do, among those that opened from a time on.
+
+    Someone whose own train is full or too late is left in need of a plan.
+    """
+    person, train = task.people[index], pax.halts[task.station].first_train + 0
+    while train != NONE:
+        door = pax.doors[train]
+        own = train == person.train and door.departure == person.departure
+        late = task.now - WAIT_LIMIT_S <= door.departure < min(person.ready, task.now)
+        if (own or late) and door.boardable and door.opened >= opened_from:
+            queues = pax.on_trains[train]
+            room = queues[BOARDING].count + queues[RIDING].count < cabins[train].capacity
+            if room and (
+                takes_own_train(pax.routes, task.asker, person, task.now)
+                if own
+                else takes_late_train(pax.routes, task.asker, person, train, door.departure, task.now)
+            ):
+                task.asker.tally.late_boardings += not own
+                push(task.people, queues[BOARDING], index)
+                return True
+            if own:
+                task.asker.tally.left_behind += not room
+                person.train, person.ready = NONE, person.departure + 1
+                return False
+        train = door.next_train + 0
+    return False
+
+
+@inline
+def _settle(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_from: int) -> None:
+    """Put someone who is at the platforms in the queue where they belong."""
+    person, rides = task.people[index], pax.routes.rides
+    if task.now > person.departure + GRACE_S:
+        person.train = NONE
+    while True:
+        if person.train == NONE:
+            query = Query(task.station, max(task.now, person.ready) - rides.start, int64(0), int64(0))
+            if not _follow(
+                rides, task, index, query, next_ride(pax.routes, task.asker, person, query, boolean(True))
+            ):
+                return
+            opened_from = 0
+        if _find_train(pax, cabins, task, index, opened_from):
+            return
+        if person.train != NONE:
+            halt = pax.halts[task.station]
+            halt.review_at = min(halt.review_at, person.departure + GRACE_S + 1)
+            push(task.people, task.queues[PLATFORM], index)
+            return
+
+
+@inline
+def _load(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> None:
+    people, queues = task.people, pax.on_trains[train]
+    boarding, riding = queues[BOARDING], queues[RIDING]
+    for _ in range(0 if queues[ALIGHTING].count else min(boarding.count, pax.doors[train].flow_left)):
+        index = pop(people, boarding)
+        person, leader = people[index], riding.head + 0 if riding.count else NONE
+        person.paid_cents = book_boarding(till, cabin.run, task.station, person.alight)
+        while leader != NONE and people[leader].alight != person.alight:
+            last = people[leader].group_last
+            leader = NONE if last == riding.tail else people[last].next + 0
+        if leader == NONE:
+            push(people, riding, index)
+            person.group_last = index
+        else:
+            insert_after(people, riding, people[leader].group_last + 0, index)
+            people[leader].group_last = index
+        task.asker.tally.boardings += 1
+        task.asker.tally.aboard += 1
+    cabin.load = riding.count + queues[ALIGHTING].count
+    cabin.busy = boarding.count + queues[ALIGHTING].count > 0
+
+
+@inline
+def serve_station(pax: PaxArrays, schedule: Schedule, cabins: Array, till: Till, task: Task) -> None:
+    halt, platform, arriving = pax.halts[task.station], task.queues[PLATFORM], task.queues[ARRIVING]
+    if halt.listed_at != task.now:
+        halt.first_train = NONE
+    review = halt.review_at <= task.now
+    train = halt.first_train + 0
+    while train != NONE:
+        door = pax.doors[train]
+        if door.opened == task.now:
+            review |= door.boardable
+            last_for = pax.last_for[task.asker.worker]
+            _call_riders_out(schedule, cabins[train], door, task.people, pax.on_trains[train], last_for)
+        _unload(pax, till, task, cabins[train], train)
+        train = door.next_train + 0
+
+    # Those who were already waiting go first, and need look only at the trains that have just come.
+    newcomers = arriving.count
+    if review:
+        halt.review_at = FOREVER
+        move_to_front(task.people, platform, arriving)
+    while arriving.count:
+        opened_from = task.now if arriving.count > newcomers else 0
+        _settle(pax, cabins, task, pop(task.people, arriving), opened_from)
+
+    train = halt.first_train + 0
+    while train != NONE:
+        _load(pax, till, task, cabins[train], train)
+        train = pax.doors[train].next_train + 0

@@ -1,0 +1,175 @@
+"""The graph of rides: the timetable as passengers may use it, laid out over a span of clock time.
+
+Every rule of travel is compiled in here, so that all searches obey the same ones:
+
+- A ride starts at a call that allows boarding, and ends at a later one that allows alighting, no sooner than
+  the first call's minimum ride time.
+- A passenger may stay aboard from run to run, until the train would revisit a station, starts a technical
+  run, or leaves the map.
+- Between two rides lies either the station's change time or one walk. A journey may begin and end with a
+  walk. After a hop that takes no time, a change or walk takes at least a second, which rules out cycles.
+
+Times are seconds after `Rides.start`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.kernels import allocating, kernel
+from game.core.random import mix
+from game.core.records import NONE, Array, Row, record
+
+LONGEST_RIDE = 500  # stands
+_DUPLICATE_LOOK_BACK = 16  # departures
+
+NODE = record(
+    x="f8",  # metres from the Earth's centre
+    y="f8",
+    z="f8",
+    change_s="i4",
+    first_walk="i4",
+    walk_count="i4",
+    first_inbound="i4",
+    inbound_count="i4",
+    rank="i4",  # in an order that keeps near stations together
+)
+
+INBOUND = record(origin="i4", seconds="i4")  # the quickest hop or walk from a neighbour, in the whole week
+
+# A train standing at a station. Where one run ends and the next begins, the two calls are one stand.
+STAND = record(
+    station="i4",
+    arrival="i4",
+    departure="i4",
+    run="i4",  # the run that leaves here, if passengers can stay aboard; otherwise the run that arrives
+    train="i4",
+    nearest="i2",  # a ride from here ends between this many stands on
+    farthest="i2",  # and this many; 0 if there is no hop from here
+    alight="?",
+    board="?",
+    instant="?",  # the hop here took no time
+)
+
+DEPARTURE = record(
+    time="i4",
+    stand="i4",
+    # When the last train left that has the same ride and is nowhere slower, or NONE. Anyone who could catch
+    # that one can ignore this one.
+    duplicates="i4",
+)
+
+# One week's working of a run.
+WORKING = record(run="i4", start="i4", joined="?")  # `joined`: passengers stay aboard from the one before
+
+
+class Rides(NamedTuple):
+    nodes: Array  # NODE, one for each station of the schedule
+    walks: Array  # `Schedule.walks`
+    inbound: Array  # INBOUND
+    stands: Array  # STAND, by train and then time
+    departures: Array  # DEPARTURE: the stands where one may board, by station, time and stand
+    first_departure: Array  # for each station, and one more
+    start: int  # on the clock
+    span: int  # it has the departures of this many seconds
+
+
+@allocating
+def lay_stands(workings: Array, runs: Array, calls: Array, stands: Array, station_count: int) -> None:
+    min_rides = np.zeros(len(stands), np.int32)
+    count = 0
+    for working in workings:
+        run = runs[working.run]
+        for stop in range(run.call_count):
+            call = calls[run.first_call + stop]
+            if stop or not working.joined:
+                stand = stands[count]
+                stand.station = call.station
+                stand.arrival = working.start + call.arrival_s
+                stand.alight = call.alight and stop > 0
+                stand.instant = stop > 0 and stand.arrival <= stands[count - 1].departure
+                count += 1
+            stand = stands[count - 1]
+            stand.departure = working.start + call.departure_s
+            stand.run = working.run
+            stand.train = run.train
+            stand.board = call.board
+            stand.farthest = stop < run.call_count - 1
+            min_rides[count - 1] = call.min_ride_s
+
+    next_visit = np.zeros(station_count, np.int64)
+    for index in range(count - 1, -1, -1):
+        stand = stands[index]
+        if stand.farthest:
+            stand.farthest = min(stands[index + 1].farthest + 1, LONGEST_RIDE)
+            if next_visit[stand.station]:
+                stand.farthest = min(stand.farthest, next_visit[stand.station] - index - 1)
+        next_visit[stand.station] = index
+        nearest = 1
+        while (
+            nearest <= stand.farthest and stands[index + nearest].arrival - stand.departure < min_rides[index]
+        ):
+            nearest += 1
+        stand.nearest = nearest
+        stand.board = stand.board and nearest <= stand.farthest
+
+
+@allocating
+def order_hops(stands: Array, hops: Array, first_hop: Array, first_departure: Array) -> None:
+    """Sort the stands that have a hop by departure, and count the boardings at each station.
+
+    `first_hop` gets the place in `hops` at which each second begins.
+    """
+    span = len(first_hop) - 1
+    for stand in stands:
+        if stand.farthest and 0 <= stand.departure < span:
+            first_hop[stand.departure] += 1
+            first_departure[stand.station + 1] += stand.board
+    for second in range(span):
+        first_hop[second + 1] += first_hop[second]
+    for station in range(len(first_departure) - 1):
+        first_departure[station + 1] += first_departure[station]
+    for index in range(len(stands) - 1, -1, -1):
+        stand = stands[index]
+        if stand.farthest and 0 <= stand.departure < span:
+            first_hop[stand.departure] -= 1
+            hops[first_hop[stand.departure]] = index
+
+
+@allocating
+def list_departures(stands: Array, hops: Array, first_departure: Array, departures: Array) -> None:
+    """Fill in `departures`, using a hash of each ride's stops to find its duplicates."""
+    sums = np.zeros(len(stands), np.int64)
+    for index in range(1, len(stands)):
+        sums[index] = sums[index - 1] + mix(stands[index].station + 0, 1 * stands[index].alight)
+    hashes = np.zeros(len(departures), np.int64)
+    filled = np.zeros(len(first_departure), np.int32)
+    for index in hops:
+        stand = stands[index]
+        if not stand.board:
+            continue
+        first = first_departure[stand.station]
+        place = first + filled[stand.station]
+        filled[stand.station] += 1
+        hashes[place] = sums[index + stand.farthest] - sums[index]
+        departure = departures[place]
+        departure.time, departure.stand, departure.duplicates = stand.departure, index, NONE
+        for earlier in range(place - 1, max(first, place - _DUPLICATE_LOOK_BACK) - 1, -1):
+            if hashes[earlier] == hashes[place] and _covers(stands, departures[earlier], departure):
+                departure.duplicates = departures[earlier].time
+                break
+
+
+@kernel
+def _covers(stands: Array, earlier: Row, later: Row) -> bool:
+    """Whether the earlier departure goes everywhere that the later one does, and gets there no later."""
+    first, second = stands[earlier.stand], stands[later.stand]
+    if first.nearest > second.nearest or first.farthest < second.farthest:
+        return False
+    for on in range(second.nearest, second.farthest + 1):
+        one, other = stands[earlier.stand + on], stands[later.stand + on]
+        if one.station != other.station or one.alight < other.alight:
+            return False
+        if one.arrival > other.arrival or (one.arrival == other.arrival and one.instant > other.instant):
+            return False
+    return True

@@ -1,0 +1,72 @@
+"""What passengers do depends only on the game: not on workers, caches, or saving and loading."""
+
+import random
+
+import pytest
+
+from game.core.clock import HOUR, WEEK
+from game.world.rules import Picking
+from tests.support.puppets import Show
+from tests.support.timetables import busy_timetable
+
+START = WEEK - HOUR
+
+
+def busy_show(seed, workers=1, spread=1, **rules):
+    rules = {
+        "people_per_cell": 3_000,
+        "demand_factor": 3.0,
+        "picking": Picking(seed % 3),
+        "seed": seed,
+    } | rules
+    show = Show(
+        busy_timetable(seed, START, spread).schedule(),
+        START,
+        workers=workers,
+        capacity=25,
+        flow_per_s=3,
+        **rules,
+    )
+    show.puppets["most_jitter_s"] = [0, 40, 150][seed % 3]
+    return show
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_workers_caches_and_reloading_change_nothing(seed):
+    steady, shaken, draw = busy_show(seed), busy_show(seed, workers=3), random.Random(seed)
+    for _ in range(12):
+        seconds = draw.choice([1, 37, 600, 1_500])
+        steady.run(seconds)
+        draw.choice([shaken.reload, shaken.passengers.drop_caches])()
+        assert shaken.run(seconds).state() == steady.state()
+    totals = steady.totals()
+    assert totals["arrived"] > 100 and totals["boardings"] > totals["arrived"] + totals["aboard"]
+
+
+def test_clearing_the_caches_changes_nothing_with_a_bias():
+    steady, shaken = (busy_show(2, workers, spread=5, bias=1.0, demand_factor=30.0) for workers in (1, 2))
+    for _ in range(8):
+        shaken.passengers.drop_caches()
+        assert shaken.run(900).state() == steady.run(900).state()
+    assert steady.totals()["cache_misses"] > 20  # biased searches bypass the caches
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_under_delays_and_edits_everyone_is_accounted_for_and_gets_somewhere(seed):
+    show, twin = busy_show(seed), busy_show(seed, workers=2)
+    for edit in range(6):
+        timetable, draw = busy_timetable(seed, START), random.Random(edit)
+        del timetable.trains[draw.randrange(len(timetable.trains) - 5, len(timetable.trains)) :]
+        for trips in timetable.trains:
+            for trip in trips:
+                if len(trip.calls) > 3 and draw.random() < 0.3:
+                    del trip.calls[draw.randrange(1, len(trip.calls) - 1)]
+        for each in (show, twin):
+            each.run(700).change_schedule(timetable.schedule())
+        twin.reload()
+    assert twin.run(300).state() == show.run(300).state()
+    assert show.totals()["present"] > 20
+    show.change_rules(demand_factor=0.0)
+    totals = show.run(9 * HOUR).totals()
+    assert totals["present"] == 0
+    assert totals["boardings"] < 4 * totals["spawned"]  # nobody goes round in circles

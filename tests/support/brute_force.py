@@ -1,0 +1,196 @@
+"""The rules of travel, read straight from a schedule and searched with no cleverness.
+
+It shares no code with the game. Round by round it finds the earliest arrival with each number of rides, and
+then builds the journey from the front, always taking the first ride that still allows that arrival.
+"""
+
+import bisect
+import math
+from collections import defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+WEEK = 604_800
+WAIT_LIMIT = 3 * 3_600
+
+
+class Ride(NamedTuple):
+    departure: int
+    train_id: int
+    order: int  # of the boarding, among the train's
+    stops_on: int
+    origin: int
+    destination: int
+    arrival: int
+    instant: bool  # its last hop took no time
+
+
+class BruteForce:
+    def __init__(self, schedule, start, end):
+        """Knows the trains that leave between two clock times."""
+        ids = schedule.stations["id"].tolist()
+        self.change = dict(zip(ids, schedule.stations["change_s"].tolist(), strict=True))
+        self.walks = {
+            key: {ids[to]: seconds for to, seconds in schedule.walks[first : first + count].tolist()}
+            for key, first, count in schedule.stations[["id", "first_walk", "walk_count"]].tolist()
+        }
+        self.boardings = defaultdict(list)
+        for shift in schedule.shifts:
+            hops = list(_hops_of(schedule, shift, ids, start, end))
+            for order, hop in enumerate(hops):
+                if hop["board"] and start <= hop["departure"] < end:
+                    self.boardings[hop["origin"]].append(
+                        (hop["departure"], int(shift["train_id"]), order, hops)
+                    )
+        for boardings in self.boardings.values():
+            boardings.sort(key=lambda boarding: boarding[:3])
+        self._rides = {}
+
+    def journey(self, origin, destination, time, deadline=math.inf, wait_s=0, may_walk=True):
+        """The arrival and the rides of the best journey, or None, whatever its waits."""
+        here = (origin, time, wait_s, 0 if may_walk else None)
+        arrival, ride_count = self._earliest(here, destination, deadline, math.inf)
+        if arrival == math.inf:
+            return None
+        rides = []
+        for left in range(ride_count - 1, -1, -1):
+            options = sorted(ride for way in self._ways(here) for ride in self._rides_from(*way, arrival))
+            rides.append(
+                next(
+                    ride
+                    for ride in options
+                    if self._earliest(self._after(ride), destination, arrival, left)[0] == arrival
+                )
+            )
+            here = self._after(rides[-1])
+        return arrival, rides
+
+    def tolerable(self, origin, time, rides, wait_s=0):
+        here = (origin, time, wait_s, 0)
+        for ride in rides:
+            if ride.departure - dict(self._ways(here))[ride.origin] > WAIT_LIMIT:
+                return False
+            here = self._after(ride)
+        return True
+
+    def _after(self, ride):
+        return (
+            ride.destination,
+            ride.arrival,
+            max(self.change[ride.destination], ride.instant),
+            int(ride.instant),
+        )
+
+    def _ways(self, here):
+        station, time, wait_s, least_walk_s = here
+        walks = {} if least_walk_s is None else self.walks[station]
+        return [(station, time + wait_s), *((to, time + max(s, least_walk_s)) for to, s in walks.items())]
+
+    def _finish(self, here, destination):
+        station, time, _, least_walk_s = here
+        if station == destination:
+            return time
+        return math.inf if least_walk_s is None else time + self.walks[station].get(destination, math.inf)
+
+    def _earliest(self, here, destination, deadline, most_rides):
+        """The earliest arrival by the deadline in at most so many rides, and the fewest that make it."""
+        best = (self._finish(here, destination), 0)
+        ready, fresh, ride_count = {}, dict(self._ways(here)), 0
+        while fresh and ride_count < most_rides:
+            ride_count += 1
+            tried_from, ready = ready, ready | fresh
+            reached = {}
+            for station, time in fresh.items():
+                for ride in self._rides_from(
+                    station, time, min(deadline, best[0]), tried_from.get(station, math.inf)
+                ):
+                    key = ride.destination, ride.instant
+                    if key not in reached or ride.arrival < reached[key].arrival:
+                        reached[key] = ride
+            fresh = {}
+            for ride in reached.values():
+                best = min(best, (self._finish(self._after(ride), destination), ride_count))
+                for station, time in self._ways(self._after(ride)):
+                    if time < min(ready.get(station, math.inf), fresh.get(station, math.inf)):
+                        fresh[station] = time
+        return best if best[0] <= deadline else (math.inf, 0)
+
+    def _rides_from(self, station, time, deadline, before=math.inf):
+        boardings = self.boardings[station]
+        for index in range(bisect.bisect_left(boardings, (time,)), len(boardings)):
+            departure, train_id, order, hops = boardings[index]
+            if departure > deadline or departure >= before:
+                return
+            if (train_id, order) not in self._rides:
+                self._rides[train_id, order] = list(_rides_of(train_id, hops, order))
+            for ride in self._rides[train_id, order]:
+                if ride.arrival > deadline:
+                    break
+                yield ride
+
+
+def _hops_of(schedule, shift, ids, start, end):
+    runs = schedule.runs[shift["first_run"] :][: shift["run_count"]]
+    last = None  # the hop before, if one may stay aboard after it
+    for week in range(start // WEEK - 1, end // WEEK + 1):
+        for run_start, first, count, technical, stabled in runs[
+            ["start_s", "first_call", "call_count", "technical", "stabled"]
+        ].tolist():
+            zero = week * WEEK + run_start
+            if technical or zero > end or zero + int(schedule.calls["arrival_s"][first + count - 1]) < start:
+                last = None
+                continue
+            calls = schedule.calls[["station", "arrival_s", "departure_s", "board", "alight", "min_ride_s"]][
+                first : first + count
+            ].tolist()
+            for (origin, _, leaves, board, _, min_ride), (to, arrives, _, _, alight, _) in pairwise(calls):
+                hop = {
+                    "origin": ids[origin],
+                    "to": ids[to],
+                    "departure": zero + leaves,
+                    "arrival": zero + arrives,
+                }
+                hop |= {"board": board, "alight": alight, "min_ride": min_ride}
+                hop["follows"] = bool(
+                    last and last["to"] == hop["origin"] and last["arrival"] <= hop["departure"]
+                )
+                last = hop
+                yield hop
+            if stabled:
+                last = None
+
+
+def _rides_of(train_id, hops, order):
+    first = hops[order]
+    visited = {first["origin"]}
+    for on in range(len(hops) - order):
+        hop = hops[order + on]
+        if (on and not hop["follows"]) or hop["to"] in visited:
+            return
+        visited.add(hop["to"])
+        if hop["alight"] and hop["arrival"] - first["departure"] >= first["min_ride"]:
+            instant = hop["arrival"] <= hop["departure"]
+            yield Ride(
+                first["departure"], train_id, order, on, first["origin"], hop["to"], hop["arrival"], instant
+            )
+
+
+def rides_of(journey):
+    """A planner's journey in the terms that `summary` gives a brute-force one."""
+    rides = []
+    for leg in journey.legs:
+        if leg.stay_aboard:
+            rides[-1] = (*rides[-1][:3], leg.destination, leg.arrival)
+        elif leg.kind == "ride":
+            rides.append((leg.train_id, leg.origin, leg.departure, leg.destination, leg.arrival))
+    return journey.arrival, rides
+
+
+def summary(brute, origin, destination, time, deadline=math.inf):
+    """What the planner should answer."""
+    found = brute.journey(origin, destination, time, deadline)
+    if found is None or not brute.tolerable(origin, time, found[1]):
+        return None, []
+    return found[0], [
+        (ride.train_id, ride.origin, ride.departure, ride.destination, ride.arrival) for ride in found[1]
+    ]

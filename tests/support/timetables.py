@@ -1,0 +1,169 @@
+"""Schedules written out by hand or drawn at random, with no track under them."""
+
+import random
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from game.core.clock import HOUR, WEEK
+from game.rail.targets import TARGET
+from game.timetable.schedule import CALL, RUN, SHIFT, STATION, WALK, Schedule
+
+A, B, C, D, E, F, G = range(2, 9)  # the ids of the first stations
+FIRST_TRAIN = 100_001
+
+
+@dataclass
+class Call:
+    station: int  # its id
+    arrival: int  # seconds of the week; only a run's first departure must lie within it
+    departure: int | None = None
+    board: bool = True
+    alight: bool = True
+    min_ride_s: int = 0
+
+    def __post_init__(self):
+        if self.departure is None:
+            self.departure = self.arrival
+
+
+@dataclass
+class Trip:
+    calls: list[Call]
+    line: int = 1
+    technical: bool = False
+    stabled: bool = False
+
+
+@dataclass
+class Timetable:
+    """Stations with ids from A, and trains with ids from FIRST_TRAIN, each with its trips in order."""
+
+    station_count: int
+    trains: list[list[Trip]] = field(default_factory=list)
+    change_s: dict[int, int] = field(default_factory=dict)  # 60 where not given
+    walks: dict[tuple[int, int], int] = field(default_factory=dict)
+    places: dict[int, tuple[int, int]] = field(default_factory=dict)
+
+    @property
+    def stations(self):
+        return range(A, A + self.station_count)
+
+    def schedule(self):
+        stations = np.zeros(self.station_count, STATION)
+        for row, key in enumerate(self.stations):
+            lon, lat = self.places.get(key, (key * 7919 % 101 * 20_000, key * 104_729 % 97 * 20_000))
+            own = [origin for origin, _ in self.walks if origin == key]
+            before = sum(origin < key for origin, _ in self.walks)
+            stations[row] = key, lon, lat, self.change_s.get(key, 60), 1_000, before, len(own)
+        walks = np.array([(to - A, seconds) for (_, to), seconds in sorted(self.walks.items())], WALK)
+        shifts = np.zeros(len(self.trains), SHIFT)
+        runs = np.zeros(sum(map(len, self.trains)), RUN)
+        calls = np.zeros(sum(len(trip.calls) for trips in self.trains for trip in trips), CALL)
+        run = row = 0
+        for train, trips in enumerate(self.trains):
+            shifts[train] = FIRST_TRAIN + train, run, len(trips)
+            for trip in trips:
+                start = trip.calls[0].departure
+                fields = {"line_id": trip.line, "train": train, "start_s": start, "first_call": row}
+                fields |= {
+                    "call_count": len(trip.calls),
+                    "technical": trip.technical,
+                    "stabled": trip.stabled,
+                }
+                _fill(runs[run], fields)
+                run += 1
+                for call in trip.calls:
+                    fields = {"arrival_s": call.arrival - start, "departure_s": call.departure - start}
+                    fields |= {"board": call.board, "alight": call.alight, "min_ride_s": call.min_ride_s}
+                    _fill(calls[row], fields | {"station": call.station - A})
+                    row += 1
+        return Schedule(stations, walks, shifts, runs, calls, np.zeros(0, TARGET))
+
+
+def _fill(row, fields):
+    for name, value in fields.items():
+        row[name] = value
+
+
+def trip(stations, start, hop_s=300, dwell_s=0, **options):
+    """A run through the stations at an even pace."""
+    period = hop_s + dwell_s
+    calls = [
+        Call(key, start + stop * period - dwell_s, start + stop * period) for stop, key in enumerate(stations)
+    ]
+    return Trip(calls, **options)
+
+
+def random_timetable(seed, start=WEEK - HOUR):
+    """A small timetable with every rule in play. Times are coarse, so that ties are common."""
+    draw = random.Random(seed)
+    count = draw.choice([4, 7, 12, 40])
+    stations = range(A, A + count)
+    timetable = Timetable(count, change_s={key: draw.choice([0, 60, 60, 120, 300]) for key in stations})
+    for _ in range(draw.randint(0, count)):
+        timetable.walks[tuple(draw.sample(stations, 2))] = draw.choice([0, 60, 120, 600])
+    routes = [_random_route(draw, stations) for _ in range(draw.randint(2, 3 + count // 3))]
+    for _ in range(draw.randint(3, 8 + count // 2)):
+        trips, time, route = [], start + 60 * draw.randint(-60, 60), draw.choice(routes)
+        for _ in range(draw.randint(1, 5)):
+            trips.append(_random_trip(draw, route, time, line=draw.randint(1, 3)))
+            time = trips[-1].calls[-1].arrival + draw.choice([0, 0, 60, 300, 900, 4 * HOUR])
+            onward = [other for other in [*routes, route[::-1]] if other[0] == route[-1]]
+            route = draw.choice(onward if draw.random() < 0.85 else routes)
+        timetable.trains.append(sorted(map(_within_week, trips), key=lambda trip: trip.calls[0].departure))
+    return timetable
+
+
+def _random_route(draw, stations):
+    route = draw.sample(stations, draw.randint(2, min(len(stations), 7)))
+    shape = draw.choice(["plain", "plain", "circle", "out and back", "loop"])
+    return route + {"circle": route[:1], "out and back": route[-2::-1], "loop": route[1::-1]}.get(shape, [])
+
+
+def _random_trip(draw, route, time, line):
+    calls, fussy = [], draw.random() < 0.3
+    for stop, station in enumerate(route):
+        arrival = time + (60 * draw.choice([0, 1, 2, 2, 2, 3, 8]) if stop else 0)
+        time = arrival + (60 * draw.choice([0, 0, 0, 1, 4]) if 0 < stop < len(route) - 1 else 0)
+        board, alight = (not fussy or draw.random() < 0.75 for _ in range(2))
+        calls.append(Call(station, arrival, time, board, alight, draw.choice([0, 180, 400]) if fussy else 0))
+    calls[-1].arrival = calls[-1].departure = max(calls[-1].arrival, calls[0].departure + 60)
+    return Trip(calls, line, technical=draw.random() < 0.08, stabled=draw.random() < 0.1)
+
+
+def _within_week(trip):
+    shift = trip.calls[0].departure // WEEK * WEEK
+    for call in trip.calls:
+        call.arrival, call.departure = call.arrival - shift, call.departure - shift
+    return trip
+
+
+def busy_timetable(seed, start, spread=1):
+    """Six lines that cross in a town 20 km wide, times `spread`, and run back and forth for five hours."""
+    draw = random.Random(seed)
+    timetable = Timetable(40)
+    grid = {A + 8 * row + column: (column, row) for row in range(5) for column in range(8)}
+    timetable.places = {
+        key: (200_000 + x * 240_000 * spread, 200_000 + y * 130_000 * spread) for key, (x, y) in grid.items()
+    }
+    timetable.walks = {(key, key + 8): 300 for key in draw.sample(range(A, A + 32), 6)}
+    timetable.change_s = {key: draw.choice([0, 60, 120]) for key in grid}
+    routes = [
+        [key for key, place in grid.items() if place[axis] == at]
+        for axis in (0, 1)
+        for at in draw.sample(range(5), 3)
+    ]
+    for line, route in enumerate(routes):
+        for _ in range(3):
+            trips, time = [], start + draw.randrange(30, 1_200, 30)
+            while time < start + 5 * HOUR:
+                trips.append(
+                    trip(route[:: -1 if len(trips) % 2 else 1], time, draw.choice([90, 120]), 20, line=line)
+                )
+                time = trips[-1].calls[-1].departure + 120
+            trips[-1].stabled = True
+            timetable.trains.append(
+                sorted(map(_within_week, trips), key=lambda trip: trip.calls[0].departure)
+            )
+    return timetable
