@@ -99,19 +99,23 @@ class Name(NamedTuple):
     y: float
     first_zoom: float  # the web-map zoom from which it is shown
     angle: float = 0.0  # of a street, in radians anticlockwise from east
-    room: float = 0.0  # the length of straight street, in map units
 
 
 @dataclass(frozen=True, eq=False)
 class VectorTile:
     key: TileKey
     shapes: dict[Kind, Paths]
-    names: list[Name]
+    names: list[Name]  # by their first zoom
     knows_sea: bool = True  # if not, the built-in coast shows through
 
 
 def paths_of(points: Array, counts: Array) -> Paths:
     return Paths(np.ascontiguousarray(points, np.float32), np.append(0, np.cumsum(counts)).astype(np.int32))
+
+
+def joined_paths(parts: list[Paths]) -> Paths:
+    counts = np.concatenate([np.diff(part.starts) for part in parts])
+    return paths_of(np.concatenate([part.points for part in parts]), counts)
 
 
 def tile_position(x: Any, y: Any, zoom: int) -> tuple[Any, Any]:

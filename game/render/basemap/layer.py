@@ -7,15 +7,18 @@ from typing import NamedTuple
 import moderngl
 
 from game.core.records import Array
+from game.formats.streets.source import OSM_CREDIT, StreetSource
 from game.geo.places import gazetteer
-from game.geo.tiles import TileKey, tile_position
-from game.render.basemap.names import built_in_names, labels_of
+from game.geo.tiles import TileKey, VectorTile, tile_position
+from game.render.basemap.names import labels_of, names_in_view
 from game.render.basemap.painter import Order, paint
 from game.render.basemap.pictures import Pictures
+from game.render.basemap.streets import StreetTiles
 from game.render.basemap.worker import Worker
 from game.render.camera import TILE_POINTS, Camera
 from game.render.layer import Frame, Labels, Layer
 
+BUILT_IN_CREDIT = f"{OSM_CREDIT}, GeoNames, GHSL, GSHHG"
 USUAL_SPAN = 512.0  # pixels; a tile is shown at 0.71 to 1.41 times this
 UPLOAD_BUDGET_S = 0.001  # a frame starts no further upload after this long
 STAND_IN_LEVELS = 2  # coarser pictures are kept ready this far out, for panning and zooming into
@@ -32,6 +35,8 @@ class BasemapLayer(Layer):
         self._ctx = ctx
         self._pictures = Pictures(ctx)
         self._painter: Worker[Order, Array] = Worker("basemap", _paint_with_names_ready)
+        self.streets: StreetTiles | None = None
+        self._streets_on_screen: list[VectorTile] = []
         self._last_span: float | None = None
         self._busy = True
         self._has_names = False
@@ -40,21 +45,38 @@ class BasemapLayer(Layer):
     def busy(self) -> bool:
         return self._busy
 
+    @property
+    def credit(self) -> str:
+        """Whose data is on screen. Their licences ask that it be shown with the map."""
+        return self.streets.source.credit if self.streets and self._streets_on_screen else BUILT_IN_CREDIT
+
+    def show_streets(self, source: StreetSource | None) -> None:
+        """Draw this street map wherever it has tiles, and the built-in map elsewhere."""
+        if self.streets:
+            self.streets.close()
+        self.streets = StreetTiles(source) if source else None
+        self._busy = True
+
     def draw(self, frame: Frame) -> None:
         camera = frame.camera
         span, tiles = tiles_on_screen(camera)
+        keys = [tile.key for tile in tiles]
+        zooming, self._last_span = self._last_span not in (None, span), span
         self._upload(camera)
-        self._order(frame, span, [tile.key for tile in tiles])
+        self._load_streets(camera, keys, zooming)
+        self._order(frame, span, keys, zooming)
         self._ctx.disable(moderngl.BLEND)
         for key, left, top in tiles:
             self._pictures.draw(camera, key, left, top, span)
         self._ctx.enable(moderngl.BLEND)
 
     def labels(self, frame: Frame) -> list[Labels]:
-        names = built_in_names(frame.camera) if self._has_names else []
-        return labels_of(names, frame.camera, frame.palette)
+        if not self._has_names:
+            return []
+        return labels_of(names_in_view(frame.camera, self._streets_on_screen), frame.camera, frame.palette)
 
     def release(self) -> None:
+        self.show_streets(None)
         self._painter.close()
         self._pictures.release()
 
@@ -67,21 +89,44 @@ class BasemapLayer(Layer):
                 self._has_names = True
                 self.revision += 1
 
-    def _order(self, frame: Frame, span: float, keys: list[TileKey]) -> None:
+    def _load_streets(self, camera: Camera, keys: list[TileKey], zooming: bool) -> None:
+        on_screen = []
+        if self.streets:
+            wanted = [self._street_key(camera, key) for key in keys]
+            self.streets.want(
+                [] if zooming else wanted
+            )  # the levels that a zoom passes through are not fetched
+            on_screen = sorted(
+                {tile for key in wanted if (tile := self.streets.get(key))}, key=lambda tile: tile.key
+            )
+        if on_screen != self._streets_on_screen and not zooming:
+            self._streets_on_screen = on_screen
+            self.revision += 1
+
+    def _street_key(self, camera: Camera, key: TileKey) -> TileKey | None:
+        """A dense screen has finer pictures of the same data."""
+        return self.streets and self.streets.key_for(
+            key.ancestor(max(key.zoom - round(math.log2(camera.scale)), 0))
+        )
+
+    def _order(self, frame: Frame, span: float, keys: list[TileKey], zooming: bool) -> None:
         """Missing pictures come first, and sharp ones once the zoom has come to rest."""
-        zooming, self._last_span = self._last_span not in (None, span), span
-        held = self._pictures.order_of
-        orders = [self._order_for(frame, key, USUAL_SPAN if zooming else span) for key in keys]
+        held, camera = self._pictures.order_of, frame.camera
+        ready = [
+            key for key in keys if not self.streets or self.streets.is_settled(self._street_key(camera, key))
+        ]
+        orders = [self._order_for(frame, key, USUAL_SPAN if zooming else span) for key in ready]
         missing = [order for order in orders if held(order.key) is None]
         stale = [] if zooming else [order for order in orders if held(order.key) not in (None, order)]
         coarser = dict.fromkeys(key.ancestor(max(key.zoom - STAND_IN_LEVELS, 0)) for key in keys)
         stand_ins = [self._order_for(frame, key, USUAL_SPAN) for key in coarser if key not in keys]
         stand_ins = [order for order in stand_ins if not order.looks_like(held(order.key))]
         self._painter.want(stand_ins + missing if zooming else missing + stale + stand_ins)
-        self._busy = bool(zooming or missing or stale)
+        self._busy = bool(zooming or missing or stale or len(ready) < len(keys))
 
     def _order_for(self, frame: Frame, key: TileKey, span: float) -> Order:
-        return Order(key, span, frame.camera.scale, frame.palette)
+        streets = self.streets and self.streets.get(self._street_key(frame.camera, key))
+        return Order(key, span, frame.camera.scale, frame.palette, streets)
 
 
 def tiles_on_screen(camera: Camera) -> tuple[float, list[Placed]]:

@@ -1,17 +1,22 @@
 """The base map's names, as labels."""
 
+import math
 from collections.abc import Iterable
+from itertools import compress, takewhile
 
 import numpy as np
 
 from game.geo.places import gazetteer
 from game.geo.projection import from_map, to_map
-from game.geo.tiles import Name, NameKind
+from game.geo.tiles import Name, NameKind, TileKey, VectorTile, tile_position
 from game.render.camera import Camera
 from game.render.layer import Labels, TextStyle
 from game.render.palette import Palette, mixed
 
 MOST_PLACES = 160
+MOST_STREET_NAMES = 300
+STREET_PLACES_ZOOM = 12  # from here in, a street map names the places
+REPEAT_POINTS = 380  # the least distance between two copies of a name
 CITY_PEOPLE, TOWN_PEOPLE = 400_000, 30_000
 LAST_COUNTRY_ZOOM = 6.5
 _LAST_ZOOMS = {NameKind.COUNTRY: LAST_COUNTRY_ZOOM, NameKind.CITY: 13.5, NameKind.TOWN: 15.5}
@@ -29,7 +34,41 @@ _IN_CAPITALS = (NameKind.COUNTRY, NameKind.DISTRICT)
 _COUNTRY_ZOOMS = ((60e6, 2.0), (20e6, 3.0), (4e6, 4.0), (5e5, 5.0), (1, 6.0))  # (people, first zoom)
 
 
-def built_in_names(camera: Camera) -> list[Name]:
+def names_in_view(camera: Camera, streets: list[VectorTile]) -> list[Name]:
+    """The street map's names, and the built-in ones where it has no tile."""
+    box = camera.box()
+    shown = (
+        name for tile in streets for name in takewhile(lambda n: n.first_zoom <= camera.zoom, tile.names)
+    )
+    names = list(shown)
+    names = list(compress(names, box.holds(np.array([n.x for n in names]), np.array([n.y for n in names]))))
+    names.sort(key=lambda name: name.first_zoom)
+    covered = {tile.key for tile in streets if camera.zoom >= STREET_PLACES_ZOOM}
+    zooms = {key.zoom for key in covered}
+    built_in = [
+        name
+        for name in _built_in_names(camera)
+        if not any(TileKey(zoom, *map(int, tile_position(name.x, name.y, zoom))) in covered for zoom in zooms)
+    ]
+    if camera.zoom < STREET_PLACES_ZOOM:  # the built-in names are ranked by size, and so choose better
+        names = [name for name in names if name.kind == NameKind.WATER]
+    return built_in + _without_repeats(names, REPEAT_POINTS * units_per_point(camera.zoom))
+
+
+def _without_repeats(names: list[Name], spacing: float) -> list[Name]:
+    kept: list[Name] = []
+    by_text: dict[str, list[Name]] = {}
+    for name in names:
+        others = by_text.setdefault(name.text, [])
+        if all(math.hypot(name.x - other.x, name.y - other.y) > spacing for other in others):
+            others.append(name)
+            kept.append(name)
+            if len(kept) == MOST_STREET_NAMES:
+                break
+    return kept
+
+
+def _built_in_names(camera: Camera) -> list[Name]:
     """The countries and places in view that have room at this zoom, largest first."""
     places, box = gazetteer(), camera.box()
     band = places.between(from_map(0.0, box.south)[1], from_map(0.0, box.north)[1])

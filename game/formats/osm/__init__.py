@@ -1,0 +1,1 @@
+"""OpenStreetMap extracts, as .osm.pbf or .osm files."""

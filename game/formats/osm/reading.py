@@ -1,0 +1,100 @@
+"""Opens extracts, in a child process: osmium holds the GIL for seconds on end, which would freeze the window."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from game.core.errors import Refusal
+from game.core.paths import PACKAGE_FOLDER
+
+Progress = Callable[[str, float], None]  # may raise to cancel
+
+_FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
+SUFFIXES = tuple(_FORMATS)
+_XML_GROWTH = 20  # plain XML is about this many times the size of the same data as PBF
+_REFUSED = 3  # the child's exit status
+_USUAL_BYTES_A_SECOND = 2e6
+
+
+def check_extract(path: Path, most_pbf_bytes: int) -> None:
+    if not path.is_file():
+        raise Refusal(f"{path} is a folder, not an extract." if path.is_dir() else f"{path} does not exist.")
+    limit = most_pbf_bytes * (_XML_GROWTH if _format(path) == "osm" else 1)
+    if path.stat().st_size > limit:
+        raise Refusal(
+            f"{path.name} is larger than the limit of {limit >> 20:,} MB. Use an extract of a smaller area."
+        )
+
+
+def read_in_child(module: str, path: Path, progress: Progress | None) -> bytes:
+    """What `module`, which calls `serve`, makes of the file."""
+    search_path = os.pathsep.join(filter(None, [str(PACKAGE_FOLDER.parent), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-P", "-m", module, str(path)]
+    expected_s, waited_s = 1 + path.stat().st_size / _USUAL_BYTES_A_SECOND, 0.0
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdout=pipe, stderr=pipe, env=os.environ | {"PYTHONPATH": search_path}
+    ) as child:
+        try:
+            while True:
+                if progress:
+                    progress(f"Reading {path.name}", waited_s / (waited_s + expected_s))
+                try:
+                    output, errors = child.communicate(timeout=0.2)
+                    break
+                except subprocess.TimeoutExpired:
+                    waited_s += 0.2
+        finally:
+            child.kill()
+    if child.returncode == _REFUSED:
+        raise Refusal(output.decode())
+    if child.returncode:
+        cause = (
+            errors.decode(errors="replace").strip().rpartition("\n")[2]
+            or "it may be too large for the memory"
+        )
+        raise Refusal(f"{path.name} could not be read: {cause}.")
+    return output
+
+
+def serve(read: Callable[[Path], bytes]) -> None:
+    """The child's side of `read_in_child`."""
+    path = Path(sys.argv[1])
+    try:
+        sys.stdout.buffer.write(read(path))
+        return
+    except Refusal as refusal:
+        message = str(refusal)
+    except (RuntimeError, ValueError) as error:
+        message = f"{path.name} is damaged, or is not an OpenStreetMap extract ({error})."
+    sys.stdout.buffer.write(message.encode(errors="replace"))
+    sys.exit(_REFUSED)
+
+
+def opened(path: Path) -> Any:
+    """An osmium processor for the file."""
+    import osmium
+
+    # An absolute path, because osmium takes one that starts with "http" for an address.
+    return osmium.FileProcessor(osmium.io.File(str(path.absolute()), _format(path)))
+
+
+def located_runs(way: Any) -> list[list[tuple[int, int, int]]]:
+    """The parts of a way whose nodes are in the extract, as (id, longitude, latitude) in 1e-7 degrees."""
+    runs: list[list[tuple[int, int, int]]] = [[]]
+    for node in way.nodes:
+        if node.location.valid():
+            runs[-1].append((node.ref, node.x, node.y))
+        elif runs[-1]:
+            runs.append([])
+    return [run for run in runs if len(run) > 1]
+
+
+def _format(path: Path) -> str:
+    for suffix, name in _FORMATS.items():
+        if path.name.lower().endswith(suffix):
+            return name
+    raise Refusal(f"{path.name} is not an OpenStreetMap extract. Choose a .osm.pbf or .osm file.")

@@ -1,0 +1,60 @@
+"""Downloaded tiles on disk. It is only a cache, so a file that cannot be read or written is no error."""
+
+import contextlib
+import os
+import threading
+from pathlib import Path
+
+import msgspec
+import zstandard
+
+from game.core.errors import Refusal
+from game.formats.atomic import replacing
+
+MOST_BYTES = 1 << 30
+_WRITES_BETWEEN_TRIMS = 200
+
+
+class Cached(msgspec.Struct):
+    data: bytes
+    fresh_until: float  # Unix time
+    etag: str
+
+
+class TileCache:
+    def __init__(self, folder: Path, most_bytes: int = MOST_BYTES) -> None:
+        self._folder, self._most_bytes = folder, most_bytes
+        self._writes = 0
+        self._lock = threading.Lock()
+
+    def get(self, name: str) -> Cached | None:
+        with contextlib.suppress(OSError, zstandard.ZstdError, msgspec.DecodeError):
+            path = self._folder / name
+            cached = msgspec.msgpack.decode(zstandard.decompress(path.read_bytes()), type=Cached)
+            os.utime(path)
+            return cached
+        return None
+
+    def put(self, name: str, cached: Cached) -> None:
+        packed = zstandard.ZstdCompressor(write_checksum=True).compress(msgspec.msgpack.encode(cached))
+        with self._lock, contextlib.suppress(OSError, Refusal):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with replacing(self._folder / name) as file:
+                file.write(packed)
+            if self._writes % _WRITES_BETWEEN_TRIMS == 0:
+                self.trim(self._most_bytes)
+            self._writes += 1
+
+    def forget(self, name: str) -> None:
+        with contextlib.suppress(OSError):
+            (self._folder / name).unlink()
+
+    def trim(self, most_bytes: int) -> None:
+        """Delete the files least recently used until the rest fit."""
+        with contextlib.suppress(OSError):
+            files = [(path.stat(), path.name) for path in self._folder.iterdir()]
+            kept = 0
+            for status, name in sorted(files, key=lambda file: -file[0].st_mtime_ns):
+                kept += status.st_size
+                if kept > most_bytes:
+                    self.forget(name)
