@@ -1,6 +1,6 @@
 """Commands: serialisable data, and the only way to change a game."""
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from game.world.references import Value
 from game.world.world import Change, TrackMove
@@ -30,7 +30,20 @@ class WithdrawTrain(Value, frozen=True, tag=True):
     train: int
 
 
-Command: TypeAlias = Edit | MoveClock | WithdrawTrain
+class Borrow(Value, frozen=True, tag=True):
+    """Take a loan, or repay one if `cents` is negative."""
+
+    cents: int
+
+
+Command: TypeAlias = Edit | MoveClock | WithdrawTrain | Borrow
+
+
+class Logged(NamedTuple):
+    """An entry of a command log."""
+
+    clock: int  # the command was applied after the step that ended then
+    command: Command
 
 
 class Applied(Value, frozen=True):

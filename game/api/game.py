@@ -1,0 +1,191 @@
+"""A game that a script drives, one call at a time."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from game.api import reports
+from game.api.stations import StationFinder
+from game.company.money import STARTING_CASH_CENTS
+from game.core.clock import WEEK, parse_duration, parse_week_time
+from game.core.errors import Refusal
+from game.core.profile import zone
+from game.edits.commands import Applied, Borrow, MoveClock
+from game.edits.draft import Draft
+from game.engine.session import Session, blank_game, start_simulation
+from game.formats.save import read_save, refusing_to_open, write_save
+from game.world.rules import RULES_ID, Rules
+from game.world.station import Station
+from game.world.world import World
+
+if TYPE_CHECKING:
+    from game.build.gtfs.importer import Imported
+    from game.pax.journeys import Journey
+
+FilePath: TypeAlias = str | PathLike[str]
+Time: TypeAlias = int | str  # seconds, or text such as "Wed 08:00" or "30m"
+Progress: TypeAlias = Callable[[str, float], None]  # what is going on, and the fraction of it done
+
+LONGEST_RUN_S = 100 * 52 * WEEK
+_STEPS_A_REPORT = 600
+
+
+class Game(Session):
+    """Make one with `new` or `load`. Every method that is given bad input raises Refusal and changes nothing."""
+
+    @classmethod
+    def new(
+        cls, rules: Rules | None = None, *, cash_cents: int = STARTING_CASH_CENTS, threads: int | None = None
+    ) -> Self:
+        """An empty map on Monday at 07:00."""
+        return cls(start_simulation(blank_game(rules, cash_cents), threads))
+
+    @classmethod
+    def load(cls, path: FilePath, *, threads: int | None = None) -> Self:
+        saved = read_save(Path(path))
+        with refusing_to_open(Path(path)):
+            return cls(start_simulation(saved, threads))
+
+    def save(self, path: FilePath) -> None:
+        write_save(Path(path), self.capture())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def world(self) -> World:
+        """Read it freely, and change it only through `edit` or `apply`."""
+        return self.simulation.world
+
+    @property
+    def clock(self) -> int:
+        return self.simulation.clock
+
+    @property
+    def cash_cents(self) -> int:
+        return self.simulation.cash_cents
+
+    def state_hash(self) -> str:
+        return self.simulation.state_hash()
+
+    @contextlib.contextmanager
+    def edit(self, label: str) -> Iterator["Editing"]:
+        """A draft that is applied as one command when the block ends."""
+        with Editing(self.world) as draft:
+            yield draft
+            edit = draft.edit(label)
+        draft.applied = self.apply(edit)
+
+    def set_rules(self, **fields: Any) -> None:
+        """Such as `set_rules(demand_factor=2.0)`."""
+        if unknown := fields.keys() - set(Rules.__struct_fields__[1:]):
+            raise Refusal(f"There is no rule named {min(unknown)}.")
+        with self.edit("Change the rules") as draft:
+            draft.update(RULES_ID, **fields)
+
+    def borrow(self, cents: int) -> None:
+        """A negative amount repays."""
+        self.apply(Borrow(cents))
+
+    def move_clock(self, week_time: Time) -> None:
+        """Go forward to a time of the week, and put trains where the timetable has them."""
+        self.apply(MoveClock(_week_time(week_time)))
+
+    def run(self, duration: Time, progress: Progress | None = None) -> None:
+        """Advance flat out."""
+        seconds = parse_duration(duration) if isinstance(duration, str) else int(duration)
+        if not 0 <= seconds <= LONGEST_RUN_S:
+            raise Refusal("A run must last from 0 seconds to 100 years.")
+        for done in range(0, seconds, _STEPS_A_REPORT):
+            with zone("batch"):
+                self.simulation.run(min(_STEPS_A_REPORT, seconds - done))
+            if progress:
+                progress("Simulating", min((done + _STEPS_A_REPORT) / seconds, 1.0))
+
+    def simulate(
+        self,
+        duration: Time,
+        *,
+        start: Time | None = None,
+        demand: float | None = None,
+        progress: Progress | None = None,
+    ) -> dict[str, Any]:
+        """Run, and report on the span as `throughline simulate --json` does."""
+        seconds = parse_duration(duration) if isinstance(duration, str) else duration
+        week_time = None if start is None else _week_time(start)
+        with reports.Span(self.simulation) as span:
+            if demand is not None:
+                self.set_rules(demand_factor=demand)
+            if week_time is not None:
+                self.move_clock(week_time)
+            span.begin()
+            self.run(seconds, progress)
+        return span.report()
+
+    def info(self) -> dict[str, Any]:
+        """Counts and problems, as `throughline info --json` gives them."""
+        return reports.counts(self.simulation) | {"state_hash": self.state_hash()}
+
+    def import_gtfs(
+        self, feed: FilePath, week: date | None = None, progress: Progress | None = None
+    ) -> "Imported":
+        """Add a feed's railway, free of charge. `week` is any day of the week wanted."""
+        from game.build.gtfs.importer import import_gtfs
+
+        imported = import_gtfs(self.world, Path(feed), week, progress)
+        if progress:
+            progress("Starting the railway", 1.0)
+        self.apply(imported.edit)
+        return imported
+
+    def station(self, code_or_name: str) -> Station:
+        return StationFinder(self.world).find(code_or_name)
+
+    def journey(self, origin: int | str, destination: int | str, at: Time) -> "Journey":
+        """What a passenger would plan. Stations are ids, codes or names."""
+        return self.journeys([(origin, destination, at)])[0]
+
+    def journeys(self, requests: Sequence[tuple[int | str, int | str, Time]]) -> list["Journey"]:
+        """Many at once cost far less each."""
+        from game.pax.journeys import Planner
+
+        finder = StationFinder(self.world)
+        origins, destinations = (
+            [key if not isinstance(key := request[end], str) else finder.find(key).id for request in requests]
+            for end in (0, 1)
+        )
+        times = [_week_time(at) for _, _, at in requests]
+        return Planner(self.simulation.schedule, self.world.rules).journeys(origins, destinations, times)
+
+    def export_calls(self, path: FilePath) -> int:
+        """Write the planned and actual times of the recent calls as a table. Returns the number of rows."""
+        from game.engine.exports import calls_table
+
+        return calls_table(self.simulation).write(Path(path))
+
+    def export_accounts(self, path: FilePath) -> int:
+        """Write every account's history as a table. Returns the number of rows."""
+        from game.engine.exports import accounts_table
+
+        return accounts_table(self.simulation).write(Path(path))
+
+
+class Editing(Draft):
+    applied = Applied()  # once the block has ended
+
+    def __enter__(self) -> Self:
+        return self
+
+    def real_id(self, placeholder: int) -> int:
+        """The id that an entity made in the block was given."""
+        return self.applied.new_ids[placeholder]
+
+
+def _week_time(time: Time) -> int:
+    return parse_week_time(time) if isinstance(time, str) else time

@@ -1,0 +1,47 @@
+"""`throughline screenshot`"""
+
+import re
+from typing import Annotated
+
+import typer
+
+from game.cli.options import Output, Save, check_output
+from game.core.errors import Refusal
+
+_SIDES = range(200, 8_193)
+
+
+def command(
+    save: Save,
+    output: Output,
+    size: Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="In pixels.")] = "1600x900",
+    view: Annotated[
+        str | None, typer.Option(metavar="LAT,LON,ZOOM", help="By default, the whole railway.")
+    ] = None,
+    panel: Annotated[str | None, typer.Option("--open", metavar="PANEL", help="A panel to show.")] = None,
+) -> None:
+    """Draw the game's window offscreen, as a PNG."""
+    pixels, place = _parse_size(size), None if view is None else _parse_view(view)
+    check_output(output, save)
+    from game.ui.launch import screenshot
+
+    screenshot(save, output, pixels, place, panel)
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})\s*", text)
+    if not match or int(match[1]) not in _SIDES or int(match[2]) not in _SIDES:
+        raise Refusal(
+            f"--size {text}: write a size like 1600x900, each side from {_SIDES[0]} to {_SIDES[-1]}."
+        )
+    return int(match[1]), int(match[2])
+
+
+def _parse_view(text: str) -> tuple[float, float, float]:
+    try:
+        lat, lon, zoom = map(float, text.split(","))
+    except ValueError:
+        raise Refusal(f"--view {text}: write latitude, longitude and zoom, like 40.75,-73.98,13.") from None
+    if not (abs(lat) <= 90 and abs(lon) <= 180 and 0 <= zoom <= 24):
+        raise Refusal(f"--view {text}: latitude is from -90 to 90, longitude -180 to 180, and zoom 0 to 24.")
+    return lat, lon, zoom

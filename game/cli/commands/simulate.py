@@ -1,0 +1,51 @@
+"""`throughline simulate`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from game.cli.options import Json, Save, check_output
+from game.cli.output import progress_bar, show
+from game.core import profile
+from game.core.clock import parse_duration, parse_week_time
+
+
+def command(
+    save: Save,
+    duration: Annotated[str, typer.Option("--for", metavar="DURATION", help="Such as 90s, 30m, 3h or 7d.")],
+    start: Annotated[
+        str | None, typer.Option(metavar="TIME", help='First move the clock, as to "Wed 06:00".')
+    ] = None,
+    demand: Annotated[
+        float | None, typer.Option(metavar="FACTOR", min=0, max=1_000, help="Times the default demand.")
+    ] = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Worker threads.")] = None,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a profile that Perfetto opens.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the result.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a save flat out, and report on it. The save itself is never changed."""
+    from game.api import Game
+    from game.engine.warm_up import warm_up_once
+    from game.formats.atomic import replacing
+
+    seconds, week_time = parse_duration(duration), None if start is None else parse_week_time(start)
+    for path in filter(None, (output, trace)):
+        check_output(path, save)
+    with progress_bar() as progress, Game.load(save, threads=threads) as game:
+        if trace:
+            warm_up_once()
+            profile.start_recording()
+        report = game.simulate(seconds, start=week_time, demand=demand, progress=progress)
+        if output:
+            game.save(output)
+    if trace:
+        with replacing(trace) as file:
+            file.write(json.dumps(profile.trace_events(profile.stop_recording())).encode())
+    show(report | {"times_real_time": round(seconds / max(report["wall_seconds"], 1e-6))}, as_json)

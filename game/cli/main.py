@@ -1,0 +1,77 @@
+"""The `throughline` program: finds the commands, and turns a refusal into a message and an exit status."""
+
+import importlib
+import io
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from game.cli import commands
+from game.core.errors import Refusal
+
+_GROUP_HELP = {
+    "import": "Make a save from outside data, or add data to a save.",
+    "export": "Write part of a save in another format.",
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"Throughline {version('throughline')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A train-network game on a real world map. With no command, or with just a save, it opens the game."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    groups = {"": app}
+    for module in pkgutil.iter_modules(commands.__path__):
+        group, _, name = module.name.rpartition("_")
+        if group not in groups:
+            groups[group] = typer.Typer(
+                help=_GROUP_HELP.get(group), no_args_is_help=True, rich_markup_mode=None
+            )
+            app.add_typer(groups[group], name=group)
+        groups[group].command(name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+    return app
+
+
+def _opens_game(arguments: list[str]) -> bool:
+    """A bare word that names no file is taken for a command, so a mistyped one is reported as that."""
+    if not arguments:
+        return True
+    first = arguments[0]
+    if first.startswith("-") or any(
+        module.name.split("_")[0] == first for module in pkgutil.iter_modules(commands.__path__)
+    ):
+        return False
+    return not first.isalpha() or Path(first).is_file()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console's code page may lack a station's letters
+    try:
+        build_app()(["play", *arguments] if _opens_game(arguments) else arguments, prog_name="throughline")
+    except Refusal as refusal:
+        print(f"throughline: {refusal}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,223 @@
+"""The company: its cash, its loan, and the accounts of its trains, lines and stations."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from game.company.ledger import FEEDS_AN_HOUR, UNASSIGNED, Ledger, Period, integers
+from game.company.money import STARTING_CASH_CENTS, format_money
+from game.company.terms import Terms
+from game.company.till import Till
+from game.core.clock import DAY, HOUR, WEEK
+from game.core.errors import Refusal
+from game.core.records import Array, Columns
+from game.timetable.schedule import Schedule
+from game.world.station import Platform
+from game.world.track import Signal, Track
+from game.world.world import Change, World
+
+LOAN_LIMIT_CENTS = 2_000_000_000 * 100
+INTEREST_PERCENT = 4  # a year
+SETTLE_EVERY_S = HOUR // FEEDS_AN_HOUR
+
+# Money is signed: what comes in is positive. `riders` counts boardings.
+ENTITY_MEASURES = ("riders", "rider_metres", "fares", "refunds", "running", "upkeep")
+OPERATING = ("fares", "refunds", "running", "train_upkeep", "station_upkeep", "track_upkeep", "interest")
+CAPITAL = ("construction", "trains", "loans", "capital")
+COMPANY_MEASURES = ("riders", "rider_metres", *OPERATING, *CAPITAL)
+
+Book = Literal["company", "line", "train", "station"]
+_TAKINGS = {"riders": 1, "rider_metres": 1, "fares": 1, "refunds": -1}  # with the sign of each in the books
+_DUTY_BUFFERS = _TAKINGS | {"running": -1}
+_DESK_BUFFERS = (*_TAKINGS, "loose_refunds")
+
+
+class History(NamedTuple):
+    ids: list[int]
+    measures: tuple[str, ...]
+    starts: Array  # the clock time at which each period starts, oldest first; the last is still going on
+    amounts: Array  # int64, by id, period and measure
+
+    def of(self, measure: str) -> Array:
+        return self.amounts[:, :, self.measures.index(measure)]
+
+    def profit(self) -> Array:
+        """Operating profit by id and period."""
+        return sum(self.of(name) for name in self.measures if name in OPERATING or name == "upkeep")  # type: ignore[return-value]
+
+
+class Company:
+    def __init__(self, world: World, schedule: Schedule, clock: int, state: Columns | None = None) -> None:
+        self._world = world
+        self._terms = Terms(world, schedule)
+        self._booked_cents = self.loan_cents = 0
+        self._collected_at = clock
+        hour = clock // HOUR
+        self._ledgers: dict[Book, Ledger] = {
+            "company": Ledger(COMPANY_MEASURES, (168, 91, 104, 100), hour),
+            "line": Ledger(ENTITY_MEASURES, (48, 28, 26, 10), hour),
+            "train": Ledger(ENTITY_MEASURES, (25, 8, 9, 3), hour),
+            "station": Ledger(ENTITY_MEASURES, (25, 8, 9, 3), hour),
+        }
+        if state is None:
+            self._book("capital", STARTING_CASH_CENTS)
+        else:
+            self._restore(state, clock)
+        self._find_rows()
+
+    @property
+    def till(self) -> Till:
+        return self._terms.till
+
+    @property
+    def cash_cents(self) -> int:
+        """Exact at any step: it counts what is still in the till."""
+        desks = self.till.desks
+        buffered = desks["fares"].sum() - desks["refunds"].sum() - self.till.duties["running"].sum()
+        return self._booked_cents + int(buffered)
+
+    @property
+    def due_at(self) -> int:
+        """The clock time at which `settle` must next be called."""
+        return (self._collected_at // SETTLE_EVERY_S + 1) * SETTLE_EVERY_S
+
+    def settle(self, clock: int) -> None:
+        self._collect(clock)
+        self._turn_to(clock)
+        for ledger in self._ledgers.values():
+            ledger.feed(clock // SETTLE_EVERY_S % FEEDS_AN_HOUR)
+
+    def update(self, world: World, changes: Sequence[Change], schedule: Schedule, clock: int) -> None:
+        """After an edit. What was earned before it is booked on the old terms."""
+        self._collect(clock)
+        if self._terms.update(world, changes, schedule):
+            self._find_rows()
+
+    def move_clock(self, clock: int) -> None:
+        """Time that is skipped earns nothing and costs nothing."""
+        self._collect(self._collected_at)
+        self._turn_to(clock)
+        self._collected_at = clock
+
+    def check_affords(self, cents: int) -> None:
+        if cents > 0 and cents > (cash := self.cash_cents):
+            raise Refusal(f"That costs {format_money(cents)}, and the company has {format_money(cash)}.")
+
+    def pay_for(self, changes: Sequence[Change], cents: int) -> None:
+        builds = any(isinstance(change.entity, Track | Signal | Platform) for change in changes)
+        self._book("construction" if builds else "trains", -cents)
+
+    def start_with(self, cents: int) -> None:
+        """Set the cash of a new game."""
+        self._book("capital", cents - self.cash_cents)
+
+    def borrow(self, cents: int) -> None:
+        if self.loan_cents + cents > LOAN_LIMIT_CENTS:
+            raise Refusal(f"The bank lends at most {format_money(LOAN_LIMIT_CENTS)} in all.")
+        if self.loan_cents + cents < 0:
+            raise Refusal(f"The company owes only {format_money(self.loan_cents)}.")
+        self.check_affords(-cents)
+        self.loan_cents += cents
+        self._book("loans", cents)
+
+    def history(self, book: Book, period: Period, ids: Sequence[int] | None = None) -> History:
+        """A copy of some accounts, or of all, with every buffer counted. Account 0 is the unassigned one."""
+        ledger = self._ledgers[book]
+        wanted = ledger.ids if ids is None else list(ids)
+        start_hours, amounts = ledger.series(wanted, period)
+        all_rows = ledger.rows(ledger.ids)
+        row_of = dict(zip(ledger.ids, all_rows.tolist(), strict=True))
+        unposted = np.zeros((len(all_rows) + 1, len(ledger.measures)), np.int64)  # the last row stays 0
+        for rows, measure, cents in self._takings()[book]:
+            np.add.at(unposted[:, ledger.measures.index(measure)], rows, cents)
+        amounts[:, -1] += unposted[[row_of.get(key, -1) for key in wanted]]
+        return History(wanted, ledger.measures, start_hours * HOUR, amounts)
+
+    def export_state(self) -> Columns:
+        state = {
+            "company.balances": np.array([self._booked_cents, self.loan_cents, self._collected_at], np.int64)
+        }
+        state |= {f"company.duties.{name}": self.till.duties[name].copy() for name in _DUTY_BUFFERS}
+        state |= {f"company.desks.{name}": self.till.desks[name].copy() for name in _DESK_BUFFERS}
+        for book, ledger in self._ledgers.items():
+            state |= ledger.export_state(f"company.{book}")
+        return state
+
+    def _restore(self, state: Columns, clock: int) -> None:
+        self._booked_cents, self.loan_cents, self._collected_at = integers(
+            state, "company.balances", 3
+        ).tolist()
+        if not (self._collected_at <= clock < self.due_at and 0 <= self.loan_cents <= LOAN_LIMIT_CENTS):
+            raise Refusal("The company's balances do not fit the clock or the bank's limit.")
+        for name in _DUTY_BUFFERS:
+            self.till.duties[name] = integers(state, f"company.duties.{name}", len(self.till.duties))
+        for name in _DESK_BUFFERS:
+            self.till.desks[name] = integers(state, f"company.desks.{name}", len(self.till.desks))
+        for book, ledger in self._ledgers.items():
+            ledger.restore(state, f"company.{book}")
+
+    def _find_rows(self) -> None:
+        terms = self._terms
+        self._rows = {
+            "train": self._ledgers["train"].rows(terms.duty_trains.tolist()),
+            "line": self._ledgers["line"].rows(terms.duty_lines.tolist()),
+            "station": self._ledgers["station"].rows(terms.schedule.stations["id"].tolist()),
+        }
+
+    def _book(self, measure: str, cents: int) -> None:
+        self._booked_cents += cents
+        self._ledgers["company"].post(UNASSIGNED, measure, cents)
+
+    def _takings(self) -> dict[Book, list[tuple[Array | int, str, Array | int]]]:
+        """What the till holds, as (rows, measure, amounts) to post in each book."""
+        duties, desks = self.till.duties, self.till.desks
+        at_desks = {name: desks[name] * sign for name, sign in _TAKINGS.items()}
+        on_duties = {name: duties[name] * sign for name, sign in _DUTY_BUFFERS.items()}
+        loose = (UNASSIGNED, "refunds", -int(desks["loose_refunds"].sum()))
+        totals = at_desks | {"running": on_duties["running"]}
+        return {
+            "company": [(UNASSIGNED, name, int(amounts.sum())) for name, amounts in totals.items()],
+            "station": [(self._rows["station"], *posting) for posting in at_desks.items()],
+            "train": [loose, *((self._rows["train"], *posting) for posting in on_duties.items())],
+            "line": [loose, *((self._rows["line"], *posting) for posting in on_duties.items())],
+        }
+
+    def _collect(self, clock: int) -> None:
+        """Empty the till into the books, and charge upkeep and interest up to `clock`."""
+        self._booked_cents = self.cash_cents
+        for book, postings in self._takings().items():
+            for posting in postings:
+                self._ledgers[book].post(*posting)
+        for name in _DUTY_BUFFERS:
+            self.till.duties[name] = 0
+        for name in _DESK_BUFFERS:
+            self.till.desks[name] = 0
+
+        start_s = self._collected_at % DAY
+        end_s = start_s + clock - self._collected_at
+        self._collected_at = clock
+
+        def accrued(per_day: Array | int) -> Array:
+            # A difference of roundings, so that a day's charges come to exactly the daily rate.
+            return np.asarray(per_day * start_s // DAY - per_day * end_s // DAY)
+
+        trains, stations = (
+            accrued(self.till.duties["upkeep_per_day"]),
+            accrued(self.till.desks["upkeep_per_day"]),
+        )
+        for book, cents in (("train", trains), ("line", trains), ("station", stations)):
+            self._ledgers[book].post(self._rows[book], "upkeep", cents)  # type: ignore[index]
+        self._book("train_upkeep", int(trains.sum()))
+        self._book("station_upkeep", int(stations.sum()))
+        self._book("track_upkeep", int(accrued(self._terms.track_upkeep_per_day)))
+        self._book("interest", int(accrued(self.loan_cents * INTEREST_PERCENT // 100 // 364)))
+
+    def _turn_to(self, clock: int) -> None:
+        new_week = clock // WEEK != self._ledgers["company"].hour * HOUR // WEEK
+        for ledger in self._ledgers.values():
+            ledger.advance(clock // HOUR)
+            if new_week:
+                ledger.close_accounts(self._world.entities)
+        if new_week:
+            self._find_rows()

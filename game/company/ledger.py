@@ -1,0 +1,122 @@
+"""The history of a set of accounts by hour, day, week and year, in bounded memory.
+
+Amounts gather in a buffer for the present hour. Once the hour has closed, its buffer is fed into the series
+a share of the accounts at a time, so no step pays for them all. Readers add the buffers to a copy.
+"""
+
+from collections.abc import Container, Iterable
+from typing import Literal, get_args
+
+import numpy as np
+
+from game.core.errors import Refusal
+from game.core.records import Array, Columns, with_room
+
+Period = Literal["hour", "day", "week", "year", "all"]
+PERIODS: tuple[Period, ...] = get_args(Period)
+PERIOD_HOURS = {"hour": 1, "day": 24, "week": 168, "year": 52 * 168, "all": 2**40}
+FEEDS_AN_HOUR = 6
+UNASSIGNED = 0  # the account, always in row 0, of what belongs to no entity or to one that is long gone
+
+_OPEN, _CLOSED = 0, 1  # the slots of the buffers; each period's ring of slots follows them
+_MOST_AMOUNT = 2**62
+
+
+class Ledger:
+    def __init__(self, measures: tuple[str, ...], kept: tuple[int, int, int, int], hour: int) -> None:
+        """`kept` is how many hours, days, weeks and years are remembered, the present ones included."""
+        self.measures = measures
+        self.hour = hour
+        self.kept = dict(zip(PERIODS, (*kept, 1), strict=True))
+        starts = np.cumsum([_CLOSED + 1, *self.kept.values()]).tolist()
+        self._first_slot = dict(zip(PERIODS, starts, strict=False))
+        self._rows = {UNASSIGNED: 0}
+        self._amounts = np.zeros((1, starts[-1], len(measures)), np.int64)  # by row, slot and measure
+
+    @property
+    def ids(self) -> list[int]:
+        return sorted(self._rows)
+
+    def rows(self, ids: Iterable[int]) -> Array:
+        """The rows of these accounts, opening those that are new. They hold until `close_accounts`."""
+        rows = np.array([self._rows.setdefault(key, len(self._rows)) for key in ids], np.intp)
+        self._amounts = with_room(self._amounts, len(self._rows))
+        return rows
+
+    def post(self, rows: Array | int, measure: str, amounts: Array | int) -> None:
+        np.add.at(self._amounts[:, _OPEN, self.measures.index(measure)], rows, amounts)
+
+    def feed(self, share: int) -> None:
+        """Move one share of the last hour's buffer into the series."""
+        ids = np.fromiter(self._rows, np.int64, len(self._rows))
+        self._feed(np.flatnonzero(ids % FEEDS_AN_HOUR == share))
+
+    def advance(self, hour: int) -> None:
+        while self.hour < hour:
+            self._feed(np.flatnonzero(self._amounts[:, _CLOSED].any(axis=1)))
+            self._amounts[:, _CLOSED] = self._amounts[:, _OPEN]
+            self._amounts[:, _OPEN] = 0
+            self.hour += 1
+            for period in PERIODS:
+                if self.hour % PERIOD_HOURS[period] == 0:
+                    self._amounts[:, self._slot(period, self.hour)] = 0
+
+    def close_accounts(self, living: Container[int]) -> None:
+        """Fold the accounts of entities that are gone into the unassigned one."""
+        gone = [row for key, row in self._rows.items() if key != UNASSIGNED and key not in living]
+        if gone:
+            self._amounts[0] += self._amounts[gone].sum(axis=0)
+            ids = [key for key in self.ids if key == UNASSIGNED or key in living]
+            self._replace(ids, self._amounts[self.rows(ids)])
+
+    def series(self, ids: list[int], period: Period) -> tuple[Array, Array]:
+        """The first hours of the periods remembered, oldest first, and amounts by id, period and measure."""
+        hours = PERIOD_HOURS[period]
+        present = self.hour // hours
+        starts = np.arange(max(present - self.kept[period] + 1, 0), present + 1) * hours
+        rows = np.array([self._rows.get(key, -1) for key in ids], np.intp)
+        amounts = self._amounts[rows[:, None], [self._slot(period, start) for start in starts.tolist()]]
+        amounts[:, -1] += self._amounts[rows, _OPEN]
+        amounts[:, -2 if self.hour and self.hour % hours == 0 else -1] += self._amounts[rows, _CLOSED]
+        amounts[rows < 0] = 0
+        return starts, amounts
+
+    def export_state(self, prefix: str) -> Columns:
+        ids = self.ids
+        return {
+            f"{prefix}.ids": np.array(ids, np.int64),
+            f"{prefix}.amounts": self._amounts[self.rows(ids)].ravel(),
+        }
+
+    def restore(self, state: Columns, prefix: str) -> None:
+        ids, amounts = integers(state, f"{prefix}.ids"), integers(state, f"{prefix}.amounts")
+        shape = (len(ids), *self._amounts.shape[1:])
+        if (
+            not len(ids)
+            or ids[0] != UNASSIGNED
+            or (np.diff(ids) <= 0).any()
+            or amounts.size != np.prod(shape)
+        ):
+            raise Refusal(f"The accounts in {prefix} do not fit together.")
+        self._replace(ids.tolist(), amounts.reshape(shape).copy())
+
+    def _replace(self, ids: list[int], amounts: Array) -> None:
+        self._rows, self._amounts = {key: row for row, key in enumerate(ids)}, amounts
+
+    def _slot(self, period: Period, hour: int) -> int:
+        return self._first_slot[period] + hour // PERIOD_HOURS[period] % self.kept[period]
+
+    def _feed(self, rows: Array) -> None:
+        slots = [self._slot(period, self.hour - 1) for period in PERIODS]
+        self._amounts[rows[:, None], slots] += self._amounts[rows, _CLOSED][:, None]
+        self._amounts[rows, _CLOSED] = 0
+
+
+def integers(state: Columns, name: str, length: int | None = None) -> Array:
+    """A saved column of 64-bit integers, none of them near enough to the limit to wrap."""
+    column = state.get(name)
+    if column is None or column.dtype != np.int64 or length not in (None, len(column)):
+        raise Refusal(f"The column {name} is missing, or has the wrong type or length.")
+    if len(column) and (column.min() < -_MOST_AMOUNT or column.max() > _MOST_AMOUNT):
+        raise Refusal(f"The column {name} holds an impossible amount.")
+    return column

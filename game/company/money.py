@@ -1,0 +1,13 @@
+"""Money is whole cents in 64 bits."""
+
+MOST_CENTS = 10**17  # a ninetieth of what 64 bits hold, so that sums of balances cannot wrap
+STARTING_CASH_CENTS = 1_000_000_000 * 100
+
+
+def format_money(cents: int) -> str:
+    """$2.50, $12,500, $4.20 M or $1.25 bn."""
+    sign, dollars = "−" if cents < 0 else "", abs(cents) / 100
+    for size, suffix in ((1e12, "tn"), (1e9, "bn"), (1e6, "M")):
+        if dollars >= size * 0.9995:
+            return f"{sign}${dollars / size:,.{2 if dollars < 100 * size else 0}f} {suffix}"
+    return f"{sign}${dollars:,.{2 if 0 < dollars < 100 else 0}f}"

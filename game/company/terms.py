@@ -1,0 +1,114 @@
+"""Setting up the till for a schedule: who works which line, at what fares and costs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from game.company.till import DESK, DUTY, Till
+from game.company.upkeep import station_upkeep, track_upkeep, train_costs
+from game.core.maths import position_m
+from game.core.records import Array
+from game.timetable.schedule import Schedule
+from game.world.service import Line
+from game.world.station import Platform, Station
+from game.world.stock import CarType, Train
+from game.world.track import Track
+from game.world.world import Change, World
+
+
+class Terms:
+    """Derived wholly from the world and the schedule. The till's buffers start empty."""
+
+    till: Till
+    duty_trains: Array  # the ids of each duty's train and line
+    duty_lines: Array
+
+    def __init__(self, world: World, schedule: Schedule) -> None:
+        self.schedule = schedule
+        self.track_upkeep_per_day = sum(map(track_upkeep, world.tracks.values()))
+        self._station_upkeep = {key: station_upkeep(world, key) for key in world.stations}
+        self._train_costs = {key: train_costs(world, train) for key, train in world.trains.items()}
+        self._set_up_till(world)
+
+    def update(self, world: World, changes: Iterable[Change], schedule: Schedule) -> bool:
+        """Follow an edit, which `world` already shows. Returns whether there is a new till."""
+        stations: set[int] = set()
+        trains: set[int] = set()
+        fares_changed = False
+        for change in changes:
+            for sign, entity in ((-1, change.before), (1, change.after)):
+                match entity:
+                    case Track():
+                        self.track_upkeep_per_day += sign * track_upkeep(entity)
+                        stations.update(
+                            platform.station for platform in world.dependants(entity.id, Platform)
+                        )
+                    case Platform():
+                        stations.add(entity.station)
+                    case Station():
+                        stations.add(entity.id)
+                    case Train():
+                        trains.add(entity.id)
+                    case CarType():
+                        trains.update(train.id for train in world.dependants(entity.id, Train))
+                    case Line():
+                        fares_changed = True
+        for key in stations:
+            self._station_upkeep[key] = station_upkeep(world, key)
+        for key in trains & world.trains.keys():
+            self._train_costs[key] = train_costs(world, world.trains[key])
+        if schedule is self.schedule and not (stations or trains or fares_changed):
+            return False
+        self.schedule = schedule
+        self._set_up_till(world)
+        return True
+
+    def _set_up_till(self, world: World) -> None:
+        train_ids = self.schedule.shifts["train_id"]
+        trains, lines, duty_of_run = _duties(self.schedule)
+        duties = np.zeros(len(trains), DUTY)
+        line_ids, line_of_duty = np.unique(lines, return_inverse=True)
+        fares = np.array([_fares(world, key) for key in line_ids.tolist()], np.int64).reshape(-1, 2)
+        duties["flat_cents"], duties["cents_per_km"] = fares[line_of_duty].T
+        costs = np.array([self._train_costs[key] for key in train_ids.tolist()], np.int64).reshape(-1, 2)
+        duties["running_cents_per_km"] = costs[trains, 1]
+        duties["upkeep_per_day"] = _shared_by_runs(costs[:, 0], trains, duty_of_run)
+
+        stations = self.schedule.stations
+        desks = np.zeros(len(stations), DESK)
+        desks["upkeep_per_day"] = [self._station_upkeep[key] for key in stations["id"].tolist()]
+        desks["x_m"], desks["y_m"], desks["z_m"] = position_m(stations["lon"], stations["lat"])
+        self.till = Till(duties, desks, duty_of_run)
+        self.duty_trains, self.duty_lines = train_ids[trains], lines
+
+
+def _fares(world: World, line_id: int) -> tuple[int, int]:
+    line = world.lines.get(line_id)
+    return (line.fare_cents, line.fare_cents_per_km) if line else (0, 0)
+
+
+def _duties(schedule: Schedule) -> tuple[Array, Array, Array]:
+    """Each duty's train index and line id, and each run's duty."""
+    keys = schedule.runs["train"].astype(np.int64) << 32 | schedule.runs["line_id"]
+    # A train's runs are adjacent and mostly on one line, so only the first of each streak needs sorting.
+    starts_streak = np.diff(keys, prepend=-1) != 0
+    worked, duty_of_streak = np.unique(keys[starts_streak], return_inverse=True)
+    count = len(schedule.shifts)
+    return (
+        np.concatenate([np.arange(count), worked >> 32]),
+        np.concatenate([np.zeros(count, np.int64), worked & 0xFFFFFFFF]),
+        (count + duty_of_streak[np.cumsum(starts_streak) - 1]).astype(np.int32),
+    )
+
+
+def _shared_by_runs(train_cents: Array, duty_trains: Array, duty_of_run: Array) -> Array:
+    """Each train's cents split among its duties by their numbers of runs, with no cent left over."""
+    count = len(train_cents)
+    runs = np.bincount(duty_of_run, minlength=len(duty_trains))
+    train_runs = np.zeros(count, np.int64)
+    np.add.at(train_runs, duty_trains, runs)
+    through = np.cumsum(runs) - (np.cumsum(train_runs) - train_runs)[duty_trains]
+    cents, total = train_cents[duty_trains], np.maximum(train_runs, 1)[duty_trains]
+    shares = cents * through // total - cents * (through - runs) // total
+    shares[:count] = np.where(train_runs == 0, train_cents, 0)
+    return shares

@@ -1,0 +1,63 @@
+"""Applying a command to a simulation: whole, or not at all."""
+
+import typing
+from typing import TYPE_CHECKING
+
+from game.company.money import MOST_CENTS
+from game.company.prices import price_of
+from game.core.clock import WEEK
+from game.core.errors import Refusal
+from game.edits.checks import check_changes
+from game.edits.commands import Applied, Borrow, Command, Edit, MoveClock, WithdrawTrain
+from game.edits.limits import check_limits, plain
+from game.edits.resolve import resolve
+from game.world.world import TrackMove
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+
+def apply_command(sim: "Simulation", command: Command) -> Applied:
+    """Check, price and apply a command between steps. Raises Refusal, and then nothing has changed."""
+    match plain(command, typing.cast(type[Command], Command)):
+        case Edit() as edit:
+            return _apply_edit(sim, edit)
+        case MoveClock(week_time_s):
+            if not 0 <= week_time_s < WEEK:
+                raise Refusal("The clock can move only to a time from Monday 00:00 to Sunday 23:59:59.")
+            sim.move_clock(week_time_s)
+        case WithdrawTrain(train):
+            if train not in sim.world.trains:
+                raise Refusal(f"There is no train {train}.")
+            sim.withdraw(train)
+        case Borrow(cents):
+            sim.company.borrow(cents)
+    return Applied()
+
+
+def _apply_edit(sim: "Simulation", edit: Edit) -> Applied:
+    world = sim.world
+    changes, moves, new_ids, next_id = resolve(world, edit)
+    if not changes:
+        return Applied()
+    check_limits([change.after for change in changes if change.after is not None])
+    check_changes(world, changes, moves)
+    price_cents = price_of(world, changes) if edit.settled_cents is None else edit.settled_cents
+    if abs(price_cents) > MOST_CENTS or sim.cash_cents - price_cents > MOST_CENTS:
+        raise Refusal("That is more money than a company can hold.")
+    if not world.rules.sandbox:
+        sim.company.check_affords(price_cents)
+
+    old_next_id, world.next_id = world.next_id, next_id
+    try:
+        sim.change(changes, moves)
+    except Refusal:
+        world.next_id = old_next_id
+        raise
+    sim.company.pay_for(changes, price_cents)
+
+    undone_changes = tuple(change.inverse() for change in reversed(changes))
+    undone_moves = tuple(TrackMove(move.new, move.old) for move in reversed(moves))
+    return Applied(
+        changes, new_ids, price_cents, Edit(edit.label, undone_changes, undone_moves, -price_cents)
+    )

@@ -1,0 +1,34 @@
+"""The calls that trains have made. They steer nothing, so they travel in a save but are not in the hash."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from game.core.errors import Refusal
+from game.core.records import Columns
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+PREFIX = "calls."
+_LATEST = 2**41
+
+
+def export_calls(sim: "Simulation") -> Columns:
+    calls = sim.recent_calls()
+    return {PREFIX + field: calls[field].copy() for field in calls.dtype.names or ()}
+
+
+def restore_calls(sim: "Simulation", columns: Columns) -> None:
+    from game.sim.drivers import CALL_MADE, CALLS_LOGGED
+
+    ring = sim.fleet.calls_made
+    count = len(columns.get(f"{PREFIX}train_id", ()))
+    for field in CALL_MADE.names if count else ():
+        column = columns.get(PREFIX + field)
+        if column is None or column.dtype != CALL_MADE[field] or len(column) != count or count > len(ring):
+            raise Refusal(f"The column {PREFIX}{field} is missing, or has the wrong type or length.")
+        if (np.abs(column.astype(np.float64)) > _LATEST).any():
+            raise Refusal(f"The column {PREFIX}{field} holds an impossible number.")
+        ring[field][:count] = column
+    sim.fleet.counters[CALLS_LOGGED] = count

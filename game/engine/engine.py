@@ -1,0 +1,343 @@
+"""A game running on its own thread, as the window sees it. Only loading and closing can block."""
+
+import collections
+import contextlib
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from game.company.money import STARTING_CASH_CENTS
+from game.core.clock import HOUR
+from game.core.errors import Refusal
+from game.core.paths import bundled
+from game.edits.commands import Applied, Command
+from game.engine.compiling import Compiler
+from game.engine.keeper import Keeper, log_error
+from game.engine.library import autosaves_folder
+from game.engine.recovery import CrashedGame
+from game.engine.runner import Runner, Status
+from game.engine.session import Session, blank_game, start_simulation
+from game.formats.save import Capture, SavedGame, read_save, refusing_to_open, summarise
+from game.sim.snapshot import Snapshot
+from game.timetable.schedule import Schedule
+from game.world.rules import Rules
+from game.world.world import Change
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+Answer = TypeVar("Answer")
+Done = Callable[[Applied], object] | None
+Refused = Callable[[Refusal], object] | None
+
+_SWITCH_INTERVAL_S = (
+    0.0005  # Python's default of 5 ms lets either thread hold up the other for a third of a frame
+)
+_UNSAVED_AFTER_S = HOUR  # of game time with no edit
+_RESCUE_EVERY_S = 300.0  # a panel that fails may do so in every frame
+
+
+class Engine:
+    """Every callback runs inside `poll`, on the window's thread. A game starts paused."""
+
+    def __init__(
+        self, saved: SavedGame, source: Path | None, threads: int | None, crashed: CrashedGame | None = None
+    ) -> None:
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        self.world = saved.world.copy()
+        self.busy: str | None = "Starting"
+        self.failure: str | None = None  # why the sim thread has stopped
+        self._summary = saved.summary
+        self._status: Status | None = None
+        self._saved_at = (-1 if crashed else 0, saved.summary.clock)  # the count of commands, and the clock
+        self._rescued_at = -_RESCUE_EVERY_S
+        self._notices: collections.deque[str] = collections.deque(maxlen=100)
+        self._callbacks: collections.deque[Callable[[], object]] = collections.deque()
+        self._unreported: list[Change] = []
+        self._waiting: dict[object, Refused] = {}  # for each request that is not answered yet
+        self._keeper = Keeper(crashed.origin if crashed else _own_file(source), self._notices.append)
+        self._runner = Runner(self._keeper)
+        self._compiler = Compiler()
+        self._started = threading.Event()
+        self._stopped_by: str | None = None
+        arguments = saved, source, threads, crashed
+        self._thread = threading.Thread(target=self._live, args=arguments, name="sim", daemon=True)
+        self._thread.start()
+
+    @classmethod
+    def new(
+        cls, rules: Rules | None = None, *, cash_cents: int = STARTING_CASH_CENTS, threads: int | None = None
+    ) -> "Engine":
+        return cls(blank_game(rules, cash_cents), None, threads)
+
+    @classmethod
+    def load(cls, path: Path, *, threads: int | None = None) -> "Engine":
+        """Reads and checks the file on the calling thread, and raises Refusal if it is not sound."""
+        return cls(read_save(path), path, threads)
+
+    @classmethod
+    def recover(cls, crashed: CrashedGame, *, threads: int | None = None) -> "Engine":
+        """As `load`. The edits since the checkpoint arrive through `poll`."""
+        return cls(read_save(crashed.checkpoint), crashed.checkpoint, threads, crashed)
+
+    def wait_until_ready(self) -> None:
+        """Blocks until the sim has taken over the game, and raises Refusal if it could not."""
+        self._started.wait()
+        if self._stopped_by:
+            raise Refusal(self._stopped_by)
+
+    def poll(self) -> list[Change]:
+        """Once a frame: catch up with the sim thread, and return what has changed in `world`."""
+        status, changes, callbacks = self._runner.outbox.take()
+        if status:
+            self.world.apply(changes)
+            self.world.next_id = status.next_id
+            self._status, self.busy = status, None
+        elif self._compiler.fraction is not None and self.busy:
+            self.busy = "Compiling the simulation (first launch only)"
+        # Both are kept on the engine, so a callback that raises loses neither changes nor later callbacks.
+        self._unreported += changes
+        self._callbacks += callbacks
+        while self._callbacks:
+            self._callbacks.popleft()()
+        changes, self._unreported = self._unreported, []
+        return changes
+
+    @property
+    def progress(self) -> float | None:
+        """How much of what `busy` names is done, if that is known."""
+        return self._compiler.fraction if self.busy else None
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        return self._status.snapshot if self._status else None
+
+    @property
+    def schedule(self) -> Schedule | None:
+        return self._status.schedule if self._status else None
+
+    @property
+    def clock(self) -> int:
+        return self._status.snapshot.clock if self._status else self._summary.clock
+
+    @property
+    def cash_cents(self) -> int:
+        return (self._status or self._summary).cash_cents
+
+    @property
+    def undo_label(self) -> str | None:
+        return self._status.undo_label if self._status else None
+
+    @property
+    def redo_label(self) -> str | None:
+        return self._status.redo_label if self._status else None
+
+    @property
+    def path(self) -> Path | None:
+        """Where Save writes: None for a new game, an example or an autosave."""
+        return self._keeper.path
+
+    @property
+    def unsaved(self) -> bool:
+        commands, clock = self._saved_at
+        has_run = self.clock - clock >= _UNSAVED_AFTER_S and bool(self.world.trains)
+        return has_run or commands != (self._status.commands if self._status else 0)
+
+    @property
+    def speed(self) -> float:
+        """Game seconds a second. `math.inf` is flat out."""
+        return self._runner.speed
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        if not speed > 0:
+            raise Refusal("The speed must be above 0.")
+        self._runner.speed = speed
+        self._runner.wake()
+
+    @property
+    def paused(self) -> bool:
+        return self._runner.paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._runner.paused = paused
+        self._runner.wake()
+
+    @property
+    def pause_at(self) -> int | None:
+        """The game pauses at exactly this clock time."""
+        return self._runner.pause_at
+
+    @pause_at.setter
+    def pause_at(self, clock: int | None) -> None:
+        self._runner.pause_at = clock
+
+    @property
+    def autosave_every_s(self) -> float:
+        return self._keeper.autosave_every_s
+
+    @autosave_every_s.setter
+    def autosave_every_s(self, seconds: float) -> None:
+        self._keeper.autosave_every_s = seconds
+
+    @property
+    def achieved_speed(self) -> float:
+        return self._runner.achieved_speed
+
+    def step_fraction(self) -> float:
+        """How far through the snapshot's step to draw the trains."""
+        return self._runner.pace.step_fraction(time.perf_counter(), self.clock)
+
+    def take_notices(self) -> list[str]:
+        """Sentences for the player, such as that an autosave failed. Each is returned once."""
+        return [self._notices.popleft() for _ in range(len(self._notices))]
+
+    def submit(self, command: Command, done: Done = None, refused: Refused = None) -> None:
+        self._command(lambda session: session.apply(command), done, refused)
+
+    def undo(self, done: Done = None, refused: Refused = None) -> None:
+        self._command(Session.undo, done, refused)
+
+    def redo(self, done: Done = None, refused: Refused = None) -> None:
+        self._command(Session.redo, done, refused)
+
+    def ask(
+        self,
+        question: Callable[["Simulation"], Answer],
+        done: Callable[[Answer], object],
+        refused: Refused = None,
+    ) -> None:
+        """Run a function between steps. It must change nothing, and must return no live array."""
+
+        def serve(session: Session, ticket: object) -> None:
+            try:
+                self._answer(ticket, done, question(session.simulation))
+            except Refusal:
+                raise
+            except Exception as error:  # it only read, so the game can go on
+                raise Refusal(f"Something went wrong. {log_error(error)}") from None
+
+        self._request(serve, refused)
+
+    def save(
+        self,
+        path: Path,
+        done: Callable[[Path], object] | None = None,
+        refused: Refused = None,
+        thumbnail: bytes = b"",
+    ) -> None:
+        def serve(session: Session, ticket: object) -> None:
+            saved_at = len(session.log), session.simulation.clock
+
+            def saved(path: Path) -> None:
+                self._saved_at = saved_at
+                if done:
+                    done(path)
+
+            def finished(refusal: Refusal | None) -> None:
+                if refusal:
+                    self._refuse(ticket, refusal)
+                else:
+                    self._answer(ticket, saved, path)
+
+            self._keeper.save(session.capture(thumbnail), path, finished)
+
+        self._request(serve, refused)
+
+    def rescue(self, error: BaseException) -> None:
+        """After an error in a tool or a panel: log it, leave a rescue save, and tell the player."""
+        sentence = f"Something went wrong. {log_error(error)}"
+        if time.monotonic() - self._rescued_at < _RESCUE_EVERY_S or self.failure:
+            self._notices.append(sentence)
+        else:
+            self._rescued_at = time.monotonic()
+            self._runner.request(lambda session: self._keeper.rescue(session.capture(), sentence))
+
+    def close(self) -> None:
+        """Finish the requests made so far and the files being written, and stop every thread."""
+        self._compiler.cancel()
+        self._runner.stop()
+        self._thread.join()
+        self._keeper.close(keep_journal=self._stopped_by is not None)
+
+    def _command(self, act: Callable[[Session], Applied], done: Done, refused: Refused) -> None:
+        def serve(session: Session, ticket: object) -> None:
+            applied = act(session)
+            self._runner.post(session, applied.changes)
+            self._keeper.note_command(session)
+            self._answer(ticket, done, applied)
+
+        self._request(serve, refused)
+
+    def _request(self, serve: Callable[[Session, object], None], refused: Refused) -> None:
+        ticket = object()
+        self._waiting[ticket] = refused
+
+        def request(session: Session) -> None:
+            try:
+                serve(session, ticket)
+            except Refusal as refusal:
+                self._refuse(ticket, refusal)
+
+        if self.failure:
+            self._refuse(ticket, Refusal(self.failure))
+        else:
+            self._runner.request(request)
+
+    def _answer(self, ticket: object, done: Callable[[Answer], object] | None, answer: Answer) -> None:
+        self._waiting.pop(ticket, None)
+        if done:
+            self._runner.outbox.call(lambda: done(answer))
+
+    def _refuse(self, ticket: object, refusal: Refusal) -> None:
+        refused = self._waiting.pop(ticket, None) or (lambda refusal: self._notices.append(str(refusal)))
+        self._runner.outbox.call(lambda: refused(refusal))
+
+    def _live(
+        self, saved: SavedGame, source: Path | None, threads: int | None, crashed: CrashedGame | None
+    ) -> None:
+        """The sim thread."""
+        try:
+            if not self._compiler.compile_if_needed():
+                raise Refusal("The game was closed.")
+            with refusing_to_open(source) if source else contextlib.nullcontext():
+                session = Session(start_simulation(saved, threads))
+            saved.state.clear()
+            with contextlib.closing(session):
+                self._runner.post(session, self._catch_up(session, crashed) if crashed else ())
+                self._started.set()
+                self._runner.run(session)
+        except Exception as error:
+            refused = isinstance(error, Refusal)
+            self._stopped_by = str(error) if refused else f"The simulation has stopped. {log_error(error)}"
+            self._runner.outbox.call(self._fail)
+            self._started.set()
+
+    def _catch_up(self, session: Session, crashed: CrashedGame) -> list[Change]:
+        changes: list[Change] = []
+        try:
+            for logged in crashed.log():
+                changes += session.replay([logged])[0].changes
+        except Refusal as refusal:
+            self._notices.append(f"The last edits could not be recovered. {refusal}")
+        self._keeper.checkpoint(session, autosave=True, then=crashed.discard)
+        return changes
+
+    def _fail(self) -> None:
+        """The sim's state cannot be trusted now, so the rescue save holds the window's copy of the world."""
+        self.failure, self.busy = self._stopped_by, None
+        for ticket in list(self._waiting):
+            self._refuse(ticket, Refusal(str(self.failure)))
+        if self._status:
+            summary = summarise(self.world, self.clock, self.cash_cents)
+            capture = Capture(summary, list(self.world.entities.values()), self.world.next_id, {})
+            self._keeper.rescue(capture, "The simulation has stopped.")
+
+
+def _own_file(source: Path | None) -> Path | None:
+    kept_apart = bundled("saves").resolve(), autosaves_folder().resolve()
+    return None if source is None or any(map(source.resolve().is_relative_to, kept_apart)) else source

@@ -1,0 +1,134 @@
+"""Keeps a running game safe: saves, autosaves, the journal and rescues, written in the background."""
+
+import contextlib
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+
+from game.core.errors import Refusal
+from game.core.paths import data_folder
+from game.core.profile import zone
+from game.engine import autosaves
+from game.engine.library import SUFFIX, file_stem, saves_folder
+from game.engine.recovery import Journal
+from game.engine.session import Session
+from game.formats.save import Capture, write_save
+
+AUTOSAVE_EVERY_S = 300.0
+_LONGEST_REPLAY_S = 15.0  # of stepping, so that recovering a game never takes much longer than loading it
+_MOST_LOG_BYTES = 1_000_000
+
+
+class Keeper:
+    """The sim thread captures the game between steps, and one writer thread takes the files in order."""
+
+    def __init__(self, path: Path | None, notify: Callable[[str], None]) -> None:
+        self.path = path
+        self.autosave_every_s = AUTOSAVE_EVERY_S  # 0 turns autosaves off, and leaves the journal on
+        self._notify = notify
+        self._writer = ThreadPoolExecutor(1, "writer")
+        self._journal = Journal()
+        self._autosaves: Path | None = None
+        self._autosaved_at = time.monotonic()
+        self._changed = False  # since the last autosave
+        self._replay_s: float | None = None  # spent stepping since the checkpoint; None if there is none
+        self._failing = False
+
+    def note_command(self, session: Session) -> None:
+        self._changed = True
+        if self._replay_s is None or self._replay_s > _LONGEST_REPLAY_S or self._failing:
+            self.checkpoint(session)
+        else:
+            logged = session.log[-1]
+            self._protect(lambda: self._journal.append(logged))
+
+    def note_steps(self, session: Session, wall_s: float) -> None:
+        self._changed |= bool(session.simulation.world.trains)
+        if self._replay_s is not None:
+            self._replay_s += wall_s
+
+    def autosave_if_due(self, session: Session) -> None:
+        if self._changed and 0 < self.autosave_every_s <= time.monotonic() - self._autosaved_at:
+            self._changed, self._autosaved_at = False, time.monotonic()
+            self.checkpoint(session, autosave=True)
+
+    def checkpoint(
+        self, session: Session, autosave: bool = False, then: Callable[[], None] | None = None
+    ) -> None:
+        capture, self._replay_s = session.capture(with_calls=False), 0.0
+
+        def write() -> None:
+            base = self._journal.checkpoint(capture, self.path)
+            self._failing = False
+            if autosave:
+                self._autosaves = self._autosaves or autosaves.folder_for(capture.summary.name, self.path)
+                autosaves.add_autosave(self._autosaves, base, datetime.now(UTC))
+            if then:
+                then()
+
+        self._protect(write)
+
+    def save(self, capture: Capture, path: Path, finished: Callable[[Refusal | None], None]) -> None:
+        self._replay_s = None  # the journal ends with a good save, so the next command starts another
+
+        def write() -> None:
+            if (refusal := _attempt(lambda: write_save(path, capture))) is None:
+                self.path, self._autosaves = path, None
+                self._journal.close()
+            finished(refusal)
+
+        self._writer.submit(write)
+
+    def rescue(self, capture: Capture, what_happened: str) -> None:
+        def write() -> None:
+            stamp = f"{datetime.now():%Y-%m-%d %H.%M.%S}"
+            path = saves_folder() / f"{file_stem(capture.summary.name)} (rescued {stamp}){SUFFIX}"
+            refusal = _attempt(lambda: write_save(path, capture))
+            self._notify(f"{what_happened} {refusal or f'Your railway is safe in {path}.'}")
+
+        self._writer.submit(write)
+
+    def close(self, keep_journal: bool = False) -> None:
+        """Waits for the files that are still being written."""
+        self._writer.shutdown()
+        self._journal.close(keep_journal)
+
+    def _protect(self, write: Callable[[], None]) -> None:
+        def attempt() -> None:
+            was_failing = self._failing
+            if refusal := _attempt(write):
+                self._failing = True
+                if not was_failing:
+                    self._notify(f"Autosave failed. {refusal}")
+
+        self._writer.submit(attempt)
+
+
+def _attempt(write: Callable[[], None]) -> Refusal | None:
+    try:
+        with zone("write save"):
+            write()
+    except Refusal as refusal:
+        return refusal
+    except OSError as error:
+        return Refusal(f"Cannot write {error.filename}: {error.strerror}.")
+    except Exception as error:
+        return Refusal(f"The file could not be written. {log_error(error)}")
+    return None
+
+
+def log_error(error: BaseException) -> str:
+    """Add the traceback to the player's log, and return a sentence about it."""
+    path = data_folder() / "errors.log"
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and path.stat().st_size > _MOST_LOG_BYTES:
+            path.replace(path.with_suffix(".old.log"))
+        with open(path, "a", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(
+                [f"{datetime.now():%Y-%m-%d %H:%M:%S}\n", *traceback.format_exception(error), "\n"]
+            )
+    return f"{type(error).__name__}: {str(error)[:300]} (details are in {path})."

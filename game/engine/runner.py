@@ -1,0 +1,168 @@
+"""The sim thread: it serves requests between batches of steps, and posts what the window may read."""
+
+import math
+import queue
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from game.core.profile import zone
+from game.engine.keeper import Keeper
+from game.engine.pace import Pace
+from game.engine.session import Session
+from game.sim.snapshot import Snapshot
+from game.timetable.schedule import Schedule
+from game.world.world import Change
+
+_BATCH_S = 0.012  # the longest that a command or a snapshot should wait
+_MOST_STEPS_A_BATCH = 3_600
+_SHORTEST_SLEEP_S, _LONGEST_SLEEP_S = 0.002, 0.25
+_MOST_BACKLOG_S = 0.25  # a sim that falls further behind the wall clock does not race to catch up
+_SPEED_WINDOW_S = 0.5
+
+Request = Callable[[Session], None]
+
+
+class Status(NamedTuple):
+    snapshot: Snapshot
+    schedule: Schedule
+    cash_cents: int
+    next_id: int
+    undo_label: str | None
+    redo_label: str | None
+    commands: int  # how many have been applied
+
+
+class Outbox:
+    """A status is posted together with the changes that led to it, so the window never sees one alone."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._status: Status | None = None
+        self._changes: list[Change] = []
+        self._callbacks: list[Callable[[], object]] = []
+
+    @property
+    def has_status(self) -> bool:
+        return self._status is not None
+
+    def post(self, status: Status, changes: Sequence[Change]) -> None:
+        with self._lock:
+            self._status = status
+            self._changes.extend(changes)
+
+    def call(self, callback: Callable[[], object]) -> None:
+        with self._lock:
+            self._callbacks.append(callback)
+
+    def take(self) -> tuple[Status | None, list[Change], list[Callable[[], object]]]:
+        with self._lock:
+            taken = self._status, self._changes, self._callbacks
+            self._status, self._changes, self._callbacks = None, [], []
+        return taken
+
+
+class Runner:
+    """The window sets `speed`, `paused` and `pause_at`, and calls `wake`. The sim thread sets the rest."""
+
+    def __init__(self, keeper: Keeper) -> None:
+        self.outbox = Outbox()
+        self.speed = 1.0
+        self.paused = True
+        self.pause_at: int | None = None
+        self.pace = Pace(0.0, 0.0, 0.0)
+        self.achieved_speed = 0.0
+        self._keeper = keeper
+        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()  # None stops the thread
+        self._batch_steps = 1
+        self._posted_clock = -1
+        self._measured_from = (0.0, 0)
+
+    def request(self, request: Request) -> None:
+        self._requests.put(request)
+
+    def wake(self) -> None:
+        self.request(lambda session: None)
+
+    def stop(self) -> None:
+        """After the requests made so far."""
+        self._requests.put(None)
+
+    def post(self, session: Session, changes: Sequence[Change] = ()) -> None:
+        sim = session.simulation
+        with zone("snapshot"):
+            labels = session.undo_label, session.redo_label
+            status = Status(
+                sim.snapshot(), sim.schedule, sim.cash_cents, sim.world.next_id, *labels, len(session.log)
+            )
+        self._posted_clock = sim.clock
+        self.outbox.post(status, changes)
+
+    def run(self, session: Session) -> None:
+        sim = session.simulation
+        self._restart(sim.clock, 0.0)
+        while self._serve(session):
+            self._follow_controls(sim.clock)
+            self._step(session)
+            # Flat out, snapshots that the window would never see are not worth their cost.
+            caught_up = not self.pace.steps_due(time.perf_counter(), sim.clock)
+            if sim.clock != self._posted_clock and (caught_up or not self.outbox.has_status):
+                self.post(session)
+            self._keeper.autosave_if_due(session)
+
+    def _serve(self, session: Session) -> bool:
+        """Serve what is waiting, or sleep until a request comes or a step is due. False means stop."""
+        sim = session.simulation
+        wait_s = self.pace.wait_s(time.perf_counter(), sim.clock)
+        wait_s = wait_s and min(max(wait_s, _SHORTEST_SLEEP_S), _LONGEST_SLEEP_S)
+        for _ in range(self._requests.qsize() or 1):
+            try:
+                request = self._requests.get(timeout=wait_s)
+            except queue.Empty:
+                break
+            if request is None:
+                return False
+            clock = sim.clock
+            request(session)
+            if sim.clock != clock:
+                self._restart(sim.clock, self.pace.rate)
+        return True
+
+    def _follow_controls(self, clock: int) -> None:
+        now_s = time.perf_counter()
+        rate = 0.0 if self.paused else self.speed
+        if rate != self.pace.rate:
+            self.pace = self.pace.restarted(now_s, clock, rate)
+            self._measured_from, self.achieved_speed = (now_s, clock), 0.0 if math.isinf(rate) else rate
+        elif self.pace.steps_due(now_s, clock) > 1 + rate * _MOST_BACKLOG_S:
+            self.pace = Pace(now_s, clock + rate * _MOST_BACKLOG_S, rate)
+
+    def _restart(self, clock: int, rate: float) -> None:
+        now_s = time.perf_counter()
+        self.pace, self._measured_from = Pace(now_s, clock, rate), (now_s, clock)
+
+    def _step(self, session: Session) -> None:
+        sim, started_s, pause_at = session.simulation, time.perf_counter(), self.pause_at
+        until_pause = math.inf if pause_at is None else pause_at - sim.clock
+        steps = int(min(self.pace.steps_due(started_s, sim.clock), self._batch_steps, until_pause))
+        if steps > 0:
+            with zone("batch"):
+                sim.run(steps)
+            took_s = max(time.perf_counter() - started_s, 1e-6)
+            self._keeper.note_steps(session, took_s)
+            # One slow batch, as when routes are refilled, only halves the next.
+            fitting = min(max(steps * _BATCH_S / took_s, self._batch_steps / 2), 2 * self._batch_steps)
+            self._batch_steps = min(max(round(fitting), 1), _MOST_STEPS_A_BATCH)
+            self._measure_speed(sim.clock)
+        if pause_at is not None and sim.clock >= pause_at:
+            self._restart(sim.clock, 0.0)
+            self.post(session)
+            self.paused, self.pause_at, self.achieved_speed = True, None, 0.0
+
+    def _measure_speed(self, clock: int) -> None:
+        now_s, (from_s, from_clock) = time.perf_counter(), self._measured_from
+        if now_s - from_s >= _SPEED_WINDOW_S:
+            keeping_up = self.pace.steps_due(now_s, clock) <= 1 + self.pace.rate * _BATCH_S < math.inf
+            self.achieved_speed = self.pace.rate if keeping_up else (clock - from_clock) / (now_s - from_s)
+            self._measured_from = now_s, clock

@@ -1,0 +1,120 @@
+"""One game on one thread: the simulation, its undo history and its command log."""
+
+import collections
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from game.company.money import MOST_CENTS, STARTING_CASH_CENTS, format_money
+from game.core.clock import HOUR, WEEK
+from game.core.errors import Refusal
+from game.core.profile import zone
+from game.edits.apply import apply_command
+from game.edits.checks import check_world
+from game.edits.commands import Applied, Command, Edit, Logged
+from game.edits.limits import check_limits, plain
+from game.engine import call_log
+from game.formats.save import Capture, SavedGame, summarise
+from game.world.rules import Rules
+from game.world.world import World
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+UNDO_DEPTH = 1_000
+NEW_GAME_CLOCK = 7 * HOUR  # Monday's morning peak, so that a first line has riders at once
+
+
+class Session:
+    def __init__(self, simulation: "Simulation") -> None:
+        self.simulation = simulation
+        self.log: list[Logged] = []  # every command applied since the game was made or loaded
+        self._undos: collections.deque[Edit] = collections.deque(maxlen=UNDO_DEPTH)
+        self._redos: collections.deque[Edit] = collections.deque()
+
+    @property
+    def undo_label(self) -> str | None:
+        return self._undos[-1].label if self._undos else None
+
+    @property
+    def redo_label(self) -> str | None:
+        return self._redos[-1].label if self._redos else None
+
+    def apply(self, command: Command) -> Applied:
+        """Apply a command whole before the next step, or raise Refusal and change nothing."""
+        applied = self._apply(command)
+        if applied.inverse:
+            self._undos.append(applied.inverse)
+            self._redos.clear()
+        return applied
+
+    def undo(self) -> Applied:
+        """Take back the last edit, and refund its price. Trains and the clock carry on."""
+        return self._reverse(self._undos, self._redos, "undo")
+
+    def redo(self) -> Applied:
+        return self._reverse(self._redos, self._undos, "redo")
+
+    def replay(self, log: Iterable[Logged]) -> list[Applied]:
+        """Run to the time of each command of a log, and apply it. Start from where the log started."""
+        applied = []
+        for clock, command in log:
+            if clock < self.simulation.clock:
+                raise Refusal("This log is of an earlier time than the game has reached.")
+            self.simulation.run(clock - self.simulation.clock)
+            applied.append(self.apply(command))
+        return applied
+
+    def capture(self, thumbnail: bytes = b"", with_calls: bool = True) -> Capture:
+        with zone("capture"):
+            sim, world = self.simulation, self.simulation.world
+            summary = summarise(world, sim.clock, sim.cash_cents, thumbnail)
+            state = sim.export_state() | (call_log.export_calls(sim) if with_calls else {})
+            return Capture(summary, list(world.entities.values()), world.next_id, state)
+
+    def close(self) -> None:
+        """Stop the worker threads."""
+        self.simulation.close()
+
+    def _apply(self, command: Command) -> Applied:
+        clock = self.simulation.clock
+        with zone("command"):
+            applied = apply_command(self.simulation, command)
+        self.log.append(Logged(clock, command))
+        return applied
+
+    def _reverse(
+        self, source: collections.deque[Edit], target: collections.deque[Edit], verb: str
+    ) -> Applied:
+        if not source:
+            raise Refusal(f"There is nothing to {verb}.")
+        applied = self._apply(source[-1])
+        source.pop()
+        if applied.inverse:
+            target.append(applied.inverse)
+        return applied
+
+
+def blank_game(rules: Rules | None = None, cash_cents: int = STARTING_CASH_CENTS) -> SavedGame:
+    world = World([plain(rules, Rules)] if rules else [])
+    check_limits([world.rules])
+    check_world(world)
+    return SavedGame(summarise(world, NEW_GAME_CLOCK, cash_cents), world, {})
+
+
+def start_simulation(saved: SavedGame, threads: int | None = None) -> "Simulation":
+    """It takes over `saved.world`. With no live state saved, trains start where the timetable has them."""
+    from game.sim.simulation import Simulation  # not at the top, since the window must not wait for numba
+
+    if abs(saved.summary.cash_cents) > MOST_CENTS:
+        raise Refusal(f"A company holds at most {format_money(MOST_CENTS)}.")
+    state = {name: column for name, column in saved.state.items() if not name.startswith(call_log.PREFIX)}
+    simulation = Simulation(saved.world, clock=saved.summary.clock, threads=threads, state=state or None)
+    try:
+        call_log.restore_calls(simulation, saved.state)
+    except Refusal:
+        simulation.close()
+        raise
+    if not state:
+        simulation.company.start_with(saved.summary.cash_cents)
+        simulation.move_clock(simulation.clock % WEEK)
+    return simulation

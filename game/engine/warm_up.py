@@ -1,0 +1,98 @@
+"""Plays a tiny railway for a while, so that numba compiles every kernel or loads it from its cache.
+
+Run as a module, it prints the fraction done as it goes.
+"""
+
+import contextlib
+import functools
+import gc
+from collections.abc import Callable
+
+from numba.core import event
+from numba.core.registry import CPUDispatcher
+
+from game.build.catalogue import cars_for
+from game.edits.commands import Edit, MoveClock
+from game.edits.draft import Draft
+from game.engine.compiling import compiled_marker
+from game.engine.session import Session, blank_game, start_simulation
+from game.formats.save import SavedGame
+from game.world.service import Berth, Line, Pattern, Stop
+from game.world.station import Platform, Station
+from game.world.stock import Train
+from game.world.track import Shape, Stretch, Track
+from game.world.world import World
+
+_PARIS_LON, _SOUTH_LAT, _NORTH_LAT = 23_500_000, 488_400_000, 488_760_000
+_LENGTH_MM, _PLATFORM_MM = 4_003_000, 150_000
+
+
+def shuttle(world: World) -> Edit:
+    """One train between two stations on one track."""
+    with Draft(world) as draft:
+        shape = Shape((_PARIS_LON, _PARIS_LON), (_SOUTH_LAT, _NORTH_LAT), (_LENGTH_MM,), (0,))
+        track = draft.put(Track(draft.new_id(), shape))
+        platforms = []
+        for name, lat, from_mm in (
+            ("South", _SOUTH_LAT, 0),
+            ("North", _NORTH_LAT, _LENGTH_MM - _PLATFORM_MM),
+        ):
+            station = draft.put(Station(draft.new_id(), name, _PARIS_LON, lat, code=name[0]))
+            stretch = Stretch(track.id, from_mm, from_mm + _PLATFORM_MM)
+            platforms.append(draft.put(Platform(draft.new_id(), station.id, (stretch,))).id)
+        south, north = Stop(Berth(platforms[0], -1)), Stop(Berth(platforms[1], 1))
+        line = draft.put(Line(draft.new_id(), "Shuttle"))
+        draft.put(Pattern(draft.new_id(), line.id, (south, north, south)))
+        draft.put(Train(draft.new_id(), "Shuttle 1", cars_for(draft, "metro", 4), line=line.id))
+        return draft.edit("Build a shuttle")
+
+
+@functools.cache
+def warm_up_once() -> None:
+    from game.pax.journeys import Planner
+
+    with contextlib.closing(Session(start_simulation(blank_game(), threads=2))) as session:
+        sim = session.simulation
+        session.apply(shuttle(sim.world))
+        session.apply(MoveClock(8 * 3_600))
+        sim.run(1_200)
+        sim.snapshot()
+        sim.describe_train(*sim.world.trains)
+        Planner(sim.schedule, sim.world.rules).journey(*sorted(sim.world.stations), sim.clock)
+        capture = session.capture()
+        start_simulation(SavedGame(capture.summary, sim.world.copy(), capture.state), threads=1).close()
+        session.undo()
+    with contextlib.suppress(OSError):
+        compiled_marker().touch()
+
+
+class _Progress(event.Listener):
+    """Weighs each kernel by the length of its bytecode."""
+
+    def __init__(self, report: Callable[[float], None]) -> None:
+        import game.sim.simulation  # noqa: F401 (it defines the kernels)
+
+        self._report = report
+        self._done = 0
+        self._left = {
+            kernel: len(kernel.py_func.__code__.co_code)
+            for kernel in gc.get_objects()
+            if type(kernel) is CPUDispatcher
+        }
+        self._total = sum(self._left.values())
+
+    def on_start(self, compiling: event.Event) -> None:
+        pass
+
+    def on_end(self, compiling: event.Event) -> None:
+        self._done += self._left.pop(compiling.data["dispatcher"], 0)
+        self._report(self._done / self._total)
+
+
+def warm_up_with_progress(report: Callable[[float], None]) -> None:
+    with event.install_listener("numba:compile", _Progress(report)):
+        warm_up_once()
+
+
+if __name__ == "__main__":
+    warm_up_with_progress(lambda fraction: print(f"{fraction:.3f}", flush=True))

@@ -1,0 +1,57 @@
+"""Writing a file so that a crash or a full disk leaves the old one whole."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from game.core.errors import Refusal
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once the block has ended and its bytes are on the disk."""
+    target = Path(os.path.realpath(path))  # writing through a link keeps the link
+    partial = target.parent / f".{target.name[:60]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}"
+    try:
+        check_writable(path)
+        with open(partial, "xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(OSError):
+            shutil.copymode(target, partial)
+        os.replace(partial, target)
+        _flush_folder(target.parent)
+    except OSError as error:
+        raise Refusal(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a place that plainly cannot take a file, so that long work is not done for nothing."""
+    if not os.path.isdir(path.parent):
+        raise Refusal(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Refusal(
+            f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'not an ordinary file'}."
+        )
+    if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+        raise Refusal(f"Cannot write {path}: it is read-only.")
+
+
+def _flush_folder(folder: Path) -> None:
+    """Make the rename survive a power cut. Windows and some network drives cannot open or flush a folder."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,223 @@
+"""The `.sav` file, as docs/saves.md describes it. Reading one only ever decodes plain data."""
+
+import hashlib
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+import numpy as np
+import zstandard
+
+from game.core.errors import Refusal
+from game.core.records import Columns
+from game.edits.checks import check_world
+from game.edits.limits import MOST_ID, check_limits
+from game.formats.atomic import replacing
+from game.world.rules import RULES_ID, Rules
+from game.world.world import AnyEntity, World
+
+MAGIC = b"\x89THRU\r\n\x1a"  # as in PNG, a transfer that alters line ends or the top bit spoils it
+VERSION = 1
+MOST_BYTES = 2**31  # of the file, and of its body once unpacked
+MOST_SUMMARY_BYTES = 2**22
+
+# MIGRATIONS[n] turns the body of version n, decoded as plain dicts and lists, into that of version n + 1.
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+
+_HEADER = struct.Struct("<8sIIQ")  # magic, version, and the lengths of the summary and the packed body
+_DIGEST_BYTES = 32
+_ENTITIES_A_GROUP = 500  # encoding holds the GIL, so it goes in groups and lets the window draw between them
+_COLUMN_TYPES = {"|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8"}
+_DECODING_ERRORS = (msgspec.MsgspecError, zstandard.ZstdError, UnicodeError, RecursionError)
+
+
+class Summary(msgspec.Struct, frozen=True):
+    """What a list of saves shows. It can be read without the rest of the file."""
+
+    name: str
+    clock: int
+    cash_cents: int
+    stations: int
+    lines: int
+    trains: int
+    thumbnail: bytes = b""  # a PNG
+
+
+class Capture(NamedTuple):
+    """A game at one instant. It shares nothing that can change, so any thread may write it."""
+
+    summary: Summary
+    entities: list[AnyEntity]
+    next_id: int
+    state: Columns
+
+
+class SavedGame(NamedTuple):
+    summary: Summary
+    world: World
+    state: Columns  # the simulation checks these as it takes them over; empty if it is to start afresh
+
+
+class _Column(msgspec.Struct, array_like=True):
+    dtype: str
+    data: memoryview
+
+
+class _Body(msgspec.Struct, forbid_unknown_fields=True):
+    next_id: int
+    entities: list[msgspec.Raw]  # groups of entities
+    state: dict[str, _Column]
+
+
+_GROUP_DECODER = msgspec.msgpack.Decoder(tuple[AnyEntity, ...])
+
+
+def summarise(world: World, clock: int, cash_cents: int, thumbnail: bytes = b"") -> Summary:
+    counts = len(world.stations), len(world.lines), len(world.trains)
+    return Summary(world.rules.name, clock, cash_cents, *counts, thumbnail)
+
+
+def write_save(path: Path, capture: Capture) -> None:
+    """Raises Refusal if it cannot, and then any file that was there is as it was."""
+    entities = sorted(capture.entities, key=lambda entity: entity.id)
+    groups = (entities[at : at + _ENTITIES_A_GROUP] for at in range(0, len(entities), _ENTITIES_A_GROUP))
+    state = {
+        name: _Column(column.dtype.str, np.ascontiguousarray(column).view(np.uint8).data)
+        for name, column in sorted(capture.state.items())
+    }
+    if odd := [
+        name
+        for name, column in state.items()
+        if column.dtype not in _COLUMN_TYPES or capture.state[name].ndim != 1
+    ]:
+        raise TypeError(f"these columns of state are not plain 1-D arrays: {odd}")
+    body = msgspec.msgpack.encode(
+        _Body(capture.next_id, [msgspec.Raw(msgspec.msgpack.encode(group)) for group in groups], state)
+    )
+    if len(body) > MOST_BYTES:
+        raise Refusal(
+            f"Cannot write {path}: the game is larger than the {MOST_BYTES >> 30} GB that a save holds."
+        )
+    with replacing(path) as file:
+        file.writelines(frame(msgspec.msgpack.encode(capture.summary), zstandard.compress(body)))
+
+
+def frame(summary: bytes, packed_body: bytes, version: int | None = None) -> list[bytes]:
+    """The parts of a file, in order."""
+    parts = [_HEADER.pack(MAGIC, version or VERSION, len(summary), len(packed_body)), summary, packed_body]
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return [*parts, digest.digest()]
+
+
+def read_summary(path: Path) -> Summary:
+    with _reading(path) as file:
+        _, summary_bytes, _ = _read_header(file)
+        return msgspec.msgpack.decode(file.read(summary_bytes), type=Summary)
+
+
+def read_save(path: Path) -> SavedGame:
+    """Raises Refusal, naming the file and the cause, unless the file is whole and its world is sound."""
+    with _reading(path) as file:
+        version, summary_bytes, body_bytes = _read_header(file)
+        summary, packed, digest = (file.read(size) for size in (summary_bytes, body_bytes, _DIGEST_BYTES))
+        if digest != frame(summary, packed, version)[-1]:
+            raise Refusal("It is damaged: its checksum does not match its contents.")
+        if not 0 <= zstandard.frame_content_size(packed) <= MOST_BYTES:
+            raise Refusal(f"It unpacks to more than the limit of {MOST_BYTES >> 30} GB.")
+        body = msgspec.msgpack.decode(_migrated(zstandard.decompress(packed), version), type=_Body)
+        about = msgspec.msgpack.decode(summary, type=Summary)
+        if not 0 <= about.clock < 2**40:
+            raise Refusal("Its clock is impossible.")
+        return SavedGame(
+            about, _world(body), {name: _array(name, column) for name, column in body.state.items()}
+        )
+
+
+@contextmanager
+def refusing_to_open(path: Path) -> Iterator[None]:
+    """Put the file's name on every refusal from the block."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"Cannot open {path}. {refusal}") from None
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[BinaryIO]:
+    with refusing_to_open(path):
+        try:
+            if not path.is_file():
+                raise Refusal("It is not a file." if path.exists() else "There is no such file.")
+            with open(path, "rb") as file:
+                yield file
+        except OSError as error:
+            raise Refusal(f"{error.strerror or error}.") from None
+        except _DECODING_ERRORS as error:
+            raise Refusal(f"It is damaged: {str(error).replace('`', '')[:300]}.") from None
+        except MemoryError:
+            raise Refusal("There is not enough memory for it.") from None
+
+
+def _read_header(file: BinaryIO) -> tuple[int, int, int]:
+    size = file.seek(0, 2)
+    file.seek(0)
+    header = file.read(_HEADER.size)
+    if not header:
+        raise Refusal("It is empty.")
+    if not header.startswith(MAGIC[: len(header)]):
+        raise Refusal("It is not a Throughline save.")
+    if len(header) < _HEADER.size:
+        raise Refusal("It is damaged: it is cut short.")
+    _, version, summary_bytes, body_bytes = _HEADER.unpack(header)
+    if version > VERSION:
+        raise Refusal(
+            f"It is from a newer Throughline (format {version}; this one reads up to {VERSION}). "
+            "Update the game to open it."
+        )
+    expected = _HEADER.size + summary_bytes + body_bytes + _DIGEST_BYTES
+    if size != expected:
+        flaw = "is cut short" if size < expected else "is too long"
+        raise Refusal(f"It is damaged: it {flaw}, at {size:,} bytes of {expected:,}.")
+    if size > MOST_BYTES:
+        raise Refusal(f"It is larger than the limit of {MOST_BYTES >> 30} GB.")
+    if version < 1 or summary_bytes > MOST_SUMMARY_BYTES:
+        raise Refusal("It is damaged: its header is impossible.")
+    return version, summary_bytes, body_bytes
+
+
+def _migrated(body: bytes, version: int) -> bytes:
+    for step in range(version, VERSION):
+        try:
+            body = msgspec.msgpack.encode(MIGRATIONS[step](msgspec.msgpack.decode(body)))
+        except (LookupError, TypeError, ValueError, AttributeError):
+            raise Refusal(f"It is damaged: it is not laid out as format {step} is.") from None
+    return body
+
+
+def _world(body: _Body) -> World:
+    entities: list[AnyEntity] = []
+    for encoded in body.entities:
+        group = _GROUP_DECODER.decode(encoded)
+        check_limits(group, bytes(encoded))
+        entities.extend(group)
+    ids = [entity.id for entity in entities]
+    if ids[:1] != [RULES_ID] or not isinstance(entities[0], Rules):
+        raise Refusal("It has no rules.")
+    if ids != sorted(set(ids)) or not ids[-1] < body.next_id <= MOST_ID:
+        raise Refusal("Its ids are repeated, out of order or out of range.")
+    world = World(entities, body.next_id)
+    check_world(world)
+    return world
+
+
+def _array(name: str, column: _Column) -> Any:
+    if column.dtype not in _COLUMN_TYPES or len(column.data) % np.dtype(column.dtype).itemsize:
+        raise Refusal(f"Its column {name[:60]} has an impossible type or length.")
+    if column.dtype == "|b1":  # compiled code takes a flag's byte to be 0 or 1
+        return np.frombuffer(column.data, np.uint8) != 0
+    return np.frombuffer(column.data, column.dtype).copy()

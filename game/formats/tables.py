@@ -1,0 +1,122 @@
+"""Tables that players edit in spreadsheets: read as they are really saved, and written to stay plain text."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from game.core.errors import Refusal
+from game.formats.atomic import replacing
+
+MOST_TABLE_BYTES = 200_000_000
+_ROWS_ABOVE_HEADER = 30
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Table(NamedTuple):
+    path: Path
+    columns: dict[
+        str, list[str]
+    ]  # trimmed cells by the name asked for; an absent optional column is left out
+    lines: list[int]  # the line of the file on which each row ends
+    separator: str
+
+    def refusal(self, row: int, column: str, cause: object) -> Refusal:
+        return Refusal(f"{self.path}, line {self.lines[row]}, column {column}: {cause}")
+
+
+def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
+    """A text file in any of the encodings that editors and spreadsheets save."""
+    import charset_normalizer
+
+    try:
+        with open(path, "rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > most_bytes:
+        raise Refusal(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+    ).best()
+    if text is None or "\0" in str(text):
+        raise Refusal(f"{path} is not a text file. From a spreadsheet, save it as CSV or tab-separated text.")
+    return str(text)
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """Columns by name, in any order and letter case, split by tabs, commas, semicolons or bars.
+
+    Rows above the header, empty rows and columns that were not asked for are passed over.
+    """
+    text = read_text(path)
+    separator, header_line, header = _find_header(path, text, required)
+    places = {name: header.index(_key(name)) for name in (*required, *optional) if _key(name) in header}
+    if repeated := [name for name in places if header.count(_key(name)) > 1]:
+        raise Refusal(f"{path}, line {header_line}: there are two columns named {repeated[0]}.")
+    table = Table(path, {name: [] for name in places}, [], separator)
+    for line, cells in _rows(path, text, separator):
+        if line <= header_line or not any(cells):
+            continue
+        if any(cells[len(header) :]):
+            raise Refusal(
+                f"{path}, line {line}: there are more cells than the header has. "
+                f"Put quotes around a cell that holds {separator!r}."
+            )
+        table.lines.append(line)
+        for name, place in places.items():
+            table.columns[name].append(_unguarded(cells[place]) if place < len(cells) else "")
+    return table
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """UTF-8 with the mark that Excel needs. A `.csv` is split by commas, and any other file by tabs."""
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+        writer = csv.writer(text, "excel" if path.suffix.lower() == ".csv" else "excel-tab")
+        writer.writerow(header)
+        writer.writerows(map(_guarded, row) for row in rows)
+        text.detach()
+
+
+def _guarded(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from running a name as a formula. Pass numbers as numbers."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def _rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    line = 0
+    try:
+        for cells in reader:
+            line = reader.line_num
+            yield line, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise Refusal(f"{path}, line {line + 1}: check its quotation marks ({error}).") from None
+
+
+def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+    missing = list(required)
+    for separator in "\t,;|":
+        for line, cells in itertools.islice(
+            _rows(path, text[:100_000], separator, False), _ROWS_ABOVE_HEADER
+        ):
+            header = [_key(cell) for cell in cells]
+            absent = [name for name in required if _key(name) not in header]
+            if not absent:
+                return separator, line, header
+            missing = min(missing, absent, key=len)
+    raise Refusal(f"{path} has no column named {missing[0]}. Its header row needs: {', '.join(required)}.")
