@@ -1,0 +1,148 @@
+"""The tables of a feed, from a zip file or a folder."""
+
+import lzma
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from game.core.errors import Refusal
+
+# Unpacked. The largest national feeds, buses included, have about 3 GB of stop times.
+LARGEST_TABLE_BYTES = 8 * 2**30
+LINE = "line"  # the column that `Archive.table` adds: each row's line in its file
+
+_REQUIRED_TABLES = ("stops.txt", "routes.txt", "trips.txt", "stop_times.txt")
+_UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+
+
+class Archive:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._members = self._one_feed(self._list_files())  # by lower-case name: (full name, size)
+        missing = [name for name in _REQUIRED_TABLES if name not in self._members]
+        if missing:
+            raise Refusal(f"{path} is not a complete GTFS feed: it has no {' or '.join(missing)}.")
+        for name, (_, size) in self._members.items():
+            if size > LARGEST_TABLE_BYTES:
+                raise self.refusal(name, f"it is larger than the limit of {LARGEST_TABLE_BYTES >> 30} GB")
+
+    def refusal(self, table: str, cause: str, line: int | None = None) -> Refusal:
+        return Refusal(f"{self.path}, {table}{f', line {line}' if line else ''}: {cause}.")
+
+    def table(
+        self,
+        name: str,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        keep: pl.Expr | None = None,
+    ) -> pl.DataFrame:
+        """The rows that are not empty and pass `keep`, as trimmed text with null for a blank.
+
+        An absent table or optional column reads as empty.
+        """
+        wanted = [*required, *optional]
+        data = self._read(name) if name in self._members else b""
+        if not data[:4_096].decode("utf-8-sig", "replace").strip():
+            return pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(wanted, pl.String)})
+        try:
+            rows = pl.scan_csv(data, infer_schema=False, encoding="utf8-lossy", truncate_ragged_lines=True)
+            headers = {header.strip().strip('"').lower(): header for header in rows.collect_schema()}
+            for column in required:
+                if column not in headers:
+                    cause = f"there is no column {column}. A table starts with column names between commas"
+                    raise self.refusal(name, cause, line=1)
+            columns = [
+                _trimmed(pl.col(headers[column])) if column in headers else pl.lit(None, pl.String)
+                for column in wanted
+            ]
+            rows = rows.with_row_index("#", offset=2).select(
+                pl.col("#").alias(LINE), **dict(zip(wanted, columns, strict=True))
+            )
+            filled = pl.any_horizontal(pl.col(wanted).is_not_null())
+            return rows.filter(filled if keep is None else keep).collect(engine="streaming")
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).strip().partition("\n")[0][:120]
+            raise self.refusal(name, f"it cannot be read as comma-separated text ({cause})") from error
+
+    def require(self, name: str, rows: pl.DataFrame, column: str, value: pl.Expr, kind: str) -> pl.DataFrame:
+        """`rows` with `column` replaced by `value`, which must not be null."""
+        bad = rows.filter(value.is_null())
+        if len(bad):
+            cause = f"{column} is '{bad[column][0] or ''}', which is not {kind}"
+            raise self.refusal(name, cause, bad[LINE][0])
+        return rows.with_columns(value.alias(column))
+
+    def _list_files(self) -> dict[str, int]:
+        try:
+            if self.path.is_dir():
+                found = [*self.path.glob("*"), *self.path.glob("*/*")]
+                return {
+                    file.relative_to(self.path).as_posix(): file.stat().st_size
+                    for file in found
+                    if file.is_file()
+                }
+            with zipfile.ZipFile(self.path) as archive:
+                return {member.filename: member.file_size for member in archive.infolist()}
+        except OSError as error:
+            raise Refusal(f"Cannot read {self.path}: {error.strerror or error}.") from error
+        except (*_UNPACKING_ERRORS, ValueError) as error:
+            raise Refusal(
+                f"{self.path} is not a zip file, or is damaged. A GTFS feed is a zip file or a folder "
+                "that holds stops.txt and the other tables."
+            ) from error
+
+    def _one_feed(self, files: dict[str, int]) -> dict[str, tuple[str, int]]:
+        folders: dict[str, dict[str, tuple[str, int]]] = {}
+        for full_name, size in files.items():
+            path = PurePosixPath(full_name.replace("\\", "/"))
+            if "__MACOSX" not in path.parts and path.suffix.lower() == ".txt":
+                folders.setdefault(str(path.parent), {})[path.name.lower()] = (full_name, size)
+        feeds = sorted(name for name, tables in folders.items() if tables.keys() & set(_REQUIRED_TABLES))
+        if len(feeds) > 1:
+            raise Refusal(
+                f"{self.path} holds {len(feeds)} feeds, in {', '.join(feeds)}. Import one at a time."
+            )
+        if not feeds:
+            raise Refusal(f"{self.path} is not a GTFS feed: it has no stops.txt.")
+        return folders[feeds[0]]
+
+    def _read(self, name: str) -> bytes:
+        full_name = self._members[name][0]
+        try:
+            if self.path.is_dir():
+                return (self.path / full_name).read_bytes()
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.read(full_name)
+        except _UNPACKING_ERRORS as error:
+            raise self.refusal(name, f"it is damaged or cannot be read ({error})") from error
+
+
+def _trimmed(text: pl.Expr) -> pl.Expr:
+    trimmed = text.str.strip_chars()
+    return pl.when(trimmed != "").then(trimmed)
+
+
+def number(column: str) -> pl.Expr:
+    """The column's finite numbers, and null for anything else."""
+    value = pl.col(column).cast(pl.Float64, strict=False)
+    return pl.when(value.abs() < 1e15).then(value)
+
+
+def whole(column: str) -> pl.Expr:
+    return pl.when(number(column) == number(column).floor()).then(number(column).cast(pl.Int64))
+
+
+def seconds(column: str) -> pl.Expr:
+    """`H:MM:SS` or `H:MM` as seconds, and null for anything else. Hours may pass 24."""
+    parts = pl.col(column).str.extract_groups(r"^(\d{1,3}):([0-5]\d)(?::([0-5]\d))?$").struct
+    hour, minute, second = (parts[place].cast(pl.Int32, strict=False) for place in range(3))
+    return hour * 3_600 + minute * 60 + second.fill_null(0)
+
+
+def angle(column: str, limit_degrees: int) -> pl.Expr:
+    """Degrees as 1e-7 degrees, and null if they are out of range."""
+    in_range = pl.when(number(column).abs() <= limit_degrees).then(number(column))
+    return (in_range * 10_000_000).round().cast(pl.Int64)

@@ -1,0 +1,173 @@
+"""Stops, and each trip's calls at them with every time filled in."""
+
+import polars as pl
+
+from game.formats.gtfs.archive import LINE, Archive, angle, number, seconds, whole
+from game.formats.gtfs.feed import Area, counted, listed
+from game.geo.projection import distance_m
+
+_MAP_EDGE_DEGREES = 85
+_NOT_AVAILABLE = 1  # a pickup_type or drop_off_type
+
+
+def read_stops(archive: Archive) -> pl.DataFrame:
+    """Each stop_id with its lon and lat, and its station's code, name, station_lon and station_lat."""
+    rows = archive.table("stops.txt", ["stop_id", "stop_lat", "stop_lon"], ["stop_name", "parent_station"])
+    stops = rows.drop_nulls("stop_id").unique("stop_id", keep="first")
+    stops = stops.select(
+        "stop_id",
+        "parent_station",
+        name=pl.coalesce("stop_name", "stop_id"),
+        lon=angle("stop_lon", 180),
+        lat=angle("stop_lat", _MAP_EDGE_DEGREES),
+    )
+    # Feeds write 0, 0 for a place that they do not know.
+    known = (pl.col("lon").abs() + pl.col("lat").abs()) > 0
+    stops = stops.with_columns(pl.when(known).then(pl.col("lon", "lat")))
+    result = stops.with_columns(code="stop_id", station_lon="lon", station_lat="lat")
+    parents = stops.select(pl.all().name.prefix("parent_"))
+    for _ in range(2):  # a boarding area's parent is a platform, whose parent is the station
+        result = result.join(parents, left_on="parent_station", right_on="parent_stop_id", how="left")
+        result = result.select(
+            "stop_id",
+            lon=pl.coalesce("lon", "parent_lon"),
+            lat=pl.coalesce("lat", "parent_lat"),
+            code=pl.when(pl.col("parent_name").is_not_null()).then("parent_station").otherwise("code"),
+            name=pl.coalesce("parent_name", "name"),
+            station_lon=pl.coalesce("parent_lon", "station_lon"),
+            station_lat=pl.coalesce("parent_lat", "station_lat"),
+            parent_station="parent_parent_station",
+        )
+    return result.drop("parent_station").sort("code", "stop_id")
+
+
+def read_calls(
+    archive: Archive, trips: pl.DataFrame, stops: pl.DataFrame, area: Area | None, problems: list[str]
+) -> pl.DataFrame:
+    """The usable trips' calls in order: trip, stop, station, arrival, departure, board and alight.
+
+    `trip` and `stop` are row numbers in the tables given, and `station` numbers the stops' codes.
+    """
+    calls = _read_stop_times(archive, trips, stops)
+    absent = trips.with_row_index("trip").join(calls.select("trip").unique(), on="trip", how="anti")
+    if len(absent):
+        names = listed(sorted(absent["trip_id"]))
+        problems.append(f"Skipped {counted(len(absent), 'trip')} with no stop times: {names}.")
+    first, last = _is_first(), _is_last()
+    for cause, fault in (
+        ("a time or stop_sequence that cannot be read", pl.col("garbled")),
+        ("a stop that stops.txt lacks, or gives no valid position", pl.col("lon").is_null()),
+        ("no first or last time", (first | last) & pl.col("arrival").is_null()),
+        ("times that go backward", _goes_backward()),
+    ):
+        calls = _without_trips(calls, fault, cause, trips, problems)
+    calls = _merge_repeated_calls(_fill_blank_times(calls))
+    calls = _without_trips(calls, first & last, "only one station", trips, problems)
+    if area:
+        calls = _merge_repeated_calls(calls.filter(_is_inside(area))).filter(~(first & last))
+    return calls.select("trip", "stop", "station", "arrival", "departure", "board", "alight")
+
+
+def _is_first() -> pl.Expr:
+    return pl.col("trip").ne_missing(pl.col("trip").shift(1))
+
+
+def _is_last() -> pl.Expr:
+    return pl.col("trip").ne_missing(pl.col("trip").shift(-1))
+
+
+def _goes_backward() -> pl.Expr:
+    left_before = pl.col("departure").forward_fill().shift(1)
+    return (pl.col("departure") < pl.col("arrival")) | (~_is_first() & (pl.col("arrival") < left_before))
+
+
+def _is_inside(area: Area) -> pl.Expr:
+    lon, lat = pl.col("lon") / 1e7, pl.col("lat") / 1e7
+    width = area.east - area.west + (360 if area.east < area.west else 0)
+    return ((lon - area.west) % 360 <= width) & lat.is_between(area.south, area.north)
+
+
+def _read_stop_times(archive: Archive, trips: pl.DataFrame, stops: pl.DataFrame) -> pl.DataFrame:
+    rows = archive.table(
+        "stop_times.txt",
+        ["trip_id", "stop_id", "stop_sequence", "arrival_time", "departure_time"],
+        ["pickup_type", "drop_off_type", "shape_dist_traveled"],
+        keep=pl.col("trip_id").is_in(trips["trip_id"].implode()),
+    )
+    # A feed has few distinct times, so each is parsed once.
+    times = pl.concat([rows["arrival_time"].unique(), rows["departure_time"].unique()]).unique().drop_nulls()
+    parsed = times.to_frame("text").select(seconds("text")).to_series()
+    arrival, departure = (
+        pl.col(column).replace_strict(times, parsed, default=None, return_dtype=pl.Int32)
+        for column in ("arrival_time", "departure_time")
+    )
+    places = stops.with_row_index("stop").select(
+        "stop", "stop_id", "lon", "lat", station=pl.col("code").rle_id()
+    )
+    return (
+        rows.with_columns(arrival=arrival, departure=departure, order=number("stop_sequence"))
+        .join(trips.with_row_index("trip").select("trip", "trip_id"), on="trip_id")
+        .join(places, on="stop_id", how="left")
+        .select(
+            LINE,
+            "trip",
+            "order",
+            "stop",
+            "station",
+            "lon",
+            "lat",
+            arrival=pl.coalesce("arrival", "departure"),
+            departure=pl.coalesce("departure", "arrival"),
+            board=whole("pickup_type").ne_missing(_NOT_AVAILABLE),
+            alight=whole("drop_off_type").ne_missing(_NOT_AVAILABLE),
+            travelled=number("shape_dist_traveled"),
+            garbled=pl.col("order").is_null()
+            | (pl.col("arrival_time").is_not_null() & pl.col("arrival").is_null())
+            | (pl.col("departure_time").is_not_null() & pl.col("departure").is_null()),
+        )
+        .sort("trip", "order", "arrival")
+    )
+
+
+def _without_trips(
+    calls: pl.DataFrame, fault: pl.Expr, cause: str, trips: pl.DataFrame, problems: list[str]
+) -> pl.DataFrame:
+    faults = calls.filter(fault).unique("trip", keep="first", maintain_order=True)
+    if faults.is_empty():
+        return calls
+    ids = trips["trip_id"].gather(faults["trip"])
+    names = [f"{trip} (line {line})" for trip, line in zip(ids, faults[LINE], strict=True)]
+    problems.append(f"stop_times.txt: skipped {counted(len(names), 'trip')} with {cause}: {listed(names)}.")
+    return calls.filter(~pl.col("trip").is_in(faults["trip"].implode()))
+
+
+def _fill_blank_times(calls: pl.DataFrame) -> pl.DataFrame:
+    """Spread the time between timed calls by distance: the feed's own, or else as the crow flies."""
+    if not calls["arrival"].has_nulls():
+        return calls
+    lons, lats = calls["lon"].to_numpy(), calls["lat"].to_numpy()
+    crow_m = pl.Series([0.0]).append(pl.Series(distance_m(lons[:-1], lats[:-1], lons[1:], lats[1:])))
+    stated = pl.when(_is_first()).then(0.0).otherwise(pl.col("travelled").diff())
+    calls = calls.with_columns(stated=stated, crow=crow_m)
+    is_stated = (pl.col("stated") >= 0).fill_null(False).all().over("trip")
+    step = pl.when(is_stated).then("stated").otherwise("crow")
+    calls = calls.with_columns(along=step.cum_sum())
+    # Every trip starts and ends with a time, so no fill reaches into another trip.
+    timed_at = pl.when(pl.col("arrival").is_not_null()).then("along")
+    span = timed_at.backward_fill() - timed_at.forward_fill()
+    share = ((pl.col("along") - timed_at.forward_fill()) / span).fill_nan(0.0)
+    left, due = pl.col("departure").forward_fill(), pl.col("arrival").backward_fill()
+    estimate = (left + share * (due - left)).round().cast(pl.Int32)
+    return calls.with_columns(pl.col("arrival", "departure").fill_null(estimate))
+
+
+def _merge_repeated_calls(calls: pl.DataFrame) -> pl.DataFrame:
+    """Calls in a row at one station are one long call."""
+    repeats = ~_is_first() & (pl.col("station") == pl.col("station").shift(1))
+    if not calls.select(repeats.any()).item():
+        return calls
+    return calls.group_by((~repeats).cum_sum().alias("call"), maintain_order=True).agg(
+        pl.col(LINE, "trip", "stop", "station", "lon", "lat", "arrival").first(),
+        pl.col("departure").last(),
+        pl.col("board", "alight").any(),
+    )

@@ -1,0 +1,193 @@
+"""Read one week of a feed's rail service."""
+
+from collections import Counter
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from game.core.clock import HOUR
+from game.core.errors import Refusal
+from game.core.records import Array
+from game.formats.gtfs.archive import Archive, angle, number, whole
+from game.formats.gtfs.calendars import Calendars, busiest_week, monday_of
+from game.formats.gtfs.calls import read_calls, read_stops
+from game.formats.gtfs.feed import (
+    Choice,
+    Feed,
+    FeedStation,
+    Progress,
+    Route,
+    Transfer,
+    TripPattern,
+    counted,
+    listed,
+)
+from game.formats.gtfs.routes import Agency, read_agencies, read_routes
+from game.formats.gtfs.runs import gather_patterns
+
+_NOT_POSSIBLE = 3  # a transfer_type; those above are for staying aboard
+_LONGEST_TRANSFER_S = 3 * HOUR
+
+
+class Survey(NamedTuple):
+    """What a feed offers, for the player to choose from."""
+
+    agencies: dict[str, str]  # names by id, of those with rail routes
+    routes: list[Route]
+    trips_by_week: dict[date, int]  # by Monday; a trip that repeats at a frequency counts once a day
+    busiest_week: date
+
+
+class _Opened(NamedTuple):
+    archive: Archive
+    agencies: dict[str, Agency]
+    routes: dict[str, Route]
+    trips: pl.DataFrame
+    calendars: Calendars
+    trips_by_week: dict[date, int]
+
+
+def survey_feed(path: Path) -> Survey:
+    """Quick, as it reads no stop times."""
+    feed = _open(path, Choice(), [])
+    routes = [feed.routes[route_id] for route_id in feed.trips["route_id"].unique().sort()]
+    agencies = {route.agency: feed.agencies[route.agency].name for route in routes}
+    return Survey(agencies, routes, feed.trips_by_week, busiest_week(feed.trips_by_week))
+
+
+def read_feed(path: Path, week: date | None, choice: Choice, progress: Progress, problems: list[str]) -> Feed:
+    """The week that holds the date, or else the busiest. What is left out is added to `problems`."""
+    progress("Reading routes and calendars", 0.0)
+    feed = _open(path, choice, problems)
+    monday = monday_of(week) if week else busiest_week(feed.trips_by_week)
+    if monday not in feed.trips_by_week:
+        raise Refusal(
+            f"{path} has no rail service in the week of {monday}. Its service runs from the week of "
+            f"{min(feed.trips_by_week)} to that of {max(feed.trips_by_week)}."
+        )
+    trips, agency = _trips_of_week(feed, monday)
+    progress("Reading stop times", 0.1)
+    stops = read_stops(feed.archive)
+    calls = read_calls(feed.archive, trips, stops, choice.area, problems)
+    progress("Finding stopping patterns", 0.6)
+    patterns = gather_patterns(feed.archive, trips, calls, stops, feed.routes, problems)
+    if not patterns:
+        where = " with two stops in the chosen area" if choice.area else ""
+        raise Refusal(
+            " ".join([f"{path} has no usable rail trip{where} in the week of {monday}.", *problems])
+        )
+    stations = _keep_served_stations(stops, patterns)
+    progress("Reading shapes", 0.8)
+    return Feed(
+        name=agency.name,
+        week=monday,
+        utc_offset_s=agency.utc_offset_s(monday, standard=True),
+        stations=stations,
+        patterns=patterns,
+        shapes=_read_shapes(feed.archive, {pattern.shape for pattern in patterns if pattern.shape}),
+        transfers=_read_transfers(feed.archive, stops, stations, problems),
+    )
+
+
+def _open(path: Path, choice: Choice, problems: list[str]) -> _Opened:
+    archive = Archive(path)
+    agencies = read_agencies(archive, problems)
+    routes = read_routes(archive, agencies, problems)
+    for chosen, known, noun in ((choice.agencies, agencies, "agency"), (choice.routes, routes, "rail route")):
+        if unknown := sorted((chosen or set()) - known.keys()):
+            raise Refusal(
+                f"{path} has no {noun} with the id {listed(unknown)}. It has {listed(list(known))}."
+            )
+    routes = {
+        route.id: route
+        for route in routes.values()
+        if (choice.agencies is None or route.agency in choice.agencies)
+        and (choice.routes is None or route.id in choice.routes)
+    }
+    trips = archive.table(
+        "trips.txt",
+        ["trip_id", "route_id", "service_id"],
+        ["shape_id", "block_id", "trip_headsign"],
+        keep=pl.col("route_id").is_in(pl.Series(list(routes), dtype=pl.String).implode()),
+    )
+    trips = trips.drop_nulls("trip_id").unique("trip_id", keep="first")
+    calendars = Calendars(archive)
+    trips_by_week = calendars.trips_by_week(trips)
+    if not trips_by_week:
+        cause = "no calendar gives a day to any of its trips" if len(trips) else "its routes have no trips"
+        raise Refusal(f"{path} has no rail service: {cause}.")
+    if undated := sorted(trips.filter(~calendars.defines(pl.col("service_id")))["trip_id"]):
+        problems.append(
+            f"Skipped {counted(len(undated), 'trip')} whose service has no calendar: {listed(undated)}."
+        )
+    return _Opened(archive, agencies, routes, trips, calendars, trips_by_week)
+
+
+def _trips_of_week(feed: _Opened, monday: date) -> tuple[pl.DataFrame, Agency]:
+    """The trips that run, and the agency with most of them, whose clock they are all put on."""
+    days = feed.calendars.days_in_week(monday).group_by("service_id").agg(weekdays=pl.col("weekday").sort())
+    trips = feed.trips.join(days, on="service_id").sort("route_id", "trip_id")
+    trip_counts = Counter(feed.routes[route_id].agency for route_id in trips["route_id"])
+    main = feed.agencies[trip_counts.most_common(1)[0][0]]
+    shifts = {
+        route.id: main.utc_offset_s(monday) - feed.agencies[route.agency].utc_offset_s(monday)
+        for route in feed.routes.values()
+    }
+    return trips.with_columns(shift_s=pl.col("route_id").replace_strict(shifts, return_dtype=pl.Int64)), main
+
+
+def _keep_served_stations(stops: pl.DataFrame, patterns: list[TripPattern]) -> list[FeedStation]:
+    """The stations with calls. The patterns are renumbered to match."""
+    served = sorted({station for pattern in patterns for station in pattern.stations})
+    new_index = {station: index for index, station in enumerate(served)}
+    for pattern in patterns:
+        pattern.stations = tuple(new_index[station] for station in pattern.stations)
+    stations = stops.group_by("code", maintain_order=True).agg(
+        pl.col("name", "station_lon", "station_lat").drop_nulls().first()
+    )
+    return [FeedStation(*row) for row in stations[served].iter_rows()]
+
+
+def _read_shapes(archive: Archive, wanted: set[str]) -> dict[str, tuple[Array, Array]]:
+    if not wanted:
+        return {}
+    columns = ["shape_id", "shape_pt_lon", "shape_pt_lat", "shape_pt_sequence"]
+    rows = archive.table("shapes.txt", columns, keep=pl.col("shape_id").is_in(list(wanted)))
+    points = rows.select(
+        "shape_id", lon=angle("shape_pt_lon", 180), lat=angle("shape_pt_lat", 85), order=number(columns[3])
+    )
+    points = points.drop_nulls().filter((pl.col("lon") != 0) | (pl.col("lat") != 0)).sort("shape_id", "order")
+    return {
+        str(shape_id): (shape["lon"].to_numpy(), shape["lat"].to_numpy())
+        for (shape_id,), shape in points.group_by("shape_id")
+    }
+
+
+def _read_transfers(
+    archive: Archive, stops: pl.DataFrame, stations: list[FeedStation], problems: list[str]
+) -> list[Transfer]:
+    """One for each pair of stations. A rule for all trains wins; of the rest, the quickest does."""
+    narrowing = ["from_route_id", "to_route_id", "from_trip_id", "to_trip_id"]
+    optional = ["from_stop_id", "to_stop_id", "transfer_type", "min_transfer_time", *narrowing]
+    rows = archive.table("transfers.txt", [], optional).select(
+        "from_stop_id",
+        "to_stop_id",
+        kind=whole("transfer_type").fill_null(0),
+        seconds=number("min_transfer_time").clip(0, _LONGEST_TRANSFER_S).ceil().cast(pl.Int64),
+        narrow=pl.any_horizontal(pl.col(narrowing).is_not_null()),
+    )
+    index = {station.code: place for place, station in enumerate(stations)}
+    station_of = {stop: index[code] for stop, code in stops.select("stop_id", "code").rows() if code in index}
+    best: dict[tuple[int, int], int | None] = {}
+    forbidden = 0
+    for origin, destination, kind, seconds, _ in rows.sort("narrow", "seconds", nulls_last=True).iter_rows():
+        if origin in station_of and destination in station_of:
+            pair = (station_of[origin], station_of[destination])
+            forbidden += kind == _NOT_POSSIBLE
+            if kind < _NOT_POSSIBLE and best.get(pair) is None:
+                best[pair] = seconds
+    if forbidden:
+        problems.append(f"transfers.txt: ignored {counted(forbidden, 'rule')} against changing trains.")
+    return [Transfer(*pair, seconds) for pair, seconds in sorted(best.items())]

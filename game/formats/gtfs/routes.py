@@ -1,0 +1,66 @@
+"""Agencies, and the routes that run on rails."""
+
+import re
+from collections import Counter
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from game.core.errors import Refusal
+from game.formats.gtfs.archive import Archive, whole
+from game.formats.gtfs.feed import MODES, Route, counted, listed
+
+
+class Agency(NamedTuple):
+    name: str
+    zone: ZoneInfo
+
+    def utc_offset_s(self, monday: date, *, standard: bool = False) -> int:
+        """The offset in the middle of a week, with or without daylight saving."""
+        noon = datetime.combine(monday + timedelta(days=2), time(12), self.zone)
+        saving = max(noon.dst() or timedelta(), timedelta()) if standard else timedelta()
+        return int(((noon.utcoffset() or timedelta()) - saving).total_seconds())
+
+
+def read_agencies(archive: Archive, problems: list[str]) -> dict[str, Agency]:
+    """By id. A feed's only agency need not have one, and is then ''."""
+    agencies: dict[str, Agency] = {}
+    rows = archive.table("agency.txt", ["agency_name"], ["agency_id", "agency_timezone"])
+    for line, name, agency_id, zone_name in rows.iter_rows():
+        try:
+            zone = ZoneInfo(zone_name or "")
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            zone = next(iter(agencies.values())).zone if agencies else ZoneInfo("UTC")
+            problems.append(f"agency.txt, line {line}: unknown time zone '{zone_name or ''}'. Used {zone}.")
+        agencies.setdefault(agency_id or "", Agency(name or agency_id or archive.path.stem, zone))
+    if not agencies:
+        problems.append("The feed names no agency, so its times are taken as UTC.")
+    return agencies or {"": Agency(archive.path.stem, ZoneInfo("UTC"))}
+
+
+def read_routes(archive: Archive, agencies: dict[str, Agency], problems: list[str]) -> dict[str, Route]:
+    """The rail routes by id. Refuses a feed that has none."""
+    optional = ["agency_id", "route_short_name", "route_long_name", "route_color"]
+    rows = archive.table("routes.txt", ["route_id", "route_type"], optional)
+    rows = rows.drop_nulls("route_id").unique("route_id", keep="first").sort("route_id")
+    routes, skipped = {}, Counter[str]()
+    for row in rows.with_columns(type=whole("route_type")).iter_rows(named=True):
+        if row["type"] not in MODES:
+            skipped[row["route_type"] or "blank"] += 1
+            continue
+        code, colour = row["route_short_name"] or "", (row["route_color"] or "").removeprefix("#")
+        routes[row["route_id"]] = Route(
+            id=row["route_id"],
+            agency=row["agency_id"] if row["agency_id"] in agencies else next(iter(agencies)),
+            code=code,
+            name=row["route_long_name"] or code or row["route_id"],
+            mode=MODES[row["type"]],
+            colour=int(colour, 16) if re.fullmatch("[0-9a-fA-F]{6}", colour) else None,
+        )
+    types = listed([f"{count:,} of type {kind}" for kind, count in sorted(skipped.items())])
+    if not routes:
+        others = f"Its routes are not tram, metro or rail: {types}." if skipped else "routes.txt is empty."
+        raise Refusal(f"{archive.path} has no rail service. {others}")
+    if skipped:
+        problems.append(f"Skipped {counted(skipped.total(), 'route')} not for tram, metro or rail: {types}.")
+    return routes

@@ -1,0 +1,134 @@
+"""From trips to the week's runs, grouped by stopping pattern."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from game.core.clock import DAY, WEEK
+from game.core.errors import Refusal
+from game.core.records import Array
+from game.formats.gtfs.archive import LINE, Archive, seconds, whole
+from game.formats.gtfs.feed import Route, TripPattern, counted, listed
+
+MOST_CALLS = 100_000_000  # in a week; New York has 1.5 million
+
+
+@dataclass
+class _Gathered:
+    """A pattern's trips so far."""
+
+    first_calls: slice
+    timings: dict[bytes, int] = field(default_factory=dict)  # arrivals and departures -> row
+    runs: list[tuple[int, int, int]] = field(default_factory=list)  # start, timing, block
+    shapes: Counter[str] = field(default_factory=Counter)
+    headsigns: Counter[str] = field(default_factory=Counter)
+
+
+def read_frequencies(archive: Archive, trips: pl.DataFrame, problems: list[str]) -> dict[str, list[range]]:
+    """The start times of each trip that is a template. A window includes its start, and not its end."""
+    columns = ["trip_id", "start_time", "end_time", "headway_secs"]
+    rows = archive.table("frequencies.txt", columns, keep=pl.col("trip_id").is_in(trips["trip_id"].implode()))
+    rows = rows.select(
+        LINE,
+        "trip_id",
+        seconds("start_time").alias("start"),
+        seconds("end_time").alias("end"),
+        whole("headway_secs").alias("headway"),
+    )
+    windows: dict[str, list[range]] = {}
+    faults = []
+    for line, trip_id, start, end, headway in rows.iter_rows():
+        windows.setdefault(trip_id, [])
+        if start is None or end is None or headway is None or headway <= 0 or end < start:
+            faults.append(f"{trip_id} (line {line})")
+        else:
+            windows[trip_id].append(range(start, end, headway))
+    if faults:
+        problems.append(
+            f"frequencies.txt: error in {counted(len(faults), 'row')}, which gave no runs. A row needs a "
+            f"headway above zero, and a start before its end: {listed(faults)}."
+        )
+    return windows
+
+
+def gather_patterns(
+    archive: Archive,
+    trips: pl.DataFrame,
+    calls: pl.DataFrame,
+    stops: pl.DataFrame,
+    routes: dict[str, Route],
+    problems: list[str],
+) -> list[TripPattern]:
+    """`trips` has each trip's weekdays, and the shift_s that brings its times to the feed's zone."""
+    windows = read_frequencies(archive, trips, problems)
+    column = {name: calls[name].to_numpy() for name in calls.columns}
+    times = np.column_stack((column["arrival"], column["departure"])).astype(np.int32)
+    bounds = np.flatnonzero(np.diff(column["trip"].astype(np.int64), prepend=-1, append=-1)).tolist()
+    trip_rows = trips[column["trip"][bounds[:-1]]].iter_rows(named=True)
+    gathered: dict[tuple[str, bytes, bytes, bytes], _Gathered] = {}
+    taken: dict[tuple[bytes, bytes], set[int]] = {}  # the starts of runs with the same stations and times
+    blocks: dict[tuple[str, int], int] = {}
+    duplicates: Counter[str] = Counter()
+    call_count = 0
+    for trip, first, end in zip(trip_rows, bounds, bounds[1:], strict=False):
+        rows, leaves = slice(first, end), int(times[first, 1])
+        stations, timing = column["station"][rows].tobytes(), (times[rows] - leaves).tobytes()
+        day_windows = windows.get(trip["trip_id"], [range(leaves, leaves + 1)])
+        call_count += sum(map(len, day_windows)) * len(trip["weekdays"]) * (end - first)
+        if call_count > MOST_CALLS:
+            raise Refusal(
+                f"{archive.path} has more than the limit of {MOST_CALLS:,} calls in a week. "
+                "Choose an area, or fewer routes."
+            )
+        key = (trip["route_id"], stations, column["board"][rows].tobytes(), column["alight"][rows].tobytes())
+        pattern = gathered.get(key) or gathered.setdefault(key, _Gathered(rows))
+        starts = taken.setdefault((stations, timing), set())
+        for weekday in trip["weekdays"]:
+            block = blocks.setdefault((trip["block_id"], weekday), len(blocks)) if trip["block_id"] else -1
+            for time in (time for window in day_windows for time in window):
+                start = (weekday * DAY + time + trip["shift_s"]) % WEEK
+                if start in starts:
+                    duplicates[trip["trip_id"]] += 1
+                else:
+                    starts.add(start)
+                    pattern.runs.append(
+                        (start, pattern.timings.setdefault(timing, len(pattern.timings)), block)
+                    )
+        pattern.shapes[trip["shape_id"] or ""] += 1
+        pattern.headsigns[trip["trip_headsign"] or ""] += 1
+    if duplicates:
+        problems.append(
+            f"Merged {counted(duplicates.total(), 'run')} into others with the same stops and times: "
+            f"{listed(list(duplicates))}."
+        )
+    places = stops["lon"].to_numpy(), stops["lat"].to_numpy()
+    return [_finished(routes[key[0]], found, column, places) for key, found in gathered.items() if found.runs]
+
+
+def _finished(
+    route: Route, gathered: _Gathered, column: dict[str, Array], places: tuple[Array, Array]
+) -> TripPattern:
+    rows = gathered.first_calls
+    times = np.frombuffer(b"".join(gathered.timings), np.int32).reshape(len(gathered.timings), -1, 2)
+    starts, timings, blocks = np.array(sorted(gathered.runs)).T
+    return TripPattern(
+        route=route,
+        name=_commonest(gathered.headsigns),
+        stations=tuple(column["station"][rows].tolist()),
+        board=tuple(column["board"][rows].tolist()),
+        alight=tuple(column["alight"][rows].tolist()),
+        lons=places[0][column["stop"][rows]].astype(np.int64),
+        lats=places[1][column["stop"][rows]].astype(np.int64),
+        shape=_commonest(gathered.shapes) or None,
+        arrivals_s=times[:, :, 0],
+        departures_s=times[:, :, 1],
+        run_timings=timings,
+        run_starts_s=starts,
+        run_blocks=blocks,
+    )
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return next((text for text, _ in counts.most_common() if text), "")
