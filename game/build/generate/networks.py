@@ -1,0 +1,142 @@
+"""Generates a whole railway in an empty game, through commands."""
+
+from collections import Counter
+from collections.abc import Callable
+from random import Random
+from typing import TYPE_CHECKING
+
+from game.build.generate.building import build_route
+from game.build.generate.corridors import SOUTH_WEST, build_corridors
+from game.build.generate.plan import INTERCITY, METRO, REGIONAL, Mode
+from game.build.generate.regions import REGIONS, Region, plan_region
+from game.build.generate.stopping import add_interchanges, fill_gaps
+from game.build.generate.works import Works
+from game.core.clock import DAY, HOUR, MINUTE
+from game.core.errors import Refusal
+from game.edits.commands import Applied, Command, MoveClock
+from game.edits.draft import Draft
+from game.geo.projection import from_map
+from game.geo.zones import utc_offset_s
+from game.world.rules import RULES_ID
+from game.world.service import Band
+from game.world.stock import Train
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+KINDS = (*REGIONS, "corridors")
+DEFAULT_CORRIDORS, MOST_CORRIDORS = 36, 2_000
+MORNING_PEAK = 2 * DAY + 8 * HOUR
+
+_WEEKDAYS = 0b001_1111
+_SHORTEST_PEAK_HEADWAY_S = 240  # on each of two branches that share a trunk
+_HEADWAY_STEP_S = 20
+
+Apply = Callable[[Command], Applied]
+Progress = Callable[[str, float], None]
+
+
+def generate(
+    sim: "Simulation", apply: Apply, kind: str, seed: int, lines: int | None, progress: Progress
+) -> None:
+    """`apply` gives a command to `sim`. The game ends on Wednesday at 08:00, with its trains under way."""
+    check_request(kind, seed, lines)
+    progress("Planning", 0.0)
+    if kind in REGIONS:
+        modes = _build_region(sim, apply, REGIONS[kind], seed, progress)
+        progress("Timetabling", 0.8)
+        _set_headways(sim, apply, modes, REGIONS[kind].trains_under_way)
+    else:
+        with Draft(sim.world) as draft:
+            _set_rules(draft, "Corridors", seed, *SOUTH_WEST)
+            draft.update(RULES_ID, demand_factor=0.0)
+            build_corridors(Works(draft), lines or DEFAULT_CORRIDORS)
+            edit = draft.edit("Build the corridors", 0)
+        apply(edit)
+    progress("Buying trains", 0.9)
+    _buy_trains(sim, apply)
+    apply(MoveClock(MORNING_PEAK))
+
+
+def check_request(kind: str, seed: int, lines: int | None) -> None:
+    if kind not in KINDS:
+        raise Refusal(f"There is no generated network '{kind}'. Choose from: {', '.join(KINDS)}.")
+    if not 0 <= seed < 2**63:
+        raise Refusal("A seed is a whole number, 0 or more, of at most 18 digits.")
+    if lines is not None and kind in REGIONS:
+        raise Refusal(f"The {kind} has a fixed size. Only corridors take a number of lines.")
+    if lines is not None and not 1 <= lines <= MOST_CORRIDORS:
+        raise Refusal(f"There can be from 1 to {MOST_CORRIDORS:,} corridors.")
+
+
+def _set_rules(draft: Draft, name: str, seed: int, lon: int, lat: int) -> None:
+    draft.update(RULES_ID, name=name, seed=seed, sandbox=True, home_offset_s=utc_offset_s(lon, lat))
+
+
+def _build_region(
+    sim: "Simulation", apply: Apply, region: Region, seed: int, progress: Progress
+) -> dict[int, Mode]:
+    """Gives the mode of each line."""
+    routes = plan_region(region, Random(seed))
+    add_interchanges(routes)
+    fill_gaps(routes, region.stations)
+    modes: dict[int, Mode] = {}
+    numbers: Counter[tuple[str, Mode]] = Counter()
+    with Draft(sim.world) as draft:
+        capital = next(route for route in routes if route.town).main.calls[0].site.point
+        _set_rules(draft, region.name, seed, *from_map(capital.real, capital.imag))
+        works = Works(draft)
+        for done, route in enumerate(routes):
+            progress("Laying track", 0.5 * done / len(routes))
+            mode = route.main.mode
+            line_ids = build_route(works, route, numbers[route.town, mode] + 1)
+            numbers[route.town, mode] += len(line_ids)
+            modes |= dict.fromkeys(line_ids, mode)
+            draft.update(line_ids[0], bands=_bands(mode, mode.peak_headway_s))
+        edit = draft.edit(f"Build the {region.name.lower()}", 0)
+    progress("Checking routes", 0.5)
+    new_ids = apply(edit).new_ids
+    return {new_ids[placeholder]: mode for placeholder, mode in modes.items()}
+
+
+def _bands(mode: Mode, peak_s: int) -> tuple[Band, ...]:
+    """Intercity trips last so long that they keep one headway all day."""
+    if mode is INTERCITY:
+        return (Band(4 * HOUR, 21 * HOUR, peak_s),)
+    peaks = (
+        Band(start * MINUTE, end * MINUTE, peak_s, _WEEKDAYS) for start, end in ((330, 570), (930, 1_140))
+    )
+    return Band(330 * MINUTE, 23 * HOUR + 30 * MINUTE, 2 * peak_s), *peaks
+
+
+def _set_headways(sim: "Simulation", apply: Apply, modes: dict[int, Mode], trains_under_way: int) -> None:
+    """Scales every mode's headway alike, so that the peak keeps about this many trains moving."""
+    busy_s: Counter[Mode] = Counter()
+    for line_id, mode in modes.items():
+        busy_s[mode] += sum(sim.timetable.services[line_id].round_trips_s)
+    headways_s: dict[Mode, int] = {}
+    wanted = float(trains_under_way)
+    for mode in (METRO, INTERCITY, REGIONAL):  # each makes up for the rounding of those before it
+        if busy_s[mode]:
+            usual = sum(
+                seconds / other.peak_headway_s for other, seconds in busy_s.items() if other not in headways_s
+            )
+            steps = round(mode.peak_headway_s * usual / wanted / _HEADWAY_STEP_S)
+            headways_s[mode] = max(steps * _HEADWAY_STEP_S, _SHORTEST_PEAK_HEADWAY_S)
+            wanted -= busy_s[mode] / headways_s[mode]
+    with Draft(sim.world) as draft:
+        for line_id, mode in modes.items():
+            if sim.world.lines[line_id].bands:
+                draft.update(line_id, bands=_bands(mode, headways_s[mode]))
+        edit = draft.edit("Set the headways")
+    apply(edit)
+
+
+def _buy_trains(sim: "Simulation", apply: Apply) -> None:
+    with Draft(sim.world) as draft:
+        for line_id, service in sorted(sim.timetable.services.items()):
+            line = sim.world.lines[line_id]
+            for number in range(1, service.trains_needed + 1):
+                draft.put(Train(draft.new_id(), f"{line.name}/{number}", line.reference_cars, line=line_id))
+        edit = draft.edit("Buy the trains", 0)
+    apply(edit)

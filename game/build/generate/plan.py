@@ -1,0 +1,94 @@
+"""A generated railway before it is built: routes on the map, and the places where they call."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from game.world.shapes import length_mm
+from game.world.track import Shape, TrackKind
+
+
+class Mode(NamedTuple):
+    name: str
+    letter: str
+    family: str  # of rolling stock
+    kind: TrackKind
+    level: int
+    level_step: int  # toward the level that it takes to cross another route
+    platform_m: int
+    block_m: int
+    spacing_m: int  # between stations
+    dwell_s: int
+    catchment_m: int
+    peak_headway_s: int  # on each branch, before the whole network's service is scaled
+
+
+METRO = Mode("Metro", "M", "metro", TrackKind.METRO, -1, -1, 130, 700, 1_300, 30, 1_000, 300)
+REGIONAL = Mode("Regional", "R", "commuter", TrackKind.MAIN_LINE, 0, 1, 150, 2_500, 4_500, 40, 2_000, 480)
+INTERCITY = Mode(
+    "Intercity", "IC", "high_speed", TrackKind.HIGH_SPEED, 2, 1, 230, 6_000, 50_000, 120, 3_000, 600
+)
+
+CLEAR_OF_PLATFORM_M = 120  # from a platform's end to the joint or the junction beyond it
+THROAT_M = 70  # of a terminus: its scissors crossover
+STUB_MARGIN_M = 20  # at each end of a terminus's platforms
+
+
+@dataclass(eq=False)
+class Site:
+    """Where a station will be, in map coordinates. Routes that share a site meet at its station."""
+
+    point: complex
+    station_id: int = 0
+
+
+class Call(NamedTuple):
+    offset_mm: int  # of the middle of its platforms
+    site: Site
+    level: int
+
+
+@dataclass(eq=False)
+class Way:
+    """The centre line of a double track."""
+
+    mode: Mode
+    shape: Shape
+    calls: list[Call] = field(
+        default_factory=list
+    )  # by offset; a terminus lies beyond the end, and is not one
+    termini: dict[int, Site] = field(default_factory=dict)  # by end, where one is at a site planned already
+
+    @property
+    def length_mm(self) -> int:
+        return length_mm(self.shape)
+
+
+class Branch(NamedTuple):
+    """It runs outward, from a flying junction on the main way to a terminus."""
+
+    way: Way
+    junction_mm: int
+
+
+@dataclass(eq=False)
+class Route:
+    """Track that no other route shares: a main way between two termini, and up to a branch toward each."""
+
+    main: Way
+    branches: dict[int, Branch] = field(
+        default_factory=dict
+    )  # by the end of the main way that each heads for
+    town: str = ""
+
+    @property
+    def ways(self) -> list[Way]:
+        return [self.main, *(branch.way for branch in self.branches.values())]
+
+    @property
+    def depot_count(self) -> int:
+        return 1 + (0 in self.branches)
+
+    @property
+    def own_station_count(self) -> int:
+        """Termini and depots that have no site in the plan."""
+        return 2 + len(self.branches) - len(self.main.termini) + self.depot_count

@@ -1,0 +1,165 @@
+"""Lays generated track: double track, termini, depots and flying junctions. Trains keep to the right."""
+
+import bisect
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from game.build.generate.alignments import branch_start
+from game.build.generate.names import Names
+from game.build.generate.plan import STUB_MARGIN_M, THROAT_M, Mode, Site
+from game.build.standards import TRACK_SPACING_M
+from game.edits.draft import Draft
+from game.geo.projection import from_map
+from game.world.service import Berth, Stop
+from game.world.shapes import Pose, connect, cut, joined, length_mm, parallel, point_at, reverse, straight
+from game.world.station import Platform, Station
+from game.world.track import LEVEL_HEIGHT_M, Crossing, End, Link, Position, Shape, Signal, Stretch, Track
+
+SIDINGS = 6
+SIGNAL_BEFORE_SWITCH_MM = 40_000
+_HALF_GAP_M = TRACK_SPACING_M / 2
+
+
+class Mouth(NamedTuple):
+    """A joint of a double track, looking away from the track that leads up to it."""
+
+    pose: Pose
+    level: int
+    feeding: Track  # ends here, on the right
+    draining: Track  # starts here, on the left
+
+
+class Works:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self._names = Names()
+
+    def station(self, site: Site, mode: Mode, depot: bool = False) -> int:
+        if not site.station_id:
+            lon, lat = from_map(site.point.real, site.point.imag)
+            name, code = (
+                self._names.near(lon, lat, " Depot" * depot),
+                f"S{len(self.draft.world.stations) + 1}",
+            )
+            catchment_m = 0 if depot else mode.catchment_m
+            station = Station(self.draft.new_id(), name, lon, lat, code, catchment_m=catchment_m)
+            site.station_id = self.draft.put(station).id
+        return site.station_id
+
+    def track(self, mode: Mode, shape: Shape, levels: tuple[int, int], two_way: bool = False) -> Track:
+        gradient_ppm = round((levels[1] - levels[0]) * LEVEL_HEIGHT_M * 1e9 / length_mm(shape))
+        return self.draft.put(
+            Track(self.draft.new_id(), shape, mode.kind, 0 if two_way else 1, *levels, gradient_ppm)
+        )
+
+    def link(self, one: Track, other: Track, end: End = 1, other_end: End = 0) -> None:
+        self.draft.put(Link(self.draft.new_id(), one.id, end, other.id, other_end))
+
+    def chain(self, *tracks: Track) -> None:
+        for one, other in itertools.pairwise(tracks):
+            self.link(one, other)
+
+    def signal(self, track: Track, offset_mm: int) -> None:
+        self.draft.put(Signal(self.draft.new_id(), Position(track.id, offset_mm)))
+
+    def platform(self, station_id: int, track: Track, from_mm: int, to_mm: int) -> Berth:
+        name = str(len(self.draft.world.dependants(station_id, Platform)) + 1)
+        stretch = Stretch(track.id, from_mm, to_mm)
+        return Berth(self.draft.put(Platform(self.draft.new_id(), station_id, (stretch,), name)).id)
+
+    def terminus(self, mode: Mode, mouth: Mouth, site: Site | None) -> tuple[Stop, list[Track]]:
+        """Two stubs behind a scissors crossover. Gives the stop, and the stubs."""
+        pose, levels = mouth.pose, (mouth.level, mouth.level)
+        stub_m = mode.platform_m + 2 * STUB_MARGIN_M
+        station_id = self.station(site or Site(pose.moved(THROAT_M + stub_m / 2).point), mode)
+        stubs, berths, diagonals = [], [], []
+        for left_m in (-_HALF_GAP_M, _HALF_GAP_M):
+            start = pose.moved(THROAT_M, left_m)
+            stub = self.track(mode, straight(start, stub_m), levels, two_way=True)
+            inward = self.track(mode, connect(*pose.moved(0, -_HALF_GAP_M), *start), levels)
+            outward = self.track(mode, reverse(connect(*pose.moved(0, _HALF_GAP_M), *start)), levels)
+            self.chain(mouth.feeding, inward, stub)
+            self.link(stub, outward, 0)
+            self.link(outward, mouth.draining)
+            diagonals.append(inward if left_m > 0 else outward)
+            stubs.append(stub)
+            berths.append(
+                self.platform(station_id, stub, STUB_MARGIN_M * 1_000, (stub_m - STUB_MARGIN_M) * 1_000)
+            )
+        one, other = diagonals
+        self.draft.put(
+            Crossing(self.draft.new_id(), one.id, one.length_mm // 2, other.id, other.length_mm // 2)
+        )
+        return Stop(berths[0], (berths[1],), dwell_s=mode.dwell_s + 15), stubs
+
+    def depot(self, mode: Mode, mouth: Mouth, stubs: list[Track]) -> int:
+        """A fan of sidings beyond a terminus."""
+        levels = (mouth.level, mouth.level)
+        buffers = mouth.pose.moved(THROAT_M + mode.platform_m + 2 * STUB_MARGIN_M)
+        lead = self.track(mode, straight(buffers.moved(50), 40), levels, two_way=True)
+        for stub, left_m in zip(stubs, (-_HALF_GAP_M, _HALF_GAP_M), strict=True):
+            shape = connect(*buffers.moved(0, left_m), *buffers.moved(50))
+            self.chain(stub, self.track(mode, shape, levels, two_way=True), lead)
+        station_id = self.station(Site(buffers.moved(190 + mode.platform_m / 2).point), mode, depot=True)
+        for number in range(SIDINGS):
+            start = buffers.moved(190, (number - (SIDINGS - 1) / 2) * TRACK_SPACING_M)
+            shape = joined([connect(*buffers.moved(90), *start), straight(start, mode.platform_m + 5)])
+            siding = self.track(mode, shape, levels, two_way=True)
+            self.link(lead, siding)
+            end_mm = siding.length_mm - 5_000
+            self.platform(station_id, siding, end_mm - mode.platform_m * 1_000, end_mm)
+        return station_id
+
+    def junction(self, mode: Mode, trunk: Mouth, branch: Mouth) -> None:
+        """The branch leaves to the right. Its way back crosses the main way on another level."""
+        start = branch_start(trunk.pose)
+        away = connect(*trunk.pose.moved(0, -_HALF_GAP_M), *start.moved(0, -_HALF_GAP_M))
+        self.chain(trunk.feeding, self.track(mode, away, (trunk.level, branch.level)), branch.draining)
+        beside = trunk.pose.moved(200, _HALF_GAP_M + 2 * TRACK_SPACING_M)
+        over = self.track(
+            mode, reverse(connect(*beside, *start.moved(0, _HALF_GAP_M))), (branch.level, branch.level)
+        )
+        ramp_shape = reverse(connect(*trunk.pose.moved(0, _HALF_GAP_M), *beside))
+        ramp = self.track(mode, ramp_shape, (branch.level, trunk.level))
+        self.chain(branch.feeding, over, ramp, trunk.draining)
+        self.signal(ramp, ramp.length_mm - 2 * SIGNAL_BEFORE_SWITCH_MM)
+
+
+class DoubleTrack:
+    """Side 0 runs toward higher offsets of the centre line, and side 1 back."""
+
+    def __init__(self, works: Works, mode: Mode, shape: Shape, joints: dict[int, int]) -> None:
+        """`joints` gives the level at each offset where one track meets the next, the two ends included."""
+        self._works, self._shape, self._levels = works, shape, joints
+        self._joints_mm = sorted(joints)
+        self.sides: tuple[list[Track], list[Track]] = ([], [])
+        for low, high in itertools.pairwise(self._joints_mm):
+            part = cut(shape, low, high)
+            self.sides[0].append(works.track(mode, parallel(part, -_HALF_GAP_M), (joints[low], joints[high])))
+            self.sides[1].append(
+                works.track(mode, reverse(parallel(part, _HALF_GAP_M)), (joints[high], joints[low]))
+            )
+        works.chain(*self.sides[0])
+        works.chain(*self.sides[1][::-1])
+
+    def mouth(self, offset_mm: int, end: int) -> Mouth:
+        """The joint at an offset, looking toward one end."""
+        pose, at = point_at(self._shape, offset_mm), self._joints_mm.index(offset_mm)
+        if end:
+            return Mouth(pose, self._levels[offset_mm], self.sides[0][at - 1], self.sides[1][at - 1])
+        return Mouth(pose.turned_round(), self._levels[offset_mm], self.sides[1][at], self.sides[0][at])
+
+    def platform(self, side: int, station_id: int, middle_mm: int, metres: int) -> Berth:
+        track, offset_mm = self._locate(side, middle_mm)
+        return self._works.platform(station_id, track, offset_mm - 500 * metres, offset_mm + 500 * metres)
+
+    def signals(self, side: int, offsets_mm: Iterable[int]) -> None:
+        for offset_mm in offsets_mm:
+            self._works.signal(*self._locate(side, offset_mm))
+
+    def _locate(self, side: int, offset_mm: int) -> tuple[Track, int]:
+        at = bisect.bisect_right(self._joints_mm, offset_mm) - 1
+        low, high = self._joints_mm[at : at + 2]
+        track = self.sides[side][at]
+        return track, track.length_mm * (high - offset_mm if side else offset_mm - low) // (high - low)
