@@ -1,4 +1,4 @@
-"""The four kinds of part that make up the interface: tools, panels, inspector tabs and menu actions.
+"""The parts that make up the interface: tools, panels, inspector tabs, menu actions and watchers.
 
 To add one, subclass it in any module under `game/ui/tools/` or `game/ui/panels/` and give it a `title`. It is
 found by scanning. Each game makes its own instances, so a part may keep what it likes on `self`.
@@ -7,6 +7,7 @@ A `Refusal` raised in any method is shown to the player. Any other error is show
 goes on. Sizes and screen positions are in points, from the top left: ImGui scales them.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -77,7 +78,10 @@ class Tool(Part):
         """ImGui widgets for the card beside the toolbar. A tool that leaves this alone has no card."""
 
     def hover(self, pointer: Pointer) -> None:
-        """The pointer moved over the map, or the view, the options or the world changed: preview here."""
+        """The pointer moved over the map, or the view, the options or the world changed: preview here.
+
+        A `Refusal` raised here is shown quietly by the cursor.
+        """
 
     def click(self, pointer: Pointer) -> None:
         """The left button went down and up with no drag."""
@@ -111,6 +115,7 @@ class Panel(Part):
     # Where it is opened from: "bar" is a button in the top bar, "more" the top bar's list of further panels,
     # "menu" the game menu, and "" only `ui.open_panel`.
     place: ClassVar[str] = "more"
+    on_start_menu: ClassVar[bool] = False
 
     def opened(self) -> None:
         pass
@@ -123,7 +128,7 @@ class Panel(Part):
 
 
 class Tab(Part):
-    """A page of the inspector, which is 340 points wide. Tabs with one title and kind must not repeat."""
+    """A page of the inspector, which is 340 points wide."""
 
     kind: ClassVar[type]  # the class of entity that it shows, such as `Train`
 
@@ -138,3 +143,19 @@ class Action(Part):
 
     def run(self) -> None:
         pass
+
+
+@dataclass(frozen=True)
+class Alert:
+    text: str
+    subject: int = 0  # the entity that it is about, which a click shows
+    urgent: bool = False
+    remedy: tuple[str, Callable[[], None]] | None = None  # a button's label, and what it does
+
+
+class Watcher(Part):
+    """A source of the top bar's alerts. They are grouped, and muted, by its title."""
+
+    def alerts(self) -> Sequence[Alert]:
+        """What is wrong now. It is asked twice a second."""
+        return ()

@@ -1,0 +1,275 @@
+"""The window: its frame, and what outlasts any one game."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import moderngl
+from imgui_bundle import imgui, implot
+from PIL import Image
+from pyglet import gl as opengl
+
+from game.build.spatial import TrackIndex
+from game.core.errors import Refusal
+from game.core.paths import data_folder
+from game.engine.engine import Engine
+from game.render.basemap.layer import BasemapLayer
+from game.render.map_view import MapView
+from game.render.options import MapOptions
+from game.ui import discovery, theme
+from game.ui.chrome.screen import Screen
+from game.ui.context import Context
+from game.ui.dialogs import Dialog, Question, draw_dialog
+from game.ui.file_picker import FilePicker
+from game.ui.guard import Guard, signature
+from game.ui.imgui_input import ImguiInput
+from game.ui.imgui_renderer import ImguiRenderer
+from game.ui.settings import Settings, load_settings, save_settings
+from game.ui.window import ui_scale
+
+_SHORTEST_FRAME_S = 1 / 125  # where the driver ignores vsync, the rest of the time belongs to the sim
+_HIDDEN_FRAME_S = 0.1
+
+
+class App:
+    ui: Context
+    screen: Screen
+
+    def __init__(
+        self, window: Any, gl: moderngl.Context, engine: Engine | None, *, personal: bool = True
+    ) -> None:
+        """With no `engine` it shows the start menu. Unless `personal`, it ignores settings and layout on disk."""
+        self.window, self.gl = window, gl
+        self.dialogs: list[Dialog] = []
+        self.errors: dict[object, Exception] = {}  # each fault of the interface, once
+        self.running = True
+        self.settings = self._read_settings() if personal else Settings()
+        self._start_imgui(personal)
+        self.renderer = ImguiRenderer(self.gl)
+        self.input = ImguiInput(self.window)
+        self.view = MapView(self.gl, BasemapLayer(self.gl))
+        self.canvas = self.gl.simple_framebuffer(self.window.get_framebuffer_size())
+        self._next_game: Callable[[], None] | None = None
+        self._closing: list[threading.Thread] = []
+        self._hidden = False
+        self._begin(engine or self.empty_game(), None, on_start_menu=engine is None)
+        self.window.push_handlers(self)
+
+    @property
+    def threads(self) -> int | None:
+        return self.settings.threads or None
+
+    def empty_game(self) -> Engine:
+        return Engine.new(threads=self.threads)
+
+    def run(self) -> None:
+        last = time.perf_counter()
+        while self.running:
+            started = time.perf_counter()
+            self.frame(started - last, paint=not self._hidden)
+            last = started
+            shortest = _HIDDEN_FRAME_S if self._hidden else _SHORTEST_FRAME_S
+            time.sleep(max(shortest - (time.perf_counter() - started), 0))
+
+    def frame(self, seconds: float, *, paint: bool = True) -> None:
+        self.window.switch_to()
+        self.window.dispatch_events()
+        if self._next_game:
+            begin, self._next_game = self._next_game, None
+            begin()
+        width, height = (max(side, 1) for side in self.window.get_framebuffer_size())
+        scale = ui_scale(self.window, self.settings.ui_scale)
+        self.input.start_frame(seconds, (width, height), scale)
+        self.ui.camera.resize(width, height, scale)
+        imgui.new_frame()
+        self._lay_out(seconds)
+        imgui.render()
+        self.input.show_cursor()
+        self.renderer.serve_textures()
+        if paint:
+            self._paint(width, height)
+
+    def picture(self) -> Image.Image:
+        """The last frame painted."""
+        image = Image.frombytes("RGB", self.canvas.size, self.canvas.read())
+        return image.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+
+    def paint_map(self) -> None:
+        """The map alone, on the canvas."""
+        self.canvas.use()
+        self.view.draw(self.ui.camera, self.ui.snapshot, self.ui.engine.step_fraction())
+
+    def open_game(
+        self,
+        engine: Engine,
+        then: Callable[[Context], None] | None = None,
+        *,
+        index: TrackIndex | None = None,
+        on_start_menu: bool = False,
+    ) -> None:
+        """Replace the game, before the next frame. Nothing is asked: see `game.ui.games`."""
+
+        def swap() -> None:
+            self._end_game()
+            self._begin(engine, index, on_start_menu)
+            if then:
+                then(self.ui)
+
+        self._next_game = swap
+
+    def retire(self, engine: Engine) -> None:
+        """Close an engine without waiting for it: it may be compiling or saving."""
+        self._closing.append(threading.Thread(target=engine.close, name="Closing a game"))
+        self._closing[-1].start()
+
+    def close(self) -> None:
+        self.window.switch_to()
+        self._end_game()
+        self.view.release()
+        implot.destroy_context()
+        imgui.destroy_context()
+        self.window.close()
+        for thread in self._closing:
+            thread.join()
+
+    def guard(self, doing: str) -> Guard:
+        return Guard(doing, self.report)
+
+    def report(self, doing: str, error: Exception) -> None:
+        if isinstance(error, Refusal):
+            self.ui.refuse(error)
+        elif signature(error) not in self.errors:
+            self.errors[signature(error)] = error
+            error.add_note(f"In {doing}.")
+            self.ui.engine.rescue(error)  # logs it, saves the game, and has a notice for the player
+
+    def show_dialog(self, dialog: Dialog) -> None:
+        self.dialogs.append(dialog)
+
+    def pick_file(
+        self,
+        title: str,
+        suffixes: Sequence[str],
+        done: Callable[[Path], None],
+        *,
+        save_as: str | None = None,
+        folders: bool = False,
+        start: Path | None = None,
+    ) -> None:
+        def picked(path: Path) -> None:
+            if start is None:
+                self.settings.last_folder = str(path.parent)
+                self.keep_settings()
+            done(path)
+
+        last = Path(self.settings.last_folder or Path.home())
+        folder = start or (last if last.is_dir() else Path.home())
+        picker = FilePicker(
+            title, suffixes, picked, folder, self.show_dialog, save_as=save_as, folders=folders
+        )
+        self.show_dialog(picker)
+
+    def keep_settings(self) -> None:
+        """Put changed settings into effect, and write them."""
+        self.apply_settings()
+        try:
+            save_settings(self.settings)
+        except Refusal as refusal:
+            self.ui.notices.toast(str(refusal), bad=True)
+
+    def apply_settings(self) -> None:
+        self.view.options.dark = self.settings.theme == "dark"
+        theme.use(self.view.options.dark)
+        self.ui.engine.autosave_every_s = self.settings.autosave_minutes * 60
+
+    def on_close(self) -> bool:
+        for dialog in self.dialogs:
+            dialog.closed = True
+        self.screen.games.quit()
+        return True
+
+    def on_resize(self, width: int, height: int) -> bool:
+        return True  # pyglet's own handler sets up drawing that the game does not use
+
+    def on_hide(self) -> None:
+        self._hidden = True
+
+    def on_show(self) -> None:
+        self._hidden = False
+
+    def _read_settings(self) -> Settings:
+        with contextlib.suppress(OSError):  # a save will say what is wrong with the folder
+            data_folder().mkdir(parents=True, exist_ok=True)
+        try:
+            return load_settings()
+        except Refusal as refusal:
+            self.show_dialog(Question("Settings not loaded", f"{refusal} The defaults are in use."))
+            return Settings()
+
+    def _start_imgui(self, remember_layout: bool) -> None:
+        imgui.set_current_context(imgui.create_context())
+        implot.create_context()
+        io = imgui.get_io()
+        io.set_ini_filename(str(data_folder() / "layout.ini") if remember_layout else None)
+        io.config_error_recovery_enable_tooltip = False
+        io.config_debug_highlight_id_conflicts = False
+        io.config_windows_move_from_title_bar_only = True
+        imgui.get_current_context().config_nav_windowing_key_next = 0  # Ctrl+Tab would list the cards
+        imgui.get_current_context().config_nav_windowing_key_prev = 0
+        theme.load_fonts()
+
+    def _begin(self, engine: Engine, index: TrackIndex | None, on_start_menu: bool) -> None:
+        self.view.options = MapOptions()
+        self.view.preview(())
+        self.view.set_world(engine.world)
+        self.ui = Context(self, engine, index)
+        self.ui.camera.resize(*self.canvas.size, ui_scale(self.window, self.settings.ui_scale))
+        if box := self.view.box_of(None):
+            self.ui.camera.jump_to(*self.ui.view_of(box))
+        self.screen = Screen(self.ui, on_start_menu)
+        self.apply_settings()
+        for module, error in discovery.failures().items():
+            self.report(module, error)
+
+    def _end_game(self) -> None:
+        for job in self.ui.jobs:
+            job.cancel()
+        for panel in list(self.ui.open_panels):
+            self.ui.close_panel(panel)
+        self.ui.tool.leave()
+        self.screen.close()
+        self.retire(self.ui.engine)
+
+    def _lay_out(self, seconds: float) -> None:
+        for dialog in [dialog for dialog in self.dialogs if dialog.closed]:
+            self.dialogs.remove(dialog)
+            dialog.release()
+        with self.guard("the map"):
+            self.ui.catch_up()
+            self.view.ask_line_paths(self.ui.ask)
+        self.screen.draw(seconds)
+        if self.dialogs:
+            dialog = self.dialogs[-1]
+            with self.guard(dialog.title) as guard:
+                draw_dialog(dialog)
+            dialog.closed |= guard.error is not None and not isinstance(guard.error, Refusal)
+
+    def _paint(self, width: int, height: int) -> None:
+        if self.canvas.size != (width, height):
+            for old in (*self.canvas.color_attachments, self.canvas.depth_attachment, self.canvas):
+                old.release()
+            self.canvas = self.gl.simple_framebuffer((width, height))
+        try:
+            self.paint_map()
+        except Exception as error:
+            self.report("drawing the map", error)
+        self.canvas.use()
+        self.renderer.draw(imgui.get_draw_data(), self.canvas)
+        # moderngl never learns the window's new size, so its own copy would be cut short.
+        opengl.glBindFramebuffer(opengl.GL_DRAW_FRAMEBUFFER, 0)
+        whole = (0, 0, width, height)
+        opengl.glBlitFramebuffer(*whole, *whole, opengl.GL_COLOR_BUFFER_BIT, opengl.GL_NEAREST)
+        self.window.flip()

@@ -1,0 +1,1 @@
+"""The fixed furniture of the window: bars, menus and the inspector."""

@@ -1,0 +1,179 @@
+"""One game's screen: lays out the furniture and the open panels, and routes the keys."""
+
+from imgui_bundle import imgui
+
+from game.ui import theme, widgets
+from game.ui.chrome import toolbar
+from game.ui.chrome.inspector import Inspector
+from game.ui.chrome.map_buttons import draw_map_buttons
+from game.ui.chrome.start_menu import StartMenu
+from game.ui.chrome.top_bar import TopBar
+from game.ui.context import Context
+from game.ui.games import Games
+from game.ui.guard import describe
+from game.ui.jobs import progress_row
+from game.ui.map_input import MapInput
+from game.ui.parts import Panel
+from game.ui.shortcuts import Shortcut, Shortcuts
+
+_ANY_POPUP = imgui.PopupFlags_.any_popup
+
+
+class Screen:
+    def __init__(self, ui: Context, on_start_menu: bool) -> None:
+        self.ui = ui
+        self.games = Games(ui)
+        self.map_input = MapInput(ui)
+        self.inspector = Inspector(ui)
+        self.top_bar = TopBar(ui, self.games)
+        self.start_menu = StartMenu(ui, self.games) if on_start_menu else None
+        own = [
+            Shortcut("Search", "Map", "Ctrl+F", self.top_bar.search.focus),
+            Shortcut("Save", "Game", "Ctrl+S", self.games.save),
+            Shortcut("Save as", "Game", "Ctrl+Shift+S", self.games.save_as),
+            Shortcut("Load", "Game", "Ctrl+O", self.games.choose_save),
+        ]
+        self.shortcuts = Shortcuts(ui, own)
+        self._failure_shown = False
+
+    @property
+    def map_right(self) -> float:
+        """Where the inspector cuts the map off."""
+        return imgui.get_io().display_size.x - theme.INSPECTOR_WIDTH * bool(self.ui.selection)
+
+    def draw(self, seconds: float) -> None:
+        ui, guard = self.ui, self.ui.app.guard
+        if self.start_menu and ui.revision:  # an import has filled the empty game
+            self.leave_start_menu()
+        ui.hovered = set()
+        with guard("a shortcut"):
+            self._use_keys()
+        with guard(f"the {ui.tool.title} tool"):
+            self.map_input.move_camera(seconds, set() if ui.app.dialogs else ui.app.input.held)
+            self.map_input.use_mouse(tools=not self.start_menu)
+        if self.start_menu:
+            with guard("the start menu"):
+                self.start_menu.draw()
+        else:
+            self._draw_game()
+        for panel in list(ui.open_panels):
+            self._draw_panel(panel)
+        with guard("the map"):
+            ui.view.highlight([ui.selection, *ui.marked] if ui.selection else ui.marked, ui.hovered)
+            self._draw_progress()
+            self._pass_on_news()
+            ui.notices.draw(self.map_right / 2, theme.TOP_BAR_HEIGHT + theme.MARGIN)
+
+    def leave_start_menu(self) -> None:
+        self.close()
+        self.start_menu = None
+
+    def close(self) -> None:
+        if self.start_menu:
+            self.start_menu.close()
+
+    def _draw_game(self) -> None:
+        ui, guard = self.ui, self.ui.app.guard
+        with guard("the top bar"):
+            self.top_bar.draw(self.shortcuts)
+        with guard("the toolbar"):
+            toolbar.draw_toolbar(ui, self.shortcuts)
+            draw_map_buttons(ui, self.shortcuts, self.map_right)
+        with guard(f"the {ui.tool.title} tool"):
+            self.map_input.draw_overlay()
+            toolbar.draw_hint(ui.tool.hint(), self.map_right)
+        with guard(f"the {ui.tool.title} tool"):
+            toolbar.draw_tool_options(ui)
+        with guard("the inspector"):
+            self.inspector.draw()
+
+    def _draw_panel(self, panel: Panel) -> None:
+        ui, screen = self.ui, imgui.get_io().display_size
+        largest = (screen.x - 2 * theme.MARGIN, screen.y - theme.TOP_BAR_HEIGHT - 2 * theme.MARGIN)
+        cascade = 28 * (ui.open_panels.index(panel) if panel in ui.open_panels else 0)
+        corner = (
+            toolbar.TOOLBAR_RIGHT + theme.MARGIN + cascade,
+            theme.TOP_BAR_HEIGHT + theme.MARGIN + cascade,
+        )
+        if panel.place == "menu":
+            corner = ((screen.x - panel.size[0]) / 2, (screen.y + theme.TOP_BAR_HEIGHT - panel.size[1]) / 2)
+        imgui.set_next_window_pos(corner, imgui.Cond_.first_use_ever)
+        imgui.set_next_window_size(panel.size, imgui.Cond_.first_use_ever)
+        imgui.set_next_window_size_constraints((260, 160), largest)
+        with ui.app.guard(f"the {panel.title} panel"):
+            with theme.font(bold=True):
+                imgui.push_style_var(imgui.StyleVar_.frame_padding, (14, 10))
+                name = f"{panel.icon}  {panel.title}###{panel.title}"
+                _, stays_open = imgui.begin(name, True, imgui.WindowFlags_.no_collapse)
+                imgui.pop_style_var()
+            _keep_on_screen()
+            with ui.app.guard(f"the {panel.title} panel") as guard:
+                panel.draw()
+            if guard.error:
+                widgets.warning(describe(guard.error))
+            imgui.end()
+            if not stays_open:
+                ui.close_panel(panel)
+
+    def _draw_progress(self) -> None:
+        engine, jobs = self.ui.engine, [job for job in self.ui.jobs if job.visible]
+        if not (jobs or engine.busy):
+            return
+        corner = (self.map_right - 2 * theme.MARGIN - 42, imgui.get_io().display_size.y - 56)
+        with widgets.card("Progress", corner, pivot=(1, 1), size=(330, 0)):
+            if engine.busy:
+                progress_row(engine.busy, "", engine.progress)
+            for position, job in enumerate(jobs):
+                imgui.push_id(position)
+                job.draw()
+                imgui.pop_id()
+
+    def _pass_on_news(self) -> None:
+        engine = self.ui.engine
+        for notice in engine.take_notices():
+            self.ui.notices.toast(notice, bad=True)
+        if engine.failure and not self._failure_shown:
+            self._failure_shown = True
+            self.ui.tell("The simulation has stopped", engine.failure)
+
+    def _use_keys(self) -> None:
+        ui = self.ui
+        if imgui.is_mouse_released(0) or imgui.is_any_item_active():
+            self.map_input.refresh()
+        for chord in ui.app.input.chords:
+            self.map_input.refresh()
+            if self.shortcuts.capturing or imgui.get_io().want_text_input:
+                continue
+            if chord == "Esc":
+                self._back_out()
+            elif ui.app.dialogs or (self.start_menu and chord != self.shortcuts.key("Help")):
+                continue
+            elif not ui.tool.key_press(chord):
+                self.shortcuts.press(chord)
+
+    def _back_out(self) -> None:
+        """Esc undoes the innermost thing that is open."""
+        ui = self.ui
+        if ui.app.dialogs:
+            ui.app.dialogs[-1].closed = True
+        elif imgui.is_popup_open("", _ANY_POPUP):
+            imgui.internal.close_popups_except_modals()
+        elif not self.start_menu and self.map_input.back():
+            return
+        elif ui.open_panels:
+            ui.close_panel(ui.open_panels[-1])
+        elif self.start_menu:
+            self.start_menu.back()
+        elif ui.selection or ui.following:
+            ui.selection = ui.following = 0
+        else:
+            self.top_bar.open_menu()
+
+
+def _keep_on_screen() -> None:
+    """A remembered place may belong to a larger window, and nothing may hide under the top bar."""
+    corner, size, screen = imgui.get_window_pos(), imgui.get_window_size(), imgui.get_io().display_size
+    x = max(min(corner.x, screen.x - size.x), 0)
+    y = max(min(corner.y, screen.y - size.y), theme.TOP_BAR_HEIGHT)
+    if (x, y) != (corner.x, corner.y) and not imgui.is_mouse_down(0):
+        imgui.set_window_pos((x, y))

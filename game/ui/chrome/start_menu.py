@@ -1,0 +1,239 @@
+"""The menu that the game opens with, over the live map."""
+
+import secrets
+
+from imgui_bundle import ImVec2, imgui
+
+from game.engine.engine import Engine
+from game.engine.recovery import CrashedGame, crashed_games
+from game.geo.places import Place, nearest_place
+from game.geo.projection import from_map, to_map
+from game.geo.zones import utc_offset_s
+from game.ui import discovery, fields, theme, widgets
+from game.ui.chrome.search import PlaceFinder, result_row, zoom_for
+from game.ui.context import Context
+from game.ui.games import Games
+from game.ui.parts import Action, Panel
+from game.ui.save_list import SaveList
+from game.ui.widgets import icons
+from game.world.rules import RULES_ID, Rules
+
+_WIDTH = 400
+_PADDING = 26
+_LOGO_COLOURS = (0xE5484D, 0xF5A524, 0x2F80ED)
+_TOWN_ZOOM = 9.0  # nearer than this, the player has chosen a place by hand
+_SUGGESTIONS = tuple(
+    Place(name, country, round(lon * 1e7), round(lat * 1e7), 2_000_000)
+    for name, country, lon, lat in (
+        ("London", "United Kingdom", -0.126, 51.509),
+        ("New York", "United States", -73.98, 40.74),
+        ("Paris", "France", 2.349, 48.857),
+        ("São Paulo", "Brazil", -46.636, -23.548),
+        ("Tokyo", "Japan", 139.74, 35.68),
+    )
+)
+
+
+class StartMenu:
+    def __init__(self, ui: Context, games: Games) -> None:
+        self.ui, self.games = ui, games
+        self._page = self._draw_home
+        self._saves = SaveList(ui)
+        self._crashed = crashed_games()
+        self._new_game = _NewGameForm(ui, games)
+        self._autosaves = False
+
+    def draw(self) -> None:
+        tallest = imgui.get_io().display_size.y - 48
+        imgui.set_next_window_size_constraints((_WIDTH, 0), (_WIDTH, tallest))
+        place, behind = (32, tallest / 2 + 24), imgui.WindowFlags_.no_bring_to_front_on_focus
+        padding = (_PADDING, _PADDING)
+        with widgets.card(
+            "Start", place, pivot=(0, 0.5), size=(_WIDTH, 0), padding=padding, rounding=16, flags=behind
+        ):
+            self._page()
+
+    def back(self) -> None:
+        self._page = self._draw_home
+
+    def close(self) -> None:
+        self._saves.close()
+
+    def _draw_home(self) -> None:
+        ui = self.ui
+        _draw_logo()
+        if self._crashed:
+            self._draw_recovery(self._crashed[0])
+        elif recent := [each for each in self._saves.shelf("Saved games") if each.summary]:
+            widgets.section("Continue")
+            if self._saves.draw_row(recent[0], own=True, dated=True):
+                self.games.load(recent[0].path)
+        imgui.dummy((0, 2))
+        if _big_button("New game", icons.ICON_FA_PLUS, primary=True):
+            self._page = self._draw_new_game
+        if _big_button("Load", icons.ICON_FA_FOLDER_OPEN):
+            self._page = self._draw_saves
+        if _big_button("Examples", icons.ICON_FA_MAP):
+            self._page = self._draw_examples
+        for action in discovery.parts(Action):
+            if action.on_start_menu and _big_button(action.title, action.icon, tip=action.about):
+                ui.part(action).run()
+        imgui.dummy((0, 2))
+        for panel in discovery.parts(Panel):
+            if panel.on_start_menu:
+                if widgets.button(panel.title, panel.icon, flat=True):
+                    ui.open_panel(panel)
+                imgui.same_line(0, 2)
+        widgets.align_right(66)
+        if widgets.button("Quit", icons.ICON_FA_POWER_OFF, flat=True):
+            self.games.quit()
+
+    def _draw_recovery(self, crashed: CrashedGame) -> None:
+        widgets.warning(
+            f"{crashed.summary.name} was not closed properly. It can be recovered, with its last edits."
+        )
+        imgui.indent(24)
+        if widgets.button("Recover", primary=True):
+            threads = self.ui.app.threads
+            self.games.open_with("Recovering", lambda: Engine.recover(crashed, threads=threads))
+        imgui.same_line()
+        if widgets.button("Discard"):
+            message = f"What was not saved of {crashed.summary.name} will be lost."
+            self.ui.confirm(
+                "Discard this game?", message, "Discard it", lambda: self._crashed.pop(0).discard()
+            )
+        imgui.unindent(24)
+
+    def _draw_title(self, title: str) -> None:
+        if widgets.icon_button(icons.ICON_FA_ARROW_LEFT, "Back", size=30):
+            self.back()
+        imgui.same_line()
+        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + 4)
+        widgets.heading(title)
+        imgui.dummy((0, 2))
+
+    def _draw_new_game(self) -> None:
+        self._draw_title("New game")
+        self._new_game.draw()
+
+    def _draw_saves(self) -> None:
+        self._draw_title("Load")
+        shelves = ["Saved games", "Autosaves"]
+        self._autosaves = bool(widgets.tab_strip(shelves, self._autosaves))
+        self._draw_shelf(shelves[self._autosaves], 240)
+        if widgets.button("Browse", icons.ICON_FA_FOLDER_OPEN, width=-1):
+            self.games.browse()
+
+    def _draw_examples(self) -> None:
+        self._draw_title("Examples")
+        self._draw_shelf("Examples", 170)
+
+    def _draw_shelf(self, shelf: str, reserved: float) -> None:
+        wanted = max(len(self._saves.shelf(shelf)), 2) * 82
+        if path := self._saves.draw(shelf, min(wanted, imgui.get_io().display_size.y - reserved)):
+            self.games.load(path)
+
+
+class _NewGameForm:
+    """The game starts wherever the map is looking."""
+
+    def __init__(self, ui: Context, games: Games) -> None:
+        self._ui, self._games = ui, games
+        self._finder = PlaceFinder(ui, len(_SUGGESTIONS))
+        self._query = self._name = ""
+        self._place: Place | None = None
+        self._sandbox = self._left_hand = False
+
+    def draw(self) -> None:
+        self._draw_places()
+        imgui.separator()
+        default_name = self._default_name()
+        self._name = imgui.input_text_with_hint(fields.label("Name"), default_name, self._name)[1][:120]
+        fields.label("Money")
+        self._sandbox = bool(widgets.segmented("Money", ["Limited", "Sandbox"], self._sandbox))
+        fields.label("Trains keep")
+        self._left_hand = not widgets.segmented("Side", ["Left", "Right"], not self._left_hand)
+        imgui.dummy((0, 2))
+        if _big_button("Start building", icons.ICON_FA_PLAY, primary=True):
+            self._start(self._name.strip() or default_name)
+
+    def _draw_places(self) -> None:
+        self._query = widgets.search_box("Place", self._query, "Find a town or city")[:200]
+        entered = imgui.is_item_deactivated() and "Enter" in self._ui.app.input.chords
+        query = self._query.strip()
+        places = self._finder.find(query) if query else _SUGGESTIONS
+        imgui.begin_child("Places", (0, 28 * len(_SUGGESTIONS)))
+        for position, place in enumerate(places):
+            imgui.push_id(position)
+            picked = result_row(icons.ICON_FA_CITY, place.name, place.country, place == self._place)
+            if picked or (entered and not position):
+                self._place = place
+                self._ui.fly_to(place.lon, place.lat, zoom_for(place))
+            imgui.pop_id()
+        if not places and self._finder.query == query:
+            widgets.muted("No place has that name. You can also drag the map to anywhere on Earth.")
+        imgui.end_child()
+
+    def _view(self) -> tuple[float, float, float]:
+        camera, place = self._ui.camera, self._place
+        if place and camera.moving:
+            x, y = to_map(place.lon, place.lat)
+            return x, y, zoom_for(place)
+        return camera.x, camera.y, camera.zoom
+
+    def _default_name(self) -> str:
+        x, y, zoom = self._view()
+        if self._place and (
+            self._ui.camera.moving or self._ui.camera.box().holds(*to_map(*self._place[2:4]))
+        ):
+            return f"{self._place.name} Railway"
+        if zoom < _TOWN_ZOOM:
+            return Rules(RULES_ID).name
+        lon, lat = from_map(round(x, -3), round(y, -3))
+        return self._ui.cached(("town", lon, lat), lambda: f"{nearest_place(lon, lat).name} Railway")
+
+    def _start(self, name: str) -> None:
+        x, y, zoom = self._view()
+        rules = Rules(
+            RULES_ID,
+            name,
+            seed=secrets.randbelow(1 << 31),
+            home_offset_s=utc_offset_s(*from_map(x, y)),
+            left_hand_running=self._left_hand,
+            sandbox=self._sandbox,
+        )
+        self._games.start_new(rules, lambda ui: ui.camera.jump_to(x, y, zoom))
+
+
+def _big_button(label: str, icon: str, primary: bool = False, tip: str = "") -> bool:
+    corner = imgui.get_cursor_screen_pos()
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (46, 11))
+    imgui.push_style_var(imgui.StyleVar_.button_text_align, (0, 0.5))
+    with theme.font(17, bold=primary):
+        pressed = widgets.button(label, primary=primary, width=-1)
+        ink = theme.packed(0xFFFFFF if primary else theme.colours.muted)
+        imgui.get_window_draw_list().add_text(
+            corner + ImVec2(24 - imgui.calc_text_size(icon).x / 2, 11), ink, icon
+        )
+    imgui.pop_style_var(2)
+    widgets.tooltip(tip)
+    return pressed
+
+
+def _draw_logo() -> None:
+    """Three lines that gather to run through one interchange."""
+    corner, draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+    for lane, colour in enumerate(_LOGO_COLOURS):
+        bend = 2.5 * lane
+        course = ((0, 34), (9 + bend, 34), (33 + bend, 10), (58, 10))
+        points = [corner + ImVec2(x, y + 6.2 * lane - 3) for x, y in course]
+        draw.add_polyline(points, theme.packed(colour), 4.5, 0)
+    hub = (corner + ImVec2(42, 2), corner + ImVec2(52, 25))
+    draw.add_rect_filled(*hub, theme.packed(0xFFFFFF), 5)
+    draw.add_rect(*hub, theme.packed(0x14181F), 5, 2)
+    imgui.dummy((66, 48))
+    imgui.same_line()
+    with theme.font(46, bold=True):
+        imgui.text("Throughline")
+    widgets.muted("Build and run a railway, anywhere on Earth.")
+    imgui.dummy((0, 4))

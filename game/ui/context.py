@@ -1,0 +1,292 @@
+"""What every tool, panel and tab gets as `self.ui`: one game, and the ways to show and change it."""
+
+import functools
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy as np
+from imgui_bundle import imgui
+
+from game.build.spatial import TrackIndex
+from game.core.errors import Refusal
+from game.core.records import Row
+from game.edits.commands import Applied, Command
+from game.edits.draft import Draft
+from game.engine.engine import Engine
+from game.geo.projection import to_map
+from game.render.camera import Box, Camera, units_per_point
+from game.sim.snapshot import Snapshot
+from game.ui import discovery, theme
+from game.ui.dialogs import Answer, Question
+from game.ui.jobs import Job, Progress
+from game.ui.notices import Notices
+from game.ui.parts import Panel, Part, Pointer, Tab, Tool
+from game.ui.questions import Questions
+from game.ui.units import Units
+from game.world.references import Entity
+from game.world.world import Change, World
+
+if TYPE_CHECKING:
+    from game.ui.app import App
+
+Result = TypeVar("Result")
+AnyPart = TypeVar("AnyPart", bound=Part)
+AnyTool = TypeVar("AnyTool", bound=Tool)
+AnyPanel = TypeVar("AnyPanel", bound=Panel)
+
+_METRIC, _IMPERIAL = Units(imperial=False), Units(imperial=True)
+
+
+class Context:
+    """It lasts as long as its game. Every callback runs on the window's thread, between frames' drawing."""
+
+    def __init__(self, app: "App", engine: Engine, index: TrackIndex | None = None) -> None:
+        self.app = app
+        self.engine = engine
+        self.view = app.view
+        self.camera = Camera()
+        self.index = index or TrackIndex(engine.world)
+        self.notices = Notices()
+        self.questions = Questions(self.ask)
+        self.jobs: list[Job] = []
+        self.revision = 0  # rises whenever the world changes
+        self.selection = 0  # the id of the entity in the inspector, or 0
+        self.wanted_tab: type[Tab] | None = None
+        self.following = 0  # the id of the train that the camera follows, or 0
+        self.pointer: Pointer | None = None  # None while the mouse is not over the map
+        self.hovered: set[int] = set()  # lit on the map for this frame: add ids while drawing
+        self.marked: Sequence[int] = ()  # lit like the selection until the tool is put down
+        self.open_panels: list[Panel] = []
+        self._parts: dict[type, Part] = {}
+        self._cache: dict[Hashable, Any] = {}
+        self._due: list[Callable[[], None]] = []
+        self.tool: Tool = self.part(discovery.parts(Tool)[0])
+
+    # Reading the game
+
+    @property
+    def world(self) -> World:
+        """The window's own copy. Read it freely; change it only inside a `Draft`."""
+        return self.engine.world
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """None until the simulation is ready."""
+        return self.engine.snapshot
+
+    @property
+    def units(self) -> Units:
+        return _IMPERIAL if self.app.settings.units == "imperial" else _METRIC
+
+    def key_of(self, shortcut: str) -> str:
+        """The key that a part's title, or another shortcut's name, is bound to, if any."""
+        return self.app.screen.shortcuts.key(shortcut)
+
+    def train_view(self, train_id: int) -> Row | None:
+        """The train's row of the snapshot."""
+        if self.snapshot is None:
+            return None
+        trains = self.snapshot.trains
+        row = np.searchsorted(trains["id"], train_id)
+        return trains[row] if row < len(trains) and trains["id"][row] == train_id else None
+
+    def cached(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        """The result of `work`, kept until the world next changes."""
+        if key not in self._cache:
+            self._cache[key] = work()
+        return self._cache[key]
+
+    def ask(self, question: Callable[[Any], Result], done: Callable[[Result], None]) -> None:
+        """Run `question(simulation)` once, on the sim's thread between steps. It must return copies."""
+        self.engine.ask(question, self.later(done))
+
+    def watch(self, key: Hashable, question: Callable[[Any], Result], every_s: float = 0.5) -> Result | None:
+        """The latest answer to `question(simulation)`, or None at first. Call it each frame to keep it fresh.
+
+        `key` must hold all that the question depends on, such as ("calls", station.id).
+        """
+        return self.questions.answer(key, question, every_s, self.revision)
+
+    # Changing the game
+
+    def submit(
+        self,
+        command: Command,
+        done: Callable[[Applied], None] | None = None,
+        refused: Callable[[Refusal], None] | None = None,
+    ) -> None:
+        """`done` runs once `world` shows the change. A refusal is shown at its spot unless `refused` is given."""
+        show = functools.partial(self.refuse, near=self.pointer.at if self.pointer else None)
+        self.engine.submit(command, self.later(done) if done else None, self.later(refused or show))
+
+    def edit(
+        self, label: str, build: Callable[[Draft], Any], done: Callable[[Applied], None] | None = None
+    ) -> bool:
+        """Submit what `build(draft)` does as one step of undo. If it raises Refusal, say why and return False."""
+        try:
+            with Draft(self.world) as draft:
+                build(draft)
+                edit = draft.edit(label)
+        except Refusal as refusal:
+            self.refuse(refusal)
+            return False
+        if edit.changes:
+            self.submit(edit, done)
+        return True
+
+    def update(self, entity: Entity, label: str, **fields: Any) -> None:
+        self.edit(label, lambda draft: draft.update(entity.id, **fields))
+
+    # Showing things
+
+    def select(self, entity_id: int, *, tab: type[Tab] | None = None, show: bool = False) -> None:
+        """Open an entity in the inspector; 0 closes it. `show` also flies there."""
+        self.selection, self.wanted_tab = entity_id, tab
+        if show:
+            self.show([entity_id])
+
+    def show(self, entity_ids: Iterable[int] | None = None) -> None:
+        """Fly to these things, or to the whole railway."""
+        if box := self.view.box_of(entity_ids):
+            self.following = 0
+            self.camera.fly_to(*self.view_of(box))
+
+    def view_of(self, box: Box) -> tuple[float, float, float]:
+        """The camera's (x, y, zoom) that fits `box` in the part of the map that nothing covers."""
+        camera = self.camera
+        right, top = (
+            theme.INSPECTOR_WIDTH * bool(self.selection) * camera.scale,
+            theme.TOP_BAR_HEIGHT * camera.scale,
+        )
+        clear = Camera(
+            width=round(camera.width - right), height=round(camera.height - top), scale=camera.scale
+        )
+        x, y, zoom = clear.view_of(box)
+        units = units_per_point(zoom) / camera.scale
+        return x + right / 2 * units, y + top / 2 * units, zoom
+
+    def fly_to(self, lon: int, lat: int, zoom: float | None = None) -> None:
+        self.following = 0
+        self.camera.fly_to(*to_map(lon, lat), zoom)
+
+    def follow(self, train_id: int | None) -> None:
+        self.following = train_id or 0
+
+    def preview(self, changes: Sequence[Change], valid: bool = True) -> None:
+        """Draw changes that are not made yet, until the next preview or the tool is put down."""
+        self.view.preview(changes, valid)
+
+    def to_screen(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """The point on screen of map coordinates, given as numbers or arrays."""
+        pixel_x, pixel_y = self.camera.to_screen(x, y)
+        return pixel_x / self.camera.scale, pixel_y / self.camera.scale
+
+    def refuse(self, why: Refusal | str, near: tuple[int, int] | None = None) -> None:
+        """A bubble at the refusal's own spot; or else at `near`, in 1e-7 degrees; or else at the mouse."""
+        at = getattr(why, "at", None) or near
+        mouse = imgui.get_mouse_pos()
+        if at:
+            self.notices.point_out(str(why), lambda: self.to_screen(*to_map(*at)))
+        elif imgui.is_mouse_pos_valid():
+            self.notices.point_out(str(why), lambda: (mouse.x, mouse.y))
+        else:
+            self.notices.toast(str(why), bad=True)
+
+    def notify(self, text: str) -> None:
+        """Say that something went well."""
+        self.notices.toast(text)
+
+    def tell(self, title: str, message: str) -> None:
+        """A dialog that waits to be read."""
+        self.app.show_dialog(Question(title, message))
+
+    def confirm(self, title: str, message: str, verb: str, action: Callable[[], None]) -> None:
+        self.app.show_dialog(Question(title, message, [Answer("Cancel"), Answer(verb, action)]))
+
+    def pick_file(
+        self,
+        title: str,
+        suffixes: Sequence[str],
+        done: Callable[[Path], None],
+        *,
+        save_as: str | None = None,
+        folders: bool = False,
+    ) -> None:
+        """Ask for a file with a suffix such as ".zip"; or with `save_as`, a suggested name, where to write."""
+        self.app.pick_file(title, suffixes, done, save_as=save_as, folders=folders)
+
+    def run_job(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> Job:
+        """Run `work(progress)` on another thread, with a progress bar. Give it `world.copy()`, not `world`.
+
+        `progress(stage, fraction)` raises once the player cancels. A Refusal is shown in a dialog.
+        """
+        self.jobs.append(Job(title, work, done, functools.partial(self.job_failed, title)))
+        return self.jobs[-1]
+
+    def job_failed(self, title: str, error: Exception) -> None:
+        if not isinstance(error, Refusal):
+            raise error
+        self.tell(f"{title} failed", str(error))
+
+    # Parts
+
+    def part(self, kind: type[AnyPart]) -> AnyPart:
+        """This game's instance of a tool, panel or tab."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        return cast(AnyPart, self._parts[kind])
+
+    def use_tool(self, kind: type[AnyTool]) -> AnyTool:
+        tool, held = self.part(kind), self.tool
+        self.tool, self.marked = tool, ()
+        self.preview(())
+        held.leave()
+        tool.enter()
+        return tool
+
+    def put_tool_down(self) -> None:
+        self.use_tool(discovery.parts(Tool)[0])
+
+    def open_panel(self, kind: type[AnyPanel]) -> AnyPanel:
+        panel = self.part(kind)
+        if panel not in self.open_panels:
+            self.open_panels.append(panel)
+            panel.opened()
+        return panel
+
+    def close_panel(self, panel: Panel) -> None:
+        if panel in self.open_panels:
+            self.open_panels.remove(panel)
+            panel.closed()
+
+    def toggle_panel(self, kind: type[Panel]) -> None:
+        panel = self.part(kind)
+        self.close_panel(panel) if panel in self.open_panels else self.open_panel(kind)
+
+    # For the window
+
+    def later(self, callback: Callable[[Result], None]) -> Callable[[Result], None]:
+        """Holds an engine's callback until the map and the index have caught up with the world."""
+        return lambda value: self._due.append(lambda: callback(value))
+
+    def catch_up(self) -> None:
+        """Once a frame: take in what the engine and the jobs have done."""
+        if changes := self.engine.poll():
+            self._absorb(changes)
+        self.index.levels = (self.view.options.lowest_level, self.view.options.highest_level)
+        self.questions.forget_unread()
+        finished = [job for job in self.jobs if job.finished]
+        self.jobs = [job for job in self.jobs if job not in finished]
+        due, self._due = [*self._due, *(job.deliver for job in finished)], []
+        for callback in due:
+            with self.app.guard("finishing some work"):
+                callback()
+
+    def _absorb(self, changes: Sequence[Change]) -> None:
+        self.revision += 1
+        self._cache.clear()
+        self.selection = self.selection if self.selection in self.world.entities else 0
+        self.following = self.following if self.following in self.world.entities else 0
+        self.index.apply(changes)
+        self.view.apply(changes)

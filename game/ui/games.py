@@ -1,0 +1,107 @@
+"""Starting, saving, loading and leaving games, without ever losing unsaved work unasked."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import ImageOps
+
+from game.build.spatial import TrackIndex
+from game.engine.engine import Engine
+from game.engine.library import file_stem, saves_folder
+from game.ui.context import Context
+from game.ui.dialogs import Answer, Question
+from game.ui.jobs import Job, Progress
+from game.ui.save_list import THUMBNAIL_SIZE, LoadDialog
+from game.world.rules import Rules
+
+
+class Games:
+    def __init__(self, ui: Context) -> None:
+        self.ui = ui
+
+    def start_new(self, rules: Rules, then: Callable[[Context], None]) -> None:
+        self.ui.app.open_game(Engine.new(rules, threads=self.ui.app.threads), then)
+
+    def choose_save(self) -> None:
+        self.ui.app.show_dialog(LoadDialog(self.ui, self.load, self.browse))
+
+    def browse(self) -> None:
+        self.ui.app.pick_file("Load a game", (".sav",), self.load, start=saves_folder())
+
+    def load(self, path: Path) -> None:
+        threads = self.ui.app.threads
+        self._unless_unsaved(
+            lambda: self.open_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=threads))
+        )
+
+    def open_with(self, title: str, make_engine: Callable[[], Engine]) -> None:
+        """A game that is worth keeping stays until the new one is known to run."""
+        app, careful = self.ui.app, bool(self.ui.world.tracks)
+
+        def work(progress: Progress) -> tuple[Engine, TrackIndex]:
+            engine = make_engine()
+            try:
+                index = TrackIndex(engine.world)
+                if careful:
+                    engine.wait_until_ready()
+            except BaseException:
+                engine.close()
+                raise
+            return engine, index
+
+        job = Job(
+            title,
+            work,
+            done=lambda made: app.open_game(made[0], index=made[1]),
+            failed=lambda error: self.ui.job_failed(title, error),
+            abandoned=lambda made: app.retire(made[0]),
+        )
+        self.ui.jobs.append(job)
+
+    def save(self, then: Callable[[], None] | None = None) -> None:
+        path = self.ui.engine.path
+        self._write(path, then) if path else self.save_as(then)
+
+    def save_as(self, then: Callable[[], None] | None = None) -> None:
+        path = self.ui.engine.path
+        name = path.stem if path else file_stem(self.ui.world.rules.name)
+        folder = path.parent if path else saves_folder()
+        self.ui.app.pick_file(
+            "Save the game", (".sav",), lambda chosen: self._write(chosen, then), save_as=name, start=folder
+        )
+
+    def to_start_menu(self) -> None:
+        self._unless_unsaved(lambda: self.ui.app.open_game(self.ui.app.empty_game(), on_start_menu=True))
+
+    def quit(self) -> None:
+        self._unless_unsaved(lambda: setattr(self.ui.app, "running", False))
+
+    def _unless_unsaved(self, go_on: Callable[[], None]) -> None:
+        if not self.ui.engine.unsaved:
+            go_on()
+            return
+        answers = [
+            Answer("Cancel"),
+            Answer("Don't save", go_on),
+            Answer("Save first", lambda: self.save(go_on)),
+        ]
+        message = f"{self.ui.world.rules.name} has changed since it was last saved."
+        self.ui.app.show_dialog(Question("Save your game?", message, answers))
+
+    def _write(self, path: Path, then: Callable[[], None] | None) -> None:
+        ui = self.ui
+
+        def saved(written: Path) -> None:
+            ui.notify(f"Saved as {written.name}")
+            if then:
+                then()
+
+        refused = ui.later(lambda refusal: ui.tell("The game was not saved", str(refusal)))
+        ui.engine.save(path, ui.later(saved), refused, thumbnail=self._thumbnail())
+
+    def _thumbnail(self) -> bytes:
+        self.ui.app.paint_map()
+        picture, file = self.ui.app.picture(), io.BytesIO()
+        ImageOps.fit(picture, THUMBNAIL_SIZE, bleed=0.05).save(file, "PNG", compress_level=1)
+        return file.getvalue()

@@ -1,0 +1,59 @@
+"""What things are called, and how names are compared."""
+
+import functools
+import re
+import unicodedata
+
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from game.world.demand import Sign
+from game.world.service import Line
+from game.world.station import Platform, Station
+from game.world.stock import Train
+from game.world.track import Signal, Track
+from game.world.world import World
+
+_ICONS = {
+    Station: icons.ICON_FA_LOCATION_DOT,
+    Platform: icons.ICON_FA_LOCATION_DOT,
+    Line: icons.ICON_FA_ROUTE,
+    Train: icons.ICON_FA_TRAIN_SUBWAY,
+    Signal: icons.ICON_FA_TRAFFIC_LIGHT,
+    Track: icons.ICON_FA_ROAD,
+    Sign: icons.ICON_FA_SIGN_HANGING,
+}
+
+
+def icon_of(entity: object) -> str:
+    return _ICONS.get(type(entity), icons.ICON_FA_CIRCLE_INFO)
+
+
+def name_of(world: World, entity_id: int) -> str:
+    entity = world.entities.get(entity_id)
+    if entity is None:
+        return "(removed)"
+    if isinstance(entity, Platform):
+        return f"{world.stations[entity.station].name}, {platform_name(world, entity).lower()}"
+    return getattr(entity, "name", "") or getattr(entity, "text", "") or type(entity).__name__
+
+
+def platform_name(world: World, platform: Platform) -> str:
+    """Such as "Platform 2": by its own name, or else by its place among the station's platforms."""
+    return f"Platform {platform.name or world.dependants(platform.station, Platform).index(platform) + 1}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 train" or "1,200 trains"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def folded(text: str) -> str:
+    """Without case or accents, so that "zurich" finds Zürich."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def natural_order(text: str) -> str:
+    """A sort key that puts "Line 9" before "Line 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), folded(text))

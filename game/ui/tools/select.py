@@ -1,0 +1,72 @@
+"""The tool that is in hand when no other is: click things to inspect them."""
+
+from game.ui import overlay
+from game.ui.names import name_of
+from game.ui.parts import Pointer, Tool
+from game.ui.widgets import icons
+
+
+class SelectTool(Tool):
+    title = "Select"
+    icon = icons.ICON_FA_ARROW_POINTER
+    key = "V"
+    about = "Click a train, station, line or track to inspect it."
+    order = 0
+
+    _under = 0
+
+    def hint(self) -> str:
+        """Leads a newcomer as far as a running train, and then keeps quiet."""
+        ui, world = self.ui, self.ui.world
+        if not world.tracks:
+            return f"Zoom in on a town, then lay some track{self._key('Track')}. Drag the map to move it."
+        if len(world.stations) < 2:
+            return f"Put two or more stations on your track{self._key('Station')}."
+        if not world.lines:
+            return f"Join your stations with a line{self._key('Line')}."
+        if not world.trains:
+            return "Click your line, and buy trains for it."
+        if ui.engine.paused and not ui.selection:
+            return f"The game is paused. Press play{self._key('Pause or play')}, or click anything to inspect it."
+        return ""
+
+    def hover(self, pointer: Pointer) -> None:
+        self._under = self.thing_at(pointer)
+
+    def click(self, pointer: Pointer) -> None:
+        ui = self.ui
+        ui.select(self.thing_at(pointer))
+        if pointer.double and ui.selection in ui.world.trains:
+            ui.follow(ui.selection)
+
+    def overlay(self) -> None:
+        ui = self.ui
+        if ui.pointer and self._under in ui.world.trains and not ui.engine.paused:
+            self.hover(ui.pointer)  # it may have driven off
+        if ui.pointer and self._under in ui.world.entities:
+            ui.hovered.add(self._under)
+            if self._under not in ui.world.tracks:
+                overlay.cursor_note(name_of(ui.world, self._under))
+
+    def thing_at(self, pointer: Pointer) -> int:
+        """Small things win over the large ones that they sit on."""
+        ui, view, index = self.ui, self.ui.view, self.ui.index
+        pixel = (pointer.screen[0] * ui.camera.scale, pointer.screen[1] * ui.camera.scale)
+        spot = (pointer.x, pointer.y, pointer.reach * 0.7)
+        close_up = pointer.reach_m < 25
+        if close_up:
+            found = view.train_at(*pixel) or index.nearest_signal(*spot) or view.station_at(*pixel)
+        else:
+            found = view.station_at(*pixel) or view.train_at(*pixel)
+        if found := found or index.nearest_sign(*spot):
+            return found
+        if platform := index.nearest_platform(*spot):
+            return ui.world.platforms[platform.platform].station
+        if line := view.line_at(*pixel):
+            return line
+        track = index.nearest_track(*spot)
+        return track.track if track else 0
+
+    def _key(self, shortcut: str) -> str:
+        key = self.ui.key_of(shortcut)
+        return f" [{key}]" if key else ""

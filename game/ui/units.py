@@ -1,0 +1,43 @@
+"""Figures as the player reads them."""
+
+from dataclasses import dataclass
+
+from game.core.units import KMH_PER_MS
+
+_M_PER_MILE = 1_609.344
+_M_PER_FOOT = 0.3048
+
+
+@dataclass(frozen=True)
+class Units:
+    imperial: bool = False
+
+    @property
+    def speed_unit(self) -> str:
+        return "mph" if self.imperial else "km/h"
+
+    @property
+    def speed_factor(self) -> float:
+        """From m/s to `speed_unit`."""
+        return 3_600 / _M_PER_MILE if self.imperial else KMH_PER_MS
+
+    def speed(self, metres_per_second: float) -> str:
+        return f"{metres_per_second * self.speed_factor:.0f} {self.speed_unit}"
+
+    def distance(self, metres: float) -> str:
+        if self.imperial:
+            short, long, units = metres / _M_PER_FOOT, metres / _M_PER_MILE, ("ft", "mi")
+        else:
+            short, long, units = metres, metres / 1_000, ("m", "km")
+        if abs(metres) < 999.5:
+            return f"{short:,.0f} {units[0]}"
+        return f"{long:,.{0 if abs(long) >= 100 else 1}f} {units[1]}"
+
+    @staticmethod
+    def money(cents: int) -> str:
+        """$2.50, $12,500, $4.20 M or $1.25 bn."""
+        sign, dollars = "−" if cents < 0 else "", abs(cents) / 100
+        for size, suffix in ((1e12, "tn"), (1e9, "bn"), (1e6, "M")):
+            if dollars >= size * 0.9995:
+                return f"{sign}${dollars / size:,.{2 if dollars < 100 * size else 0}f} {suffix}"
+        return f"{sign}${dollars:,.{2 if 0 < dollars < 100 else 0}f}"
