@@ -1,4 +1,4 @@
-"""Opens extracts, in a child process: osmium holds the GIL for seconds on end, which would freeze the window."""
+"""Opens extracts, in a child process: osmium holds the GIL for seconds, which would freeze the window."""
 
 import os
 import subprocess

@@ -80,7 +80,7 @@ class _Collector:
             self._names += street_names(
                 *_line_arrays(lines), list(texts), np.array(zooms), _LONGEST_NAMED_REACH
             )
-        # Rivers and railways often trail far out of an extract, so its area is where nearly all its points are.
+        # Rivers and railways often trail far out of an extract, so its area is where most points are.
         low, high = np.quantile(np.concatenate([xy for xy, _ in shapes.values()]), [0.002, 0.998], axis=0)
         return Streets(
             Area(*from_map(*low), *from_map(*high)),

@@ -26,7 +26,8 @@ WAYS = _meaning(
         Kind.MOTORWAY: "motorway highway",
         Kind.TRUNK_ROAD: "trunk primary",
         Kind.MAIN_ROAD: "secondary tertiary major_road motorway_link trunk_link primary_link",
-        Kind.STREET: "residential unclassified living_street minor minor_road busway secondary_link tertiary_link",
+        Kind.STREET: "residential unclassified living_street minor minor_road busway "
+        "secondary_link tertiary_link",
         Kind.SERVICE_ROAD: "service pedestrian alley taxiway raceway",
         Kind.PATH: "path footway cycleway bridleway steps track pier",
         Kind.RUNWAY: "runway",

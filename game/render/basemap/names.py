@@ -9,7 +9,7 @@ import numpy as np
 from game.geo.places import gazetteer
 from game.geo.projection import from_map, to_map
 from game.geo.tiles import Name, NameKind, TileKey, VectorTile, tile_position
-from game.render.camera import Camera
+from game.render.camera import Camera, units_per_point
 from game.render.layer import Labels, TextStyle
 from game.render.palette import Palette, mixed
 

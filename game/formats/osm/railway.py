@@ -1,0 +1,60 @@
+"""The railways of an OpenStreetMap extract, as plain data. Positions are in 1e-7 degrees."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from game.core.errors import Refusal
+from game.formats.osm.reading import Progress, check_extract, read_in_child
+from game.world.track import TrackKind
+
+MOST_BYTES = 6 << 30  # of .osm.pbf: the largest European countries
+MOST_TRACK_NODES = 3_000_000
+
+
+class RailWay(msgspec.Struct, array_like=True):
+    nodes: list[tuple[int, int, int]]  # id, longitude, latitude
+    kind: TrackKind
+    one_way: int  # 1 along the way, -1 against it, or 0
+    usual_direction: int | None  # 0 if it is marked as used both ways; None if it is not marked
+    level: int
+    limit_kmh: int
+    is_service: bool  # a yard, siding, spur or crossover
+
+
+class Stop(msgspec.Struct, array_like=True):
+    """A station, or a place where trains stop."""
+
+    node: int  # 0 for a station that is drawn as an area
+    lon: int
+    lat: int
+    name: str
+    code: str
+    kind: TrackKind | None  # None if its tags do not say
+    role: Literal["station", "stop", "unknown"]  # an unknown one is a stop only if it lies on track
+
+
+class PlatformEdge(msgspec.Struct, array_like=True):
+    points: list[tuple[int, int]]  # a line along the platform, or its outline
+    number: str
+
+
+class Railway(msgspec.Struct):
+    ways: list[RailWay] = []
+    stops: list[Stop] = []
+    platforms: list[PlatformEdge] = []
+    switches: set[int] = set()  # nodes
+    crossings: set[int] = set()
+    signals: dict[int, int] = {}  # main signals: the direction along its way that each governs; 0 is both
+    skipped: dict[str, int] = {}  # how many, by what they are and why
+
+
+def read_railway(path: Path, progress: Progress | None = None) -> Railway:
+    check_extract(path, MOST_BYTES)
+    railway = msgspec.msgpack.decode(
+        read_in_child("game.formats.osm.railway_reader", path, progress), type=Railway
+    )
+    if not railway.ways:
+        raise Refusal(f"{path.name} has no railway, metro or tram track in use.")
+    return railway

@@ -1,0 +1,148 @@
+"""Reads the tags of railways. It runs as a child process."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import osmium
+
+from game.core.errors import Refusal
+from game.formats.osm.railway import MOST_TRACK_NODES, PlatformEdge, RailWay, Railway, Stop
+from game.formats.osm.reading import located_runs, opened, serve
+from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL, TOP_SPEED_KMH, TrackKind
+
+_KINDS = {
+    "rail": TrackKind.MAIN_LINE,
+    "narrow_gauge": TrackKind.MAIN_LINE,
+    "subway": TrackKind.METRO,
+    "light_rail": TrackKind.METRO,
+    "monorail": TrackKind.METRO,
+    "tram": TrackKind.TRAM,
+}
+_MODES = {
+    "tram": TrackKind.TRAM,
+    "train": TrackKind.MAIN_LINE,
+    "subway": TrackKind.METRO,
+    "light_rail": TrackKind.METRO,
+}
+_NOT_IN_USE = ("abandoned", "disused", "dismantled", "razed", "construction", "proposed")
+_NOT_MODELLED = ("funicular", "miniature", "preserved", "turntable", "traverser")
+_DIRECTIONS = {"yes": 1, "true": 1, "1": 1, "forward": 1, "-1": -1, "reverse": -1, "backward": -1, "both": 0}
+_MAIN_SIGNAL_KEYS = ("railway:signal:main", "railway:signal:combined")
+_KMH_PER_MPH = 1.609344
+_LONGEST_NAME = 120
+
+
+def read(path: Path) -> bytes:
+    railway, node_count = Railway(), 0
+    keys = osmium.filter.KeyFilter("railway", "public_transport")
+    for thing in opened(path).with_areas(osmium.filter.TagFilter(("railway", "platform"))).with_filter(keys):
+        if thing.is_node():
+            _read_node(railway, thing)
+        elif thing.is_way():
+            _read_way(railway, thing)
+            node_count += len(thing.nodes) * (thing.tags.get("railway") in _KINDS)
+        elif thing.is_area() and not thing.from_way() and thing.tags.get("railway") == "platform":
+            for ring in thing.outer_rings():
+                railway.platforms.append(
+                    PlatformEdge([(node.x, node.y) for node in ring], _text(thing.tags, "ref"))
+                )
+        if node_count > MOST_TRACK_NODES:
+            raise Refusal(f"{path.name} has over {MOST_TRACK_NODES:,} points of track. Use a smaller area.")
+    return msgspec.msgpack.encode(railway)
+
+
+def _read_node(railway: Railway, node: Any) -> None:
+    tags, what = node.tags, node.tags.get("railway")
+    if what == "switch":
+        railway.switches.add(node.id)
+    elif what == "railway_crossing":
+        railway.crossings.add(node.id)
+    elif what == "signal":
+        direction = _DIRECTIONS.get(tags.get("railway:signal:direction"))
+        if direction is not None and any(key in tags for key in _MAIN_SIGNAL_KEYS):
+            railway.signals[node.id] = direction
+        else:
+            _skip(railway, "signals that are not marked as main signals with a direction")
+    elif node.location.valid() and (stop := _stop(node.id, node.location.x, node.location.y, tags)):
+        railway.stops.append(stop)
+
+
+def _read_way(railway: Railway, way: Any) -> None:
+    tags, what = way.tags, way.tags.get("railway")
+    if what in _NOT_IN_USE:
+        _skip(railway, "ways of track that is disused, removed or not yet built")
+    elif what in _NOT_MODELLED:
+        _skip(railway, "ways of funiculars, turntables and museum or miniature railways")
+    elif what in _KINDS and tags.get("area") != "yes":
+        runs = located_runs(way)
+        if sum(map(len, runs)) < len(way.nodes):
+            _skip(railway, "parts of ways whose points are not in the extract")
+        railway.ways += [_rail_way(run, _KINDS[what], tags) for run in runs]
+    elif what in ("platform", "platform_edge"):
+        railway.platforms += [
+            PlatformEdge([node[1:] for node in run], _text(tags, "ref")) for run in located_runs(way)
+        ]
+    elif what in ("station", "halt"):
+        for run in located_runs(way)[:1]:
+            lon, lat = (sum(node[axis] for node in run) // len(run) for axis in (1, 2))
+            railway.stops += filter(None, [_stop(0, lon, lat, tags)])
+
+
+def _rail_way(nodes: list[tuple[int, int, int]], kind: TrackKind, tags: Any) -> RailWay:
+    limit_kmh = speed_kmh(tags.get("maxspeed") or tags.get("maxspeed:forward") or "")
+    is_fast = tags.get("highspeed") == "yes" or limit_kmh > TOP_SPEED_KMH[TrackKind.MAIN_LINE]
+    return RailWay(
+        nodes,
+        TrackKind.HIGH_SPEED if kind == TrackKind.MAIN_LINE and is_fast else kind,
+        _DIRECTIONS.get(tags.get("oneway"), 0),
+        _DIRECTIONS.get(tags.get("railway:preferred_direction"), 0 if tags.get("oneway") == "no" else None),
+        _level(tags),
+        limit_kmh,
+        "service" in tags,
+    )
+
+
+def speed_kmh(text: str) -> int:
+    """The first figure of a `maxspeed`, such as "80", "60 mph" or "100;80"; 0 if there is none."""
+    match = re.match(r"\s*(\d{1,3})(?:\.\d+)?\s*(mph)?(?!\d)", text)
+    return min(round(int(match[1]) * (_KMH_PER_MPH if match[2] else 1)), 1_000) if match else 0
+
+
+def _level(tags: Any) -> int:
+    match = re.match(r"[-+]?\d{1,2}", tags.get("layer", ""))
+    layer = int(match[0]) if match else 0
+    if tags.get("tunnel", "no") not in ("no", "building_passage"):
+        return max(min(layer, -1), LOWEST_LEVEL)
+    # A layer alone says only what passes over what, as in a cutting or on a bank.
+    return min(max(layer, 1), HIGHEST_LEVEL) if tags.get("bridge", "no") != "no" else 0
+
+
+def _stop(node: int, lon: int, lat: int, tags: Any) -> Stop | None:
+    what = tags.get("railway")
+    if tags.get("disused") == "yes" or tags.get("abandoned") == "yes" or tags.get("station") in _NOT_MODELLED:
+        return None
+    kind = _MODES.get(tags.get("station")) or next(
+        (_MODES[mode] for mode in _MODES if tags.get(mode) == "yes"), None
+    )
+    name, code = _text(tags, "name"), _text(tags, "railway:ref") or _text(tags, "uic_ref")
+    if what in ("station", "halt"):
+        return Stop(node, lon, lat, name, code, kind, "station")
+    if what in ("stop", "tram_stop"):
+        return Stop(node, lon, lat, name, "", TrackKind.TRAM if what == "tram_stop" else kind, "stop")
+    if tags.get("public_transport") == "stop_position" and (kind is not None or tags.get("bus") != "yes"):
+        return Stop(node, lon, lat, name, "", kind, "unknown")
+    return None
+
+
+def _text(tags: Any, key: str) -> str:
+    return " ".join(tags.get(key, "").split())[:_LONGEST_NAME]
+
+
+def _skip(railway: Railway, what: str) -> None:
+    railway.skipped[what] = railway.skipped.get(what, 0) + 1
+
+
+if __name__ == "__main__":
+    serve(read)
