@@ -1,0 +1,160 @@
+"""Corridors: the ways between sites, each shared by every course that follows it."""
+
+import itertools
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from game.build.gtfs.courses import Course
+from game.build.gtfs.polyline import Polyline, alignment, as_xy
+from game.build.gtfs.sites import Port, Site, opposite, site_of
+from game.build.gtfs.standards import STANDARDS
+from game.world.shapes import scale_at
+
+_SAME_AXIS = math.cos(math.radians(30))
+_JUNCTION_ROUNDS = 5
+_LEAST_GAP_M = 20  # between one site's port and the next's
+_MOST_OF_GAP = 0.38  # of the way to its neighbour, that a site may take
+
+
+class Way(NamedTuple):
+    """A corridor, in one direction."""
+
+    start: Port
+    end: Port
+
+    def reversed(self) -> "Way":
+        return Way(self.end, self.start)
+
+
+class Corridors:
+    """`ways[course][i]` leads along the course's hop i. A polyline runs between the middles of two sites."""
+
+    def __init__(self, sites: list[Site], ports: dict[Course, list[tuple[Port, Port]]]) -> None:
+        self.sites = sites
+        self.polylines: dict[Way, Polyline] = {}  # one direction of each corridor
+        self.shaped: set[Way] = set()  # both directions of those that follow a shape
+        self.ways = {
+            course: [[Way(leaves, enters)] for (_, leaves), (enters, _) in itertools.pairwise(course_ports)]
+            for course, course_ports in ports.items()
+        }
+        hops = [
+            hop for course in ports for hop in zip(course.shaped, self.ways[course], course.hops, strict=True)
+        ]
+        for shaped, (way,), polyline in sorted(hops, key=lambda hop: not hop[0]):
+            self._add(way, polyline, shaped)
+        self._split_at_sites()
+        for _ in range(_JUNCTION_ROUNDS):
+            if not self._add_junctions():
+                break
+            self._split_at_sites()
+        self._shorten_crowded_sites()
+
+    def polyline(self, way: Way) -> Polyline:
+        return self.polylines.get(way) or self.polylines[way.reversed()].reversed()
+
+    def length_m(self, way: Way) -> float:
+        ends = self.sites[site_of(way.start)], self.sites[site_of(way.end)]
+        apart_m = abs(ends[0].point - ends[1].point) * scale_at(ends[0].point.imag)
+        return max(apart_m, (self.polylines.get(way) or self.polylines[way.reversed()]).length_m)
+
+    def leaving(self) -> dict[Port, list[Way]]:
+        """The corridors at each port."""
+        ways = defaultdict(list)
+        for way in self.polylines:
+            ways[way.start].append(way)
+            ways[way.end].append(way.reversed())
+        return ways
+
+    def _add(self, way: Way, polyline: Polyline, shaped: bool) -> None:
+        if way not in self.polylines and way.reversed() not in self.polylines:
+            self.polylines[way] = polyline
+            if shaped:
+                self.shaped |= {way, way.reversed()}
+
+    def _split_at_sites(self) -> None:
+        """Cut each corridor at the sites that it passes. Its parts then merge with corridors between them."""
+        whole, shaped = self.polylines, self.shaped
+        self.polylines, self.shaped = {}, set()
+        tree = shapely.STRtree(shapely.points(as_xy([site.point for site in self.sites])))
+        parts: dict[Way, list[Way]] = {}
+        cuts = {way: self._sites_passed(way, polyline, tree) for way, polyline in whole.items()}
+        # Corridors that stay whole come first, as they were drawn for the sites at their ends.
+        for way in sorted(whole, key=lambda way: bool(cuts[way])):
+            marks = [(0.0, opposite(way.start)), *cuts[way], (whole[way].length_m, way.end)]
+            parts[way] = [Way(opposite(a), b) for (_, a), (_, b) in itertools.pairwise(marks)]
+            parts[way.reversed()] = [part.reversed() for part in reversed(parts[way])]
+            for part, ((from_m, _), (to_m, _)) in zip(parts[way], itertools.pairwise(marks), strict=True):
+                self._add(part, whole[way].cut(from_m, to_m) if cuts[way] else whole[way], way in shaped)
+        for hops in self.ways.values():
+            hops[:] = [[part for way in hop for part in parts[way]] for hop in hops]
+
+    def _sites_passed(self, way: Way, polyline: Polyline, tree: shapely.STRtree) -> list[tuple[float, Port]]:
+        """How far along each lies, and the port by which the way enters it."""
+        start, end = self.sites[site_of(way.start)], self.sites[site_of(way.end)]
+        reach = STANDARDS[start.mode].alongside_m / scale_at(start.point.imag)
+        near = [
+            index
+            for index in sorted(tree.query(polyline.line, "dwithin", reach).tolist())
+            if self.sites[index].mode == start.mode and self.sites[index] not in (start, end)
+        ]
+        if not near:
+            return []
+        passed, clear_m = [], start.half_m / 2
+        along = polyline.locate([self.sites[index].point for index in near]).tolist()
+        for at_m, index in sorted(zip(along, near, strict=True)):
+            site = self.sites[index]
+            span_m = max(site.half_m, _LEAST_GAP_M)
+            heading = polyline.heading(at_m - span_m, at_m + span_m)
+            room_m = site.half_m / 2 + _LEAST_GAP_M
+            has_room = clear_m + room_m <= at_m <= polyline.length_m - end.half_m / 2 - room_m
+            if has_room and abs(alignment(site.heading, heading)) > _SAME_AXIS:
+                passed.append((at_m, site.port_toward(index, -heading)))
+                clear_m = at_m + site.half_m / 2
+        return passed
+
+    def _add_junctions(self) -> bool:
+        """Put a junction where corridors that leave one port together part, if that is well beyond it."""
+        added: list[Site] = []
+        for port, ways in self.leaving().items():
+            site = self.sites[site_of(port)]
+            standard = STANDARDS[site.mode]
+            throat_m = 2 * math.sqrt(standard.turnout_radius_m * standard.spacing_m)
+            lines = [self.polyline(way) for way in ways if way in self.shaped] if len(ways) > 1 else []
+            shared = [
+                (_shared_length_m(a, b, standard.alongside_m), a) for a, b in itertools.combinations(lines, 2)
+            ]
+            shared_m, line = max(shared, key=lambda pair: pair[0], default=(0.0, None))
+            at_m = shared_m - 1.5 * throat_m
+            if line and at_m > site.half_m + 2 * throat_m:
+                point = complex(line.at(at_m))
+                apart = 2 * throat_m / scale_at(point.imag)
+                if all(abs(point - other.point) > apart for other in added):
+                    added.append(
+                        Site(site.mode, point, line.heading(at_m - throat_m / 2, at_m + throat_m / 2))
+                    )
+        self.sites += added
+        return bool(added)
+
+    def _shorten_crowded_sites(self) -> None:
+        for way in self.polylines:
+            ends = self.sites[site_of(way.start)], self.sites[site_of(way.end)]
+            room_m, wanted_m = 2 * _MOST_OF_GAP * self.length_m(way), ends[0].half_m + ends[1].half_m
+            for site in ends:
+                if site.half_m and wanted_m > room_m:
+                    site.half_m = max(site.half_m * room_m / wanted_m, _LEAST_GAP_M / 2)
+
+
+def _shared_length_m(line: Polyline, other: Polyline, alongside_m: float) -> float:
+    """How far `line` runs beside `other` from its start, up to where the gap between them begins to grow."""
+    shorter_m = min(line.length_m, other.length_m)
+    along_m = np.arange(0, shorter_m, max(alongside_m / 2, shorter_m / 2_000))
+    points = line.at(along_m)
+    gaps_m = shapely.distance(other.line, shapely.points(as_xy(points))) * scale_at(line.points[0].imag)
+    parted = np.flatnonzero((gaps_m > alongside_m) & (along_m > 2 * alongside_m))
+    together = gaps_m[: parted[0]] if len(parted) else gaps_m
+    close = np.flatnonzero(together <= np.median(together) + alongside_m / 5) if len(together) else together
+    return float(along_m[close[-1]]) if len(close) else 0.0

@@ -1,0 +1,182 @@
+"""Where each stopping pattern goes: along its shape, or else from station to station."""
+
+import heapq
+import itertools
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from game.build.gtfs.polyline import Polyline, alignment, points_of, unit
+from game.core.records import Array
+from game.formats.gtfs.feed import Feed, Mode, TripPattern, counted, listed
+from game.geo.projection import ground_scale, nearest_turn, to_map
+
+_FARTHEST_FROM_SHAPE_M = 300
+_LEAST_SHARE_ON_SHAPE = 0.6  # of a pattern's stops, or the shape is not used at all
+_SHAPE_TOLERANCE = 1.0  # map units
+_MOST_SHAPE_STEPS = 4_000
+_LONGEST_DETOUR = 1.2  # of an express that follows the stopping trains, against the straight line
+_NEAR_DETOUR_M = 150_000  # a longer hop allows a smaller detour, as other railways come within reach
+_FAR_DETOUR = 1.12
+
+_Node = tuple[Mode, int]  # a station, as one mode sees it
+
+
+@dataclass(eq=False)
+class Course:
+    """A pattern's way over the map. Hop i leads from `stations[i]` to `stations[i + 1]`."""
+
+    pattern: TripPattern
+    stations: list[int]  # those called at, and those passed where there is no shape
+    calls: list[bool]
+    hops: list[Polyline]
+    shaped: list[bool]  # for each hop; one without a shape is a straight line
+
+    @property
+    def mode(self) -> Mode:
+        return self.pattern.route.mode
+
+    def leg_lengths_m(self) -> Array:
+        along = np.cumsum([0.0, *(hop.length_m for hop in self.hops)])
+        return np.diff(along[self.calls])
+
+
+def trace_courses(feed: Feed, problems: list[str]) -> list[Course]:
+    """The busiest first, so that theirs is the geometry that others share."""
+    near_x = to_map(feed.stations[0].lon, 0)[0]
+    shapes: dict[str, Polyline] = {}
+    courses, misfits = [], set()
+    for pattern in sorted(feed.patterns, key=lambda pattern: -len(pattern.run_starts_s)):
+        stops = _on_map(pattern.lons, pattern.lats, near_x)
+        if pattern.shape in feed.shapes and pattern.shape not in shapes:
+            shapes[pattern.shape] = _evened(_on_map(*feed.shapes[pattern.shape], near_x))
+        hops = _hops_along(shapes[pattern.shape], stops) if pattern.shape in shapes else None
+        if pattern.shape and (hops is None or None in hops):
+            misfits.add(pattern.shape)
+        courses.append(_course(pattern, stops, hops or [None] * (len(stops) - 1)))
+    if misfits:
+        problems.append(
+            f"Joined stops directly where they do not fit their shape, or it is missing, for "
+            f"{counted(len(misfits), 'shape')}: {listed(sorted(misfits))}."
+        )
+    _follow_stopping_trains(courses)
+    return courses
+
+
+def _on_map(lons: Array, lats: Array, near_x: float) -> Array:
+    xs, ys = to_map(lons, lats)
+    return nearest_turn(xs, near_x) + 1j * ys
+
+
+def _course(pattern: TripPattern, stops: Array, hops: list[Polyline | None]) -> Course:
+    lines = [hop or Polyline(stops[place : place + 2]) for place, hop in enumerate(hops)]
+    return Course(pattern, list(pattern.stations), [True] * len(stops), lines, [bool(hop) for hop in hops])
+
+
+def _evened(points: Array) -> Polyline:
+    """Without needless points, but with steps short enough that few hold two stops."""
+    line = shapely.simplify(Polyline(np.append(points, points[-1])).line, _SHAPE_TOLERANCE, False)
+    return Polyline(points_of(shapely.segmentize(line, max(100.0, line.length / _MOST_SHAPE_STEPS))))
+
+
+def _hops_along(shape: Polyline, stops: Array) -> list[Polyline | None] | None:
+    """The shape cut at the stops, with None for a hop that leaves it. It may be backward, or go one way."""
+    if shape.length_m < 1:
+        return None
+    out, back = shape.points, shape.points[::-1]
+    best: tuple[float, Polyline, Array, Array] | None = None
+    for points in (out, back, np.append(out, back[1:]), np.append(back, out[1:])):
+        line = Polyline(points)
+        along_m = _match_in_order(line, stops)
+        misses_m = np.abs(line.at(along_m) - stops) * ground_scale(stops.imag)
+        cost = float(np.minimum(misses_m, 2 * _FARTHEST_FROM_SHAPE_M).sum())
+        if best is None or cost < 0.8 * best[0]:
+            best = (cost, line, along_m, misses_m)
+        if misses_m.max() < _FARTHEST_FROM_SHAPE_M / 3:
+            break
+    assert best is not None
+    _, line, along_m, misses_m = best
+    on_shape = misses_m < _FARTHEST_FROM_SHAPE_M
+    if on_shape.mean() < _LEAST_SHARE_ON_SHAPE:
+        return None
+    fits = on_shape[:-1] & on_shape[1:] & (np.diff(along_m) > 1)
+    return [line.cut(*along_m[hop : hop + 2]) if fit else None for hop, fit in enumerate(fits)]
+
+
+def _match_in_order(line: Polyline, stops: Array) -> Array:
+    """Distances along the line that never decrease, and put the stops nearest to it in total."""
+    starts, steps = line.points[:-1], np.diff(line.points)
+    steps = np.where(steps == 0, 1e-6, steps)
+    relative = (stops[:, None] - starts) / steps
+    shares = relative.real.clip(0, 1)
+    totals = np.abs((relative - shares) * steps)
+    for stop in range(1, len(stops)):
+        totals[stop] += np.minimum.accumulate(totals[stop - 1])
+    chosen = [len(steps) - 1]
+    for row in totals[::-1]:
+        chosen.append(int(row[: chosen[-1] + 1].argmin()))
+    step = np.array(chosen[:0:-1])
+    along_m = line.along_m[step] + shares[np.arange(len(stops)), step] * np.diff(line.along_m)[step]
+    return np.maximum.accumulate(along_m)
+
+
+def _follow_stopping_trains(courses: list[Course]) -> None:
+    """Send each hop that has no shape by way of shorter hops, where they go nearly straight there."""
+    if all(all(course.shaped) for course in courses):
+        return
+    hops: dict[tuple[_Node, _Node], tuple[Polyline, bool]] = {}
+    for course in courses:
+        for (a, b), hop, shaped in zip(
+            itertools.pairwise(course.stations), course.hops, course.shaped, strict=True
+        ):
+            key = ((course.mode, a), (course.mode, b))
+            if key not in hops or shaped > hops[key][1]:
+                hops[key], hops[key[::-1]] = (hop, shaped), (hop.reversed(), shaped)
+    neighbours: dict[_Node, dict[_Node, Polyline]] = defaultdict(dict)
+    ways: dict[tuple[_Node, _Node], list[_Node]] = {}
+    for (start, end), (hop, shaped) in sorted(hops.items(), key=lambda item: item[1][0].length_m):
+        if (start, end) not in ways:
+            way = None if shaped else _way_round(neighbours, start, end, hop)
+            if way is None:
+                way = [start, end]
+                neighbours[start][end], neighbours[end][start] = hop, hops[end, start][0]
+            ways[start, end], ways[end, start] = way, way[::-1]
+    for course in courses:
+        stations, calls, lines, shaped_hops = course.stations[:1], [True], [], []
+        for (a, b), hop, shaped in zip(
+            itertools.pairwise(course.stations), course.hops, course.shaped, strict=True
+        ):
+            way = [(course.mode, a), (course.mode, b)]
+            for start, end in itertools.pairwise(way if shaped else ways[way[0], way[1]]):
+                stations.append(end[1])
+                calls.append(end[1] == b)
+                lines.append(hop if shaped else hops[start, end][0])
+                shaped_hops.append(shaped or hops[start, end][1])
+        course.stations, course.calls, course.hops, course.shaped = stations, calls, lines, shaped_hops
+
+
+def _way_round(
+    neighbours: dict[_Node, dict[_Node, Polyline]], start: _Node, end: _Node, direct: Polyline
+) -> list[_Node] | None:
+    """The shortest way over known hops that never doubles back, if it is not much longer than `direct`."""
+    longest_m = direct.length_m * (_LONGEST_DETOUR if direct.length_m < _NEAR_DETOUR_M else _FAR_DETOUR)
+    queue: list[tuple[float, int, complex, list[_Node]]] = [(0.0, 0, 0j, [start])]
+    settled, order = set(), itertools.count(1)
+    while queue:
+        length_m, _, heading, way = heapq.heappop(queue)
+        if way[-1] == end:
+            return way
+        if way[-1] in settled:
+            continue
+        settled.add(way[-1])
+        for node, hop in neighbours[way[-1]].items():
+            onward = unit(complex(hop.points[-1] - hop.points[0]))
+            if (
+                node not in settled
+                and length_m + hop.length_m <= longest_m
+                and alignment(heading, onward) > -0.3
+            ):
+                heapq.heappush(queue, (length_m + hop.length_m, next(order), onward, [*way, node]))
+    return None

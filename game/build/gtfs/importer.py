@@ -1,0 +1,92 @@
+"""From a GTFS feed to the one edit that builds its railway."""
+
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from game.build.gtfs.corridors import Corridors
+from game.build.gtfs.courses import trace_courses
+from game.build.gtfs.lanes import Lanes, plan_lanes
+from game.build.gtfs.layout import Layout
+from game.build.gtfs.platforms import plan_platforms
+from game.build.gtfs.services import build_services
+from game.build.gtfs.shifts import Roster, chain_shifts, find_turnbacks
+from game.build.gtfs.sites import place_sites
+from game.build.gtfs.stock import choose_stock
+from game.build.gtfs.trackwork import Trackwork, build_stations
+from game.build.gtfs.traffic import Service, route_service
+from game.core.clock import format_duration
+from game.edits.commands import Edit
+from game.edits.draft import Draft
+from game.formats.gtfs.feed import Choice, Feed, Progress
+from game.formats.gtfs.reader import read_feed
+from game.world.rules import RULES_ID, Rules
+from game.world.world import World
+
+
+class Imported(NamedTuple):
+    edit: Edit
+    problems: list[str]  # what was left out or changed, and why
+    week: date  # the Monday of the week that was imported
+
+
+class Plan(NamedTuple):
+    services: list[Service]
+    rosters: list[Roster]
+    lanes: Lanes
+    layout: Layout
+
+
+def import_gtfs(
+    world: World,
+    path: Path,
+    week: date | None = None,
+    progress: Progress | None = None,
+    choice: Choice | None = None,
+) -> Imported:
+    """The world is left as it was. `week` is any day of the week wanted, and `progress` may raise to cancel."""
+    report = progress or (lambda task, done: None)
+    problems: list[str] = []
+    feed = read_feed(path, week, choice or Choice(), lambda task, done: report(task, 0.25 * done), problems)
+    plan = plan_railway(feed, world.rules.left_hand_running, report, problems)
+    with Draft(world) as draft:
+        report("Laying track", 0.8)
+        shift_s = _set_clock(draft, feed, problems)
+        trackwork = Trackwork(draft, plan.layout, plan.lanes, plan.services, build_stations(draft, feed))
+        report("Writing the timetable", 0.9)
+        build_services(draft, feed, plan.services, plan.rosters, trackwork, shift_s)
+        return Imported(draft.edit(f"Import {feed.name}", settled_cents=0), problems, feed.week)
+
+
+def plan_railway(feed: Feed, left_hand: bool, progress: Progress, problems: list[str]) -> Plan:
+    progress("Following the shapes", 0.25)
+    courses = trace_courses(feed, problems)
+    stock = choose_stock(courses)
+    progress("Finding shared corridors", 0.35)
+    corridors = Corridors(*place_sites(courses, stock))
+    services = [route_service(course, stock[course.pattern.route], corridors) for course in courses]
+    progress("Chaining runs into shifts", 0.45)
+    turnbacks = find_turnbacks(services)
+    rosters = chain_shifts(services, corridors.sites, turnbacks)
+    progress("Counting tracks and platforms", 0.55)
+    lanes = plan_lanes(services)
+    groups = plan_platforms(services, corridors.sites, lanes, turnbacks)
+    progress("Drawing the track", 0.65)
+    return Plan(services, rosters, lanes, Layout(services, corridors, lanes, groups, left_hand))
+
+
+def _set_clock(draft: Draft, feed: Feed, problems: list[str]) -> int:
+    """A new game takes the feed's time zone. Returns what must be added to its times in any other game."""
+    world = draft.world
+    if not world.stations and not world.lines:
+        is_unnamed = world.rules.name == Rules(RULES_ID).name
+        draft.update(
+            RULES_ID, home_offset_s=feed.utc_offset_s, name=feed.name if is_unnamed else world.rules.name
+        )
+    shift_s = world.rules.home_offset_s - feed.utc_offset_s
+    if shift_s:
+        problems.append(
+            f"The game's clock is {format_duration(abs(shift_s))} {'ahead of' if shift_s > 0 else 'behind'} "
+            "the feed's, and shows its times accordingly."
+        )
+    return shift_s
