@@ -6,6 +6,7 @@ A way is a track in one direction: twice the track's slot, plus 1 if it runs tow
 
 from typing import NamedTuple
 
+from game.core.bundles import bundle
 from game.core.records import Array, record
 
 WAY = record(
@@ -34,6 +35,7 @@ LIMIT = record(from_mm="i8", to_mm="i8", speed="f8")  # m/s
 FOULING_MM = 15_000  # how far a switch fouls each branch, and a crossing each track
 
 
+@bundle
 class Graph(NamedTuple):
     ways: Array  # WAY
     nexts: Array  # int32 ways

@@ -10,7 +10,7 @@ from game.core.records import NONE, Array
 from game.rail.consist import Consist
 from game.rail.leg_kernel import HOLD, NO_FIT, NO_ROOM, ride_move
 from game.rail.network import Network
-from game.rail.pathfinder import planner_arrays
+from game.rail.pathfinder import new_planner
 from game.rail.paths import PROFILE, REVERSAL_HALT_S, RIDER, ROUTE, SPAN, Paths
 from game.rail.targets import TARGET, Target
 from game.world.track import Stretch
@@ -81,7 +81,7 @@ class LegTimer:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._planner = planner_arrays(network.graph)
+        self._planner = new_planner(network.graph)
         self._riders = np.zeros(1, RIDER)
         self._consist: Consist | None = None
         self._make_room(1_024)
@@ -92,7 +92,7 @@ class LegTimer:
         """`targets` is the waypoints and then the berth. `service_speed` is in m/s, and 0 sets no limit."""
         graph = self._network.graph
         if len(self._planner.nodes) < 2 * len(graph.ways):
-            self._planner = planner_arrays(graph)
+            self._planner = new_planner(graph)
         planner, rider, move = self._planner, self._riders[0], self._planner.moves[0]
         if consist is not self._consist:
             consist.equip(rider, 0)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.core.bundles import bundle
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Array, Row, record
 from game.rail.graph import FOULING_MM, Graph
 from game.rail.paths import ROUTE
 
-MAX_ROUTE_WAYS = 1 << 16
+MAX_ROUTE_WAYS = 1 << 15
 TAIL_FIRST_MM = 200_000  # the detour worth making rather than setting off tail first
 REVERSAL_MM = 2_000_000  # the detour worth making rather than halting to reverse
 
@@ -40,8 +41,9 @@ MOVE = record(
 )
 
 
+@bundle
 class Planner(NamedTuple):
-    """One worker's scratch space."""
+    """Scratch space for planning one move."""
 
     nodes: Array  # NODE
     queue: Array  # QUEUED
@@ -50,11 +52,10 @@ class Planner(NamedTuple):
     moves: Array  # one MOVE
 
 
-def planner_arrays(graph: Graph, *rows: int) -> Planner:
-    """Scratch space for one planner, or with `rows` for that many, stacked."""
+def new_planner(graph: Graph) -> Planner:
     nodes = 2 * len(graph.ways) + 2
-    sizes = ((nodes, NODE), (nodes, QUEUED), (2 * nodes, np.int32), (MAX_ROUTE_WAYS, ROUTE), (2, MOVE))
-    return Planner(*(np.zeros((*rows, size), dtype) for size, dtype in sizes))  # type: ignore[call-overload]
+    search = np.zeros(nodes, NODE), np.zeros(nodes, QUEUED), np.zeros(2 * nodes, np.int32)
+    return Planner(*search, np.zeros(MAX_ROUTE_WAYS, ROUTE), np.zeros(1, MOVE))
 
 
 @inline
@@ -206,7 +207,7 @@ def _follow(graph: Graph, planner: Planner, last_node: int, goal: int, goal_room
             last_node, count = node, 0
         count += 1
         node = nodes[node].previous
-    if move.route_count + count > MAX_ROUTE_WAYS // 2:
+    if move.route_count + count > MAX_ROUTE_WAYS:
         return False
     if node == FROM_TAIL:
         _flip(ways, route, move)
@@ -221,7 +222,7 @@ def _follow(graph: Graph, planner: Planner, last_node: int, goal: int, goal_room
         last = route[move.route_count - 1]
         move.stop_mm = last.start_mm + (goal_room_mm if last.way ^ 1 == goal else move.length_mm + FOULING_MM)
         while last.start_mm + ways[last.way].length_mm < move.stop_mm:
-            if move.route_count == MAX_ROUTE_WAYS // 2:
+            if move.route_count == MAX_ROUTE_WAYS:
                 return False
             _append(ways, route, move, _onward(ways, graph.nexts, np.int64(last.way), np.bool_(True)))
             last = route[move.route_count - 1]
@@ -304,7 +305,7 @@ def place_body(graph: Graph, planner: Planner, target: Row) -> bool:
             if end_mm >= move.head_mm:
                 break
             following = _onward(ways, graph.nexts, np.int64(last.way), np.bool_(False))
-            if following != NONE and move.route_count < MAX_ROUTE_WAYS // 2:
+            if following != NONE and move.route_count < MAX_ROUTE_WAYS:
                 _append(ways, route, move, following)
             elif backwards:
                 move.head_mm = end_mm

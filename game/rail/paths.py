@@ -6,6 +6,7 @@ state. The spans and the profile are traced from it, and come out the same whene
 
 from typing import NamedTuple
 
+from game.core.bundles import bundle
 from game.core.records import Array, record
 
 FAR_MM = 1 << 60
@@ -65,6 +66,7 @@ RIDER = record(
 )
 
 
+@bundle
 class Paths(NamedTuple):
     route: Array  # ROUTE
     spans: Array  # SPAN

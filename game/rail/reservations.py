@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.atomics import atomic_add, atomic_min
+from game.core.bundles import bundle
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Array, Row, record
 from game.rail.graph import Graph
@@ -24,6 +25,7 @@ _ONE_HOLDER = 1 << 40
 LOCK = record(owner="i4", spans="i4")  # `owner` means nothing while `spans` is 0
 
 
+@bundle
 class Locks(NamedTuple):
     sections: Array  # LOCK
     bids: Array  # int64, by lock

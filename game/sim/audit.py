@@ -1,4 +1,4 @@
-"""Watches for collisions and deadlocks. It finds overlaps from where trains stand, not from what they hold."""
+"""Watches for collisions and deadlocks. Overlaps are found from where trains stand, not what they hold."""
 
 from game.core.kernels import kernel
 from game.core.records import NONE, Array, Row, record

@@ -43,7 +43,7 @@ class Carry:
         fleet.lift(self._affected[~staying])
 
     def finish(self) -> None:
-        """Seat the trains on the patched network. Each keeps all that it held, unless another needs a part."""
+        """Seat the trains on the patched network. Each keeps what it held, unless another needs a part."""
         fleet, staying = self._fleet, self._staying
         routes = [self._reroute(train) for train in staying.tolist()]
         counts = np.array([len(route) for route in routes], np.int64)
@@ -150,7 +150,7 @@ def _moved(path: list[_Held], moves: Sequence[TrackMove]) -> list[_Held]:
 
 
 def _parts(stretch: Stretch, move: TrackMove) -> list[Stretch]:
-    """A stretch after a move: cut where the move starts and ends, with the part between under its new name."""
+    """A stretch after a move: cut at the move's ends, with the part between under its new name."""
     old, new = move.old, move.new
     if stretch.track != old.track:
         return [stretch]

@@ -24,7 +24,7 @@ from game.sim.drivers import (
     Trains,
     show_cabin,
 )
-from game.sim.routing import hold_nothing, plan_to_call, take_route
+from game.sim.routing import Scratch, hold_nothing, plan_to_call, take_route
 from game.sim.shift_lookup import assign, call_of, choose_entry, following_run
 from game.timetable.schedule import Schedule
 
@@ -77,8 +77,9 @@ def _await_entry(schedule: Schedule, trains: Trains, train: int, now: int) -> bo
 
 
 @inline
-def _enter(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, train: int, now: int) -> bool:
+def _enter(graph: Graph, schedule: Schedule, trains: Trains, scratch: Scratch, train: int, now: int) -> bool:
     """Stand the train at its berth, or run it from the stop before to where it should be by now."""
+    planner = scratch.planner
     driver, rider, move = trains.drivers[train], trains.riders[train], planner.moves[0]
     call = call_of(schedule, driver.run, driver.stop)
     origin = call_of(schedule, driver.run, driver.stop - driver.rolling)
@@ -95,7 +96,7 @@ def _enter(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, t
         lift(trains, train)
         driver.run, driver.rolling, driver.wake = NONE, False, retry_at
         return True
-    if not take_route(graph, schedule, trains, planner, train, np.int64(driver.stop)):
+    if not take_route(graph, schedule, trains, scratch, train, np.int64(driver.stop)):
         return False
     driver.stage, driver.berth, driver.next_berth, driver.reversed = ENTERING, berth, False, False
     driver.wake = now + 1 if driver.rolling else _last_chance(schedule, trains, driver) + 1
@@ -146,8 +147,9 @@ def _berth_underneath(graph: Graph, schedule: Schedule, planner: Planner, call: 
 
 
 @inline
-def _plan(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, train: int) -> bool:
-    """Plan from the end of the track held to the next call. A train with a route keeps it if this finds none."""
+def _plan(graph: Graph, schedule: Schedule, trains: Trains, scratch: Scratch, train: int) -> bool:
+    """Plan from the end of the track held to the next call. If that fails, an old route stands."""
+    planner = scratch.planner
     driver, rider, move = trains.drivers[train], trains.riders[train], planner.moves[0]
     stop = np.int64(driver.stop + driver.calling)
     call = call_of(schedule, driver.run, stop)
@@ -170,7 +172,7 @@ def _plan(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, tr
     if found and driver.next_berth:
         detour_mm = move.stop_mm - move.head_mm - (rider.stop_mm - rider.authority_mm)
         found = detour_mm <= LONGEST_DETOUR_MM and (move.complete or not driver.complete)
-    if found and not take_route(graph, schedule, trains, planner, train, stop):
+    if found and not take_route(graph, schedule, trains, scratch, train, stop):
         return False
     driver.berth = berth if found else driver.berth
     driver.berth_tried, driver.next_berth, driver.wake = berth, False, NEVER
@@ -182,10 +184,11 @@ def _plan(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, tr
 
 
 @kernel
-def attend(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, train: int, now: int) -> bool:
+def attend(graph: Graph, schedule: Schedule, trains: Trains, scratch: Scratch, train: int, now: int) -> bool:
     """False if the train needs more room, and must be attended again."""
     driver, rider, cabin = trains.drivers[train], trains.riders[train], trains.cabins[train]
-    planner.moves[0].length_mm, planner.moves[0].may_reverse = rider.length_mm, rider.may_reverse
+    move = scratch.planner.moves[0]
+    move.length_mm, move.may_reverse = rider.length_mm, rider.may_reverse
     while driver.wake <= now:
         if driver.stage == ENTERING and (driver.rolling or now > _last_chance(schedule, trains, driver)):
             lift(trains, train)
@@ -193,7 +196,7 @@ def attend(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, t
         elif driver.stage <= ENTERING:
             if driver.stage == OFF_MAP and not _await_entry(schedule, trains, train, now):
                 break
-            if not _enter(graph, schedule, trains, planner, train, now):
+            if not _enter(graph, schedule, trains, scratch, train, now):
                 return False
         elif driver.run == NONE or driver.leaves_map:
             driver.stage = EMPTYING
@@ -209,7 +212,7 @@ def attend(graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, t
         else:
             if driver.stage == DWELLING:
                 driver.stage, driver.berth, driver.berth_tried = HALTED, 0, 0
-            if not _plan(graph, schedule, trains, planner, train):
+            if not _plan(graph, schedule, trains, scratch, train):
                 return False
     driver.attended_at = now
     show_cabin(driver, cabin)

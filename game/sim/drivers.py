@@ -5,6 +5,7 @@ Trains are numbered in order of id, so an index can break a tie.
 
 from typing import NamedTuple
 
+from game.core.bundles import bundle
 from game.core.kernels import inline
 from game.core.records import NONE, Array, Row, record
 from game.rail.paths import Paths
@@ -75,6 +76,7 @@ TO_ATTEND, TO_CLAIM = 16, 24  # lengths of the lists, each on a cache line of it
 COUNTERS = 32
 
 
+@bundle
 class Trains(NamedTuple):
     drivers: Array  # DRIVER
     riders: Array  # RIDER

@@ -19,8 +19,8 @@ from game.sim.drivers import (
 from game.sim.fleet import NAMED_ROUTE, Fleet
 from game.timetable.schedule import Schedule
 
-# Every other field of these arrays is derived. Runs and stations are numbered in order of id, and the schedule
-# is a pure function of the world, so their indices mean the same after loading.
+# Every other field of these arrays is derived. Runs and stations are numbered in order of id, and the
+# schedule is a pure function of the world, so their indices mean the same after loading.
 _STATE_FIELDS = {
     "drivers": (
         *("id", "stage", "wake", "calling", "complete", "leaves_map", "rolling", "next_berth", "reversed"),

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from game.core.native import YIELD_ADDRESS
+from game.sim.routing import Scratch
 from game.sim.step import CLOCK, CONTROLS, DEFAULT_GRAIN, GRAIN, SHARED_PHASES, TICKETS, YIELD, Live, work
 
 MOST_DEFAULT_THREADS = 8
@@ -24,14 +25,16 @@ class WorkerPool:
         self.control[[CLOCK, GRAIN, YIELD, SHARED_PHASES]] = clock, DEFAULT_GRAIN, YIELD_ADDRESS, 1
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "sim worker")
 
-    def run(self, live: Live, until: int) -> int:
+    def run(self, live: Live, scratches: list[Scratch], until: int) -> int:
         """One batch, led by the calling thread. Helpers join if the last batch had work to share."""
         shares = self.control[SHARED_PHASES] and until - self.control[CLOCK] >= FEWEST_SHARED_STEPS
         self.control[TICKETS] = self.control[SHARED_PHASES] = 0
         helping = [
-            self._helpers.submit(work, live, worker, until) for worker in range(1, self.threads) if shares
+            self._helpers.submit(work, live, scratches[worker], worker, until)
+            for worker in range(1, self.threads)
+            if shares
         ]
-        outcome = work(live, 0, until)
+        outcome = work(live, scratches[0], 0, until)
         for helper in helping:
             if not helper.cancel():
                 helper.result()

@@ -1,11 +1,14 @@
 """Gives a train the route for its next move, with the two-way track that it will need after it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from game.core.bundles import bundle
 from game.core.kernels import inline, kernel
 from game.core.records import Array, Row
 from game.rail.graph import Graph
-from game.rail.pathfinder import MAX_ROUTE_WAYS, Planner, plan_move, take_body
+from game.rail.pathfinder import MAX_ROUTE_WAYS, Planner, new_planner, plan_move, take_body
 from game.rail.paths import FAR_MM
 from game.rail.reservations import hold_path, loop_length, release_all, skip_behind, times_held
 from game.rail.tracer import adopt_route, rows_needed
@@ -17,6 +20,19 @@ MOST_ONWARD_MOVES = 64
 SINGLE_LINE_MM = 400_000  # two-way track this long is entered only when the loop beyond it is free
 
 
+@bundle
+class Scratch(NamedTuple):
+    """One worker's planners: for a train's next move, and for the moves after it."""
+
+    planner: Planner
+    ahead: Planner
+
+
+def new_scratch(graph: Graph) -> Scratch:
+    planner = new_planner(graph)
+    return Scratch(planner, planner._replace(route=np.zeros_like(planner.route), moves=planner.moves.copy()))
+
+
 @inline
 def plan_to_call(graph: Graph, planner: Planner, targets: Array, call: Row, berth: int) -> bool:
     if berth >= call.berth_count:
@@ -26,16 +42,13 @@ def plan_to_call(graph: Graph, planner: Planner, targets: Array, call: Row, bert
 
 
 @inline
-def _look_beyond(graph: Graph, schedule: Schedule, planner: Planner, run: int, stop: int) -> int:
+def _look_beyond(graph: Graph, schedule: Schedule, scratch: Scratch, run: int, stop: int) -> int:
     """Append the ways from the halt to the next passing place, leg after leg of the shift.
 
     A passing place is one-way track or a stop with several berths. After two reversals the train is only
     shuttling over track that it has listed. Returns the first row after a reversal, if there is one.
     """
-    route, move = planner.route, planner.moves[0]
-    ahead = Planner(
-        planner.nodes, planner.queue, planner.log, route[MAX_ROUTE_WAYS // 2 :], planner.moves[1:]
-    )
+    route, move, ahead = scratch.planner.route, scratch.planner.moves[0], scratch.ahead
     later, reversals, reversed_from = ahead.moves[0], 0, MAX_ROUTE_WAYS
     ahead.moves[0] = move
     later.halted, last_route = True, route[: move.route_count]
@@ -58,7 +71,7 @@ def _look_beyond(graph: Graph, schedule: Schedule, planner: Planner, run: int, s
             reversals, reversed_from, listed = reversals + 1, min(reversed_from, move.route_count), 0
         last_route = ahead.route[: later.route_count]
         for row in last_route[listed:]:
-            if move.route_count == MAX_ROUTE_WAYS // 2:
+            if move.route_count == MAX_ROUTE_WAYS:
                 return reversed_from
             route[move.route_count] = row
             route[move.route_count].start_mm = FAR_MM
@@ -94,12 +107,12 @@ def _rows_still_directed(trains: Trains, rider: Row, route: Array, authority_mm:
 
 @kernel
 def take_route(
-    graph: Graph, schedule: Schedule, trains: Trains, planner: Planner, train: int, stop: int
+    graph: Graph, schedule: Schedule, trains: Trains, scratch: Scratch, train: int, stop: int
 ) -> bool:
-    """Swap the train's route for the one just planned to call `stop`. False, and no change, if it lacks room."""
-    driver, rider, move = trains.drivers[train], trains.riders[train], planner.moves[0]
-    reversed_from = _look_beyond(graph, schedule, planner, np.int64(driver.run), stop)
-    route = planner.route[: move.route_count]
+    """Give the train the route just planned to call `stop`. False, with no change, if it lacks room."""
+    driver, rider, move = trains.drivers[train], trains.riders[train], scratch.planner.moves[0]
+    reversed_from = _look_beyond(graph, schedule, scratch, np.int64(driver.run), stop)
+    route = scratch.planner.route[: move.route_count]
     _mark_loops(graph, route[:reversed_from])
     needed = rows_needed(graph.ways, route)
     if needed > rider.row_count:

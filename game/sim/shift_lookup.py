@@ -44,7 +44,7 @@ def dwell_end(schedule: Schedule, driver: Row, ran_in: bool) -> int:
 
 @kernel
 def choose_entry(schedule: Schedule, driver: Row, train: int, now: int) -> None:
-    """Assign the first call that the train has not yet missed. A run's last counts only for a rolling entry."""
+    """Assign the first call that the train has not yet missed. A run's last counts only if rolling."""
     shift = schedule.shifts[train]
     best, best_start = NONE, 0
     for run in range(shift.first_run, shift.first_run + shift.run_count):

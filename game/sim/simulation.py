@@ -13,7 +13,6 @@ from game.core.profile import zone
 from game.core.records import Array, Columns, with_room
 from game.rail.consist import consist_of
 from game.rail.network import Network
-from game.rail.pathfinder import planner_arrays
 from game.sim import drivers
 from game.sim.audit import OCCUPANCY, PIECE
 from game.sim.carry import Carry
@@ -23,6 +22,7 @@ from game.sim.passengers.passengers import Passengers
 from game.sim.pool import WorkerPool, default_threads
 from game.sim.punctuality import departures_due
 from game.sim.reports import TrainReport, describe_train
+from game.sim.routing import new_scratch
 from game.sim.snapshot import ROUTE_VIEW, TRAIN_VIEW, Snapshot
 from game.sim.step import CLOCK, NEEDS_PASSENGERS, NEEDS_ROWS, Live
 from game.sim.views import view_trains
@@ -74,7 +74,7 @@ class Simulation:
         until = self.clock + steps
         while self.clock < until:
             with zone("steps"):
-                outcome = self.pool.run(self._live(), min(until, self.company.due_at))
+                outcome = self.pool.run(self._live(), self._scratches, min(until, self.company.due_at))
             if outcome == NEEDS_ROWS:
                 self.fleet.make_room()
             elif outcome == NEEDS_PASSENGERS:
@@ -159,7 +159,7 @@ class Simulation:
         }
 
     def recent_calls(self, since: int = 0) -> Array:
-        """CALL_MADE rows that departed at `since` or later, by departure and train. The latest 262,144 are kept."""
+        """CALL_MADE rows from clock `since` on, by departure and train. The latest 262,144 are kept."""
         made = self.fleet.calls_made[: self.fleet.counters[drivers.CALLS_LOGGED]]
         made = made[made["departure"] >= since]
         return made[np.lexsort((made["run_start"], made["train_id"], made["departure"]))]
@@ -191,7 +191,7 @@ class Simulation:
 
     def _make_scratch(self) -> None:
         graph = self.network.graph
-        self._planners = planner_arrays(graph, self.pool.threads)
+        self._scratches = [new_scratch(graph) for _ in range(self.pool.threads)]
         self._occupancy = np.zeros(len(graph.ways) // 2 + 1, OCCUPANCY)
         self._pieces: Array = np.zeros(0, PIECE)
         self._walked_from: Array = np.zeros(0, np.int32)
@@ -202,7 +202,7 @@ class Simulation:
             self._make_scratch()
         self._pieces = with_room(self._pieces, len(trains.paths.route))
         self._walked_from = with_room(self._walked_from, len(trains.drivers))
-        scratch = self._planners, self._occupancy, self._pieces, self._walked_from
+        scratch = self._occupancy, self._pieces, self._walked_from
         return Live(
             self.pool.control,
             graph,

@@ -12,22 +12,23 @@ import numpy as np
 
 from game.company.till import Till
 from game.core.atomics import atomic_add, atomic_load, atomic_swap
+from game.core.bundles import bundle
 from game.core.kernels import entry, inline, kernel
 from game.core.native import call_address
 from game.core.records import Array
 from game.rail.graph import Graph
-from game.rail.pathfinder import Planner
 from game.rail.reservations import LAST_ROUND, NO_BID, bid, grant, wants_track
 from game.sim.audit import AUDIT_EVERY_S, count_collisions, find_deadlocks
 from game.sim.dispatch import attend
 from game.sim.drivers import ANOTHER_ROUND, DEPARTING, NEEDS_ROOM, RUNNING, TO_ATTEND, TO_CLAIM, Trains
 from game.sim.extrapolator import enlist, extrapolate, set_off
 from game.sim.passengers import phases
+from game.sim.routing import Scratch
 from game.sim.shift_lookup import call_of
 from game.timetable.schedule import Schedule
 
 FINISHED, NEEDS_ROWS, NEEDS_PASSENGERS = range(3)  # why a batch ended
-ATTEND, BID, GRANT, EXTRAPOLATE, FIRST_PASSENGER_PHASE = range(5)
+ATTEND, BID, GRANT, EXTRAPOLATE, FIRST_PASSENGER_PHASE = np.arange(5)  # typed, so one compile serves all
 
 # Elements of `Live.control`. Those that threads contend for have a cache line each.
 TICKETS, CHUNKS_DONE, CLOCK, PHASE, ITEMS, CHUNK_SIZE, ROUND, GRAIN, SHARED_PHASES, YIELD = (
@@ -45,6 +46,7 @@ SPINS_BEFORE_YIELDING = 200
 PATIENCE = 20_000  # a worker leaves a batch that has had nothing to share for this many looks
 
 
+@bundle
 class Live(NamedTuple):
     """Everything that a step reads and writes."""
 
@@ -52,7 +54,6 @@ class Live(NamedTuple):
     graph: Graph
     schedule: Schedule
     trains: Trains
-    planners: Planner  # stacked, one for each worker
     occupancy: Array
     pieces: Array
     walked_from: Array
@@ -82,22 +83,20 @@ def _grant_claims(schedule: Schedule, trains: Trains, listed: Array, now: int, r
                 set_off(schedule, trains, train, now)
             unsatisfied += wants_track(rider)
         elif rider.berth_blocked and driver.run >= 0 and not driver.rolling:
-            if call_of(schedule, driver.run, driver.stop + driver.calling).berth_count > 1:
-                driver.next_berth, driver.wake = True, now + 1
+            driver.next_berth = call_of(schedule, driver.run, driver.stop + driver.calling).berth_count > 1
+            driver.wake = now + 1 if driver.next_berth else driver.wake
     return unsatisfied
 
 
 @kernel
-def _run_chunk(live: Live, chunk: int, worker: int) -> None:
+def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
     control, trains = live.control, live.trains
     phase, now = control[PHASE], control[CLOCK]
     first = chunk * control[CHUNK_SIZE]
     end = min(first + control[CHUNK_SIZE], control[ITEMS])
     if phase == ATTEND:
-        nodes, queue, log, route, moves = live.planners
-        planner = Planner(nodes[worker], queue[worker], log[worker], route[worker], moves[worker])
         for train in trains.to_attend[first:end]:
-            if attend(live.graph, live.schedule, trains, planner, np.int64(train), now):
+            if attend(live.graph, live.schedule, trains, scratch, np.int64(train), now):
                 enlist(trains, np.int64(train), now)
     elif phase == BID:
         for train in trains.to_claim[first:end]:
@@ -133,14 +132,14 @@ def _pause(control: Array, spins: int) -> None:
         call_address(control[YIELD])
 
 
-@inline
-def _run_phase(live: Live, phase: int, items: int, chunk_size: int) -> None:
+@kernel
+def _run_phase(live: Live, scratch: Scratch, phase: int, items: int, chunk_size: int) -> None:
     control = live.control
     control[PHASE], control[ITEMS], control[CHUNK_SIZE] = phase, items, chunk_size
     chunks = (items + chunk_size - 1) // chunk_size
     if chunks <= 1:
         if chunks:
-            _run_chunk(live, np.int64(0), np.int64(0))
+            _run_chunk(live, scratch, np.int64(0), np.int64(0))
         return
     control[CHUNKS_DONE] = 0
     control[SHARED_PHASES] += 1
@@ -149,7 +148,7 @@ def _run_phase(live: Live, phase: int, items: int, chunk_size: int) -> None:
     while atomic_load(control, CHUNKS_DONE) < chunks:
         chunk = _take_ticket(control)
         if chunk >= 0:
-            _run_chunk(live, chunk, np.int64(0))
+            _run_chunk(live, scratch, chunk, np.int64(0))
             atomic_add(control, CHUNKS_DONE, 1)
         else:
             spins += 1
@@ -157,7 +156,7 @@ def _run_phase(live: Live, phase: int, items: int, chunk_size: int) -> None:
 
 
 @inline
-def _claim_paths(live: Live) -> None:
+def _claim_paths(live: Live, scratch: Scratch) -> None:
     control, trains = live.control, live.trains
     chunk_size = max(control[GRAIN] // 16, 1)
     trains.counters[ANOTHER_ROUND] = trains.counters[TO_CLAIM]
@@ -169,11 +168,11 @@ def _claim_paths(live: Live) -> None:
         control[ROUND] += 1
         trains.counters[ANOTHER_ROUND] = 0
         for phase in (BID, GRANT):
-            _run_phase(live, phase, trains.counters[TO_CLAIM], chunk_size)
+            _run_phase(live, scratch, phase, trains.counters[TO_CLAIM], chunk_size)
 
 
 @inline
-def _lead(live: Live, until: int) -> int:
+def _lead(live: Live, scratch: Scratch, until: int) -> int:
     control, trains, counters = live.control, live.trains, live.trains.counters
     counters[TO_ATTEND] = counters[TO_CLAIM] = counters[NEEDS_ROOM] = 0
     for train in range(len(trains.drivers)):
@@ -182,15 +181,15 @@ def _lead(live: Live, until: int) -> int:
         now = control[CLOCK] + 1
         if not phases.ready(live.pax, now):
             return NEEDS_PASSENGERS
-        _run_phase(live, ATTEND, counters[TO_ATTEND], max(control[GRAIN] // 64, 1))
+        _run_phase(live, scratch, ATTEND, counters[TO_ATTEND], max(control[GRAIN] // 64, 1))
         if counters[NEEDS_ROOM]:
             return NEEDS_ROWS
-        _claim_paths(live)
+        _claim_paths(live, scratch)
         counters[TO_ATTEND] = counters[TO_CLAIM] = 0
-        _run_phase(live, EXTRAPOLATE, len(trains.drivers), control[GRAIN])
+        _run_phase(live, scratch, EXTRAPOLATE, len(trains.drivers), control[GRAIN])
         for phase in range(phases.PHASE_COUNT):
             chunks = phases.open_phase(live.pax, live.schedule, trains.cabins, now, phase)
-            _run_phase(live, FIRST_PASSENGER_PHASE + phase, chunks, 1)
+            _run_phase(live, scratch, FIRST_PASSENGER_PHASE + phase, np.int64(chunks), np.int64(1))
         phases.merge(live.pax, live.schedule, trains.cabins, now)
         if now % AUDIT_EVERY_S == 0:
             count_collisions(live.graph, trains, live.occupancy, live.pieces)
@@ -200,18 +199,18 @@ def _lead(live: Live, until: int) -> int:
 
 
 @entry
-def work(live: Live, worker: int, until: int) -> int:
+def work(live: Live, scratch: Scratch, worker: int, until: int) -> int:
     """Run steps until the clock reads `until`, or until Python must provide something."""
     control = live.control
     if worker == 0:
-        outcome = _lead(live, until)
+        outcome = _lead(live, scratch, until)
         atomic_swap(control, TICKETS, BATCH_OVER)
         return outcome
     spins = 0
     while atomic_load(control, TICKETS) > BATCH_OVER // 2 and spins < PATIENCE:
         chunk = _take_ticket(control)
         if chunk >= 0:
-            _run_chunk(live, chunk, worker)
+            _run_chunk(live, scratch, chunk, worker)
             atomic_add(control, CHUNKS_DONE, 1)
         spins = 0 if chunk >= 0 else spins + 1
         _pause(control, spins)

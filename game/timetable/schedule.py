@@ -6,6 +6,7 @@ tie. A schedule is never changed: an edit makes a new one.
 
 from typing import NamedTuple
 
+from game.core.bundles import bundle
 from game.core.records import Array, record
 
 STATION = record(
@@ -41,6 +42,7 @@ CALL = record(
 )
 
 
+@bundle
 class Schedule(NamedTuple):
     stations: Array  # STATION: every station in the world
     walks: Array  # WALK, by station of origin and then of destination
