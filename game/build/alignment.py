@@ -5,8 +5,12 @@ import itertools
 import math
 from collections.abc import Sequence
 
+from game.build.snapping import seen_from
+from game.build.standards import STANDARDS, TRACK_SPACING_M
+from game.world import shapes
 from game.world.shape_curves import Chain, joining_chain, turn_to_reach
-from game.world.shapes import angle_between
+from game.world.shapes import Pose, angle_between
+from game.world.track import Shape, TrackKind
 
 
 def spans_through(
@@ -22,6 +26,23 @@ def spans_through(
         _span(start, leave, end, arrive, radius)
         for (start, leave), (end, arrive) in itertools.pairwise(zip(points, headings, strict=True))
     ]
+
+
+def eased_from(pose: Pose, shape: Shape, kind: TrackKind) -> Shape:
+    """The shape, bent at its start to begin in `pose`, as where two tracks part from one."""
+    aside_m = abs(seen_from(pose, shapes.point_at(shape, 0)))
+    if aside_m < 0.05:
+        return shape
+    length_mm = shapes.length_mm(shape)
+    ease_mm = round(1_500 * STANDARDS[kind].crossover_m * math.sqrt(max(aside_m / TRACK_SPACING_M, 0.5)))
+    if ease_mm > length_mm - 5_000:
+        return shapes.connect(*pose, *shapes.point_at(shape, length_mm))
+    ease = shapes.connect(*pose, *shapes.point_at(shape, ease_mm))
+    return shapes.joined([ease, shapes.cut(shape, ease_mm, length_mm)])
+
+
+def eased_to(pose: Pose, shape: Shape, kind: TrackKind) -> Shape:
+    return shapes.reverse(eased_from(pose.turned_round(), shapes.reverse(shape), kind))
 
 
 def _heading_at(before: complex, point: complex, after: complex) -> float:

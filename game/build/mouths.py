@@ -54,7 +54,7 @@ class Mouth:
 
 
 def mouth_at(draft: Draft, node: Node, toward: Node, style: Style) -> Mouth:
-    """The end of a stroke whose next node is `toward`. A flyover is laid at once, and the mouth is atop it."""
+    """The end of a stroke whose next node is `toward`. A flyover is laid at once, with the mouth on top."""
     world = draft.world
     if not node.on:
         return Mouth(node)

@@ -21,6 +21,7 @@ from game.build.ways import (
 )
 from game.core.errors import Refusal
 from game.edits.draft import Draft
+from game.world.service import Pattern
 from game.world.station import Platform
 from game.world.track import Position, Signal, Stretch
 from game.world.world import World
@@ -77,7 +78,7 @@ def check_platform(world: World, way: Way, but_platform: int = 0) -> None:
 
 
 def room_for_platforms(world: World, positions: Sequence[Position], length_mm: int) -> list[list[Stretch]]:
-    """A way for each of some tracks that lie side by side, slid together to the nearest place that is free."""
+    """A way on each of some tracks that lie side by side, slid together to the nearest free place."""
     reach_mm, half_mm = 3 * length_mm // 2 + _SLIDE_MM, length_mm // 2
     ways, barred = [], []
     for position in positions:
@@ -94,7 +95,7 @@ def room_for_platforms(world: World, positions: Sequence[Position], length_mm: i
     )
     if shift is None:
         raise Refusal(
-            f"No room here for a platform of {length_mm // 1_000} m, clear of switches, ramps and other platforms.",
+            f"No room for a {length_mm // 1_000} m platform clear of switches, ramps and other platforms.",
             place_of(world, positions[0]),
         )
     return [part_of(way, centre_mm + shift - half_mm, centre_mm + shift + half_mm) for way, centre_mm in ways]
@@ -136,7 +137,7 @@ def resize_platform(draft: Draft, platform_id: int, length_mm: int) -> None:
 
 
 def reshape_platform(draft: Draft, platform: Platform, way: Way) -> None:
-    """Put a platform on another way that runs in its direction. Its stops stay, and its stop signals if they fit."""
+    """Put a platform on another way in its direction. Its stops stay, and the stop signals that fit."""
     check_platform(draft.world, way, platform.id)
     for stretch in platform.stretches:
         for signal in draft.world.dependants(stretch.track, Signal):
@@ -145,3 +146,13 @@ def reshape_platform(draft: Draft, platform: Platform, way: Way) -> None:
                 draft.remove(signal.id)
     draft.update(platform.id, stretches=tuple(merged(way)))
     _resignal(draft, draft.world.platforms[platform.id])
+
+
+def face_platforms(draft: Draft, track_ids: Sequence[int]) -> None:
+    """Turn unused platforms on one-way track to face as the trains run."""
+    world = draft.world
+    for track_id in track_ids:
+        for platform in world.dependants(track_id, Platform):
+            backward = any(world.tracks[s.track].one_way == -s.direction for s in platform.stretches)
+            if backward and not world.dependants(platform.id, Pattern):
+                draft.update(platform.id, stretches=tuple(reversed_way(platform.stretches)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from game.build.standards import STANDARDS, shortest_ramp_m
+from game.build.standards import shortest_ramp_m
 from game.build.survey import WATER_STEP_M
 from game.core.errors import Refusal
 from game.geo.projection import from_map
@@ -50,9 +50,9 @@ def profile_of(
         start, end = max(start, room[0]), min(end, room[1])
         needed_mm = round(shortest_ramp_m(kind, high - low) * 1_000)
         if end - start < needed_mm:
+            short_m = (needed_mm - end + start) // 1_000 + 1
             raise Refusal(
-                f"Too steep: {STANDARDS[kind].name.lower()} track needs {(needed_mm - end + start) // 1_000 + 1} m "
-                "more between these points to change level.",
+                f"Too steep: a ramp needs {short_m} m more between these points.",
                 shapes.place_at(line, (start + end) // 2),
             )
         spare_mm = max(end - start - round(_EASED * needed_mm), 0)

@@ -6,11 +6,22 @@ from typing import NamedTuple
 
 from game.build.spatial import TrackHit, TrackIndex
 from game.build.standards import TRACK_SPACING_M
-from game.build.ways import is_dead_end, leaving, level_at, pose_of
+from game.build.ways import (
+    Way,
+    is_dead_end,
+    leaving,
+    level_at,
+    merged,
+    pose_of,
+    position_along,
+    walk,
+    way_between,
+    way_length_mm,
+)
 from game.geo.projection import WORLD_WIDTH
 from game.world import shapes
 from game.world.shapes import Pose
-from game.world.track import End, Position
+from game.world.track import End, Position, Stretch
 from game.world.world import World
 
 _PARALLEL = math.radians(2)
@@ -67,7 +78,7 @@ def dead_end_near(world: World, hit: TrackHit, reach_m: float) -> Position | Non
 
 
 def node_at(index: TrackIndex, x: float, y: float, reach: float, tracks: int = 2, level: int = 0) -> Node:
-    """A node on the track within `reach`, at its dead end if that is near; or else in the open, on `level`."""
+    """A node on the track within `reach`, at its dead end if that is near; or else in the open."""
     world = index.world
     hit = index.nearest_track(x, y, reach)
     if hit is None:
@@ -91,6 +102,50 @@ def _best_group(world: World, beside: list[Position], chosen: int, tracks: int) 
         (group for group in groups if beside[chosen] in group),
         key=lambda group: len({world.tracks[at.track].one_way * at.direction for at in group} - {0}),
     )
+
+
+def way_to(index: TrackIndex, start: Position, x: float, y: float, reach: float) -> list[Stretch]:
+    """The way from `start` to the track near a point. It keeps to its track where others run beside it."""
+    world = index.world
+    origin = pose_of(world, start)
+    direct_m = abs(seen_from(origin, Pose(x, y, 0.0)))
+    longest_mm, scale = round((4 * direct_m + 2_000) * 1_000), shapes.scale_at(y)
+    best: tuple[float, list[Stretch]] = (math.inf, [])
+    for hit in index.tracks_near(x, y, reach + _FURTHEST_NEIGHBOUR_M / scale)[:6]:
+        if way := merged(way_between(world, start, hit.facing(1), longest_mm) or ()):
+            straight_on = walk(world, position_along(way, 0), way_length_mm(way), past_switches=True)
+            detour_m = 0 if straight_on[-1].track == hit.track else 2 * _FURTHEST_NEIGHBOUR_M
+            cost = hit.distance * scale + detour_m + way_length_mm(way) / 20_000
+            best = min(best, (cost, way), key=lambda pair: pair[0])
+    return best[1]
+
+
+def ways_alongside(index: TrackIndex, way: Way) -> list[list[Stretch]]:
+    """A way, and after it those on the tracks that run beside it from end to end."""
+    world, length_mm = index.world, way_length_mm(way)
+    inset_mm = min(200, length_mm // 4)  # so that a joint at either end does not count as another track
+    start, end = position_along(way, inset_mm), position_along(way, length_mm - inset_mm)
+    ways, used = [list(way)], {stretch.track for stretch in way}
+    goals = alongside(index, end)
+    for origin in alongside(index, start):
+        left_m = seen_from(pose_of(world, start), pose_of(world, origin)).imag
+        goal = min(
+            goals, key=lambda at: abs(seen_from(pose_of(world, end), pose_of(world, at)).imag - left_m)
+        )
+        other = merged(way_between(world, origin, goal, 2 * length_mm) or ())
+        if other and used.isdisjoint(stretch.track for stretch in other):
+            ways.append([_to_near_ends(world, stretch) for stretch in other])
+            used.update(stretch.track for stretch in other)
+    return ways
+
+
+def _to_near_ends(world: World, stretch: Stretch) -> Stretch:
+    length_mm = world.tracks[stretch.track].length_mm
+    ends = (
+        0 if at < 1_000 else length_mm if at > length_mm - 1_000 else at
+        for at in (stretch.from_mm, stretch.to_mm)
+    )
+    return snapped if (snapped := Stretch(stretch.track, *ends)).length_mm else stretch
 
 
 def middle_pose(world: World, positions: list[Position]) -> Pose:

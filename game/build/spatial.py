@@ -83,7 +83,7 @@ class TrackIndex:
         self.world = world
         self.levels = (LOWEST_LEVEL, HIGHEST_LEVEL)
         self._boxes: dict[type, _Boxes] = {Track: _Boxes(), Station: _Boxes(), Sign: _Boxes()}
-        self._add([entity for kind in self._boxes for entity in world.table(kind).values()])
+        self._add([*world.tracks.values(), *world.stations.values(), *world.table(Sign).values()])
 
     def apply(self, changes: Iterable[Change]) -> None:
         latest = {change.entity.id: change for change in changes if type(change.entity) in self._boxes}
@@ -160,7 +160,7 @@ class TrackIndex:
             start_mm += stretch.length_mm
         return min(hits, key=lambda hit: hit.distance)
 
-    def _add(self, entities: list[AnyEntity]) -> None:
+    def _add(self, entities: Sequence[AnyEntity]) -> None:
         if tracks := [entity for entity in entities if isinstance(entity, Track)]:
             self._boxes[Track].add([track.id for track in tracks], track_boxes(tracks))
         for kind in (Station, Sign):

@@ -1,4 +1,4 @@
-"""A stroke: one to four tracks through some nodes, with the switches, ramps, turnbacks and signals they need."""
+"""A stroke: one to four tracks through some nodes, with their switches, ramps, turnbacks and signals."""
 
 import bisect
 import itertools
@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from game.build.alignment import spans_through
+from game.build.alignment import eased_from, eased_to, spans_through
 from game.build.laying import add_track, attach, connect_positions, link
 from game.build.mouths import Mouth, as_one_way, mouth_at
 from game.build.profile import Profile, profile_of
@@ -19,7 +19,7 @@ from game.build.stations import place_station
 from game.build.style import Style
 from game.build.survey import check_alignment, survey
 from game.build.turnbacks import Ending, retire_turnback, scissors
-from game.build.ways import TrackEnd, pose_of
+from game.build.ways import TrackEnd, pose_of, turned
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.geo.projection import WORLD_WIDTH, from_map
@@ -95,12 +95,12 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
     return Stroke(plan.centre, pieces_of(draft, laid), stations, steepest_ppm)
 
 
-def sketch_stroke(draft: Draft, nodes: Sequence[Node], style: Style) -> None:
+def sketch_stroke(draft: Draft, nodes: Sequence[Node], style: Style) -> Shape:
     """Only the centre line, unchecked, to show a stroke that cannot be built."""
     _check_nodes(nodes)
     ends = ((nodes[0], nodes[1]), (nodes[-1], nodes[-2]))
     first, last = (mouth_at(draft, *pair, style._replace(flying=False)) for pair in ends)
-    add_track(draft, shapes.joined(_spans(draft, nodes, first, last, style)), style.kind)
+    return add_track(draft, shapes.joined(_spans(draft, nodes, first, last, style)), style.kind).shape
 
 
 def _check_nodes(nodes: Sequence[Node]) -> None:
@@ -168,8 +168,7 @@ def _senses(draft: Draft, centre: Shape, mouths: tuple[Mouth, Mouth], style: Sty
     at_end = [-sense for sense in reversed(mouths[1].senses(draft.world, lanes))]
     if any(a * b < 0 for a, b in zip(at_start, at_end, strict=True)):
         raise Refusal("Trains run on the other side here.", shapes.place_at(centre, shapes.length_mm(centre)))
-    left = 1 if draft.world.rules.left_hand_running != style.flipped else -1
-    by_side = [left if 2 * lane < lanes else -left for lane in range(lanes)]
+    by_side = [style.sense_on(draft.world, 2 * lane < lanes) for lane in range(lanes)]
     return [a or b or side for a, b, side in zip(at_start, at_end, by_side, strict=True)]
 
 
@@ -213,10 +212,10 @@ def _lay_lane(draft: Draft, plan: _Plan, lane: int, mouths: tuple[Mouth, Mouth],
         shape = shapes.parallel(shapes.cut(plan.centre, start_mm, end_mm), left_m)
         if start_mm == 0 and mouths[0].joins:
             join = mouths[0].join_for(lane, style.tracks)
-            shape = _eased_from(pose_of(draft.world, join), shape, style)
+            shape = eased_from(pose_of(draft.world, join), shape, style.kind)
         if end_mm == plan.joints_mm[-1] and mouths[1].joins:
             join = mouths[1].join_for(style.tracks - 1 - lane, style.tracks)
-            shape = shapes.reverse(_eased_from(pose_of(draft.world, join), shapes.reverse(shape), style))
+            shape = eased_to(pose_of(draft.world, turned(join)), shape, style.kind)
         in_tail = any(_between(middle_mm, t.tip_mm, t.outer_mm) for t in plan.turnbacks)
         levels = plan.profile.level_at(start_mm), plan.profile.level_at(end_mm)
         one_way = as_one_way(0 if in_tail else plan.senses[lane])
@@ -229,21 +228,6 @@ def _lay_lane(draft: Draft, plan: _Plan, lane: int, mouths: tuple[Mouth, Mouth],
 
 def _between(value: float, a: int, b: int) -> bool:
     return min(a, b) < value < max(a, b)
-
-
-def _eased_from(pose: Pose, shape: Shape, style: Style) -> Shape:
-    """The shape, bent at its start to begin in `pose`, as where two tracks part from one."""
-    aside_m = abs(seen_from(pose, shapes.point_at(shape, 0)))
-    if aside_m < 0.05:
-        return shape
-    length_mm = shapes.length_mm(shape)
-    ease_mm = round(
-        1_500 * STANDARDS[style.kind].crossover_m * math.sqrt(max(aside_m / TRACK_SPACING_M, 0.5))
-    )
-    if ease_mm > length_mm - 5_000:
-        return shapes.connect(*pose, *shapes.point_at(shape, length_mm))
-    ease = shapes.connect(*pose, *shapes.point_at(shape, ease_mm))
-    return shapes.joined([ease, shapes.cut(shape, ease_mm, length_mm)])
 
 
 def _position(plan: _Plan, lane: Lane, offset_mm: int) -> Position | None:
@@ -272,8 +256,10 @@ def _lay_turnbacks(draft: Draft, plan: _Plan, lanes: list[Lane], style: Style) -
             for outer, beside in ((0, 1), (3, 2)):
                 (end,) = _abreast(plan, [lanes[outer]], turnback.merge_mm)
                 (join,) = _abreast(plan, [lanes[beside]], (turnback.inner_mm * 3 + turnback.merge_mm) // 4)
-                ends = (end, current(draft, join))[:: 1 if turnback.tip_mm else -1]
-                laid.append(connect_positions(draft, *ends, style.status, as_one_way(plan.senses[outer])).id)
+                origin, goal = (end, join) if turnback.tip_mm else (join, end)
+                laid.append(
+                    connect_positions(draft, origin, goal, style.status, as_one_way(plan.senses[outer])).id
+                )
     return laid
 
 

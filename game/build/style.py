@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from game.world.track import TrackKind, TrackStatus
+from game.world.world import World
 
 
 class Style(NamedTuple):
@@ -19,3 +20,7 @@ class Style(NamedTuple):
     @property
     def status(self) -> TrackStatus:
         return TrackStatus.BLUEPRINT if self.blueprint else TrackStatus.BUILT
+
+    def sense_on(self, world: World, left: bool) -> int:
+        """1 if trains run ahead on this side of a pair of tracks, and -1 if they run back."""
+        return 1 if left == (world.rules.left_hand_running != self.flipped) else -1

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from game.build.demolition import remove
 from game.build.laying import connect_positions
+from game.build.platforms import face_platforms
 from game.build.signals import fill_in_signals
-from game.build.ways import Way, end_ahead, is_dead_end, onward, reversed_way, turned, walk
+from game.build.ways import Way, end_ahead, is_dead_end, onward, turned, walk
 from game.edits.draft import Draft
 from game.world.service import Pattern
 from game.world.station import Platform
@@ -85,13 +86,3 @@ def _has_calls(world: World, stretch: Stretch) -> bool:
     return any(
         world.dependants(platform.id, Pattern) for platform in world.dependants(stretch.track, Platform)
     )
-
-
-def face_platforms(draft: Draft, track_ids: Sequence[int]) -> None:
-    """Turn unused platforms on one-way track to face as the trains run."""
-    world = draft.world
-    for track_id in track_ids:
-        for platform in world.dependants(track_id, Platform):
-            backward = any(world.tracks[s.track].one_way == -s.direction for s in platform.stretches)
-            if backward and not world.dependants(platform.id, Pattern):
-                draft.update(platform.id, stretches=tuple(reversed_way(platform.stretches)))

@@ -1,0 +1,127 @@
+"""Track beside track: a parallel line, or a second track that joins the first at both ends."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from game.build.laying import add_track, connect_positions, isolate, link
+from game.build.mouths import as_one_way
+from game.build.platforms import add_platform, face_platforms
+from game.build.reattaching import reattach_stops
+from game.build.remapping import pieces_of
+from game.build.signals import fill_in_signals
+from game.build.spatial import TrackIndex
+from game.build.standards import STANDARDS, TRACK_SPACING_M
+from game.build.stations import recentre
+from game.build.style import Style
+from game.build.survey import survey
+from game.build.ways import (
+    TrackEnd,
+    Way,
+    entering,
+    is_ramp,
+    leaving,
+    level_at,
+    part_of,
+    place_of,
+    position_along,
+    way_length_mm,
+    whole,
+)
+from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.world import shapes
+from game.world.station import Platform
+from game.world.track import Signal, Stretch, Track
+
+
+def lay_parallel(draft: Draft, index: TrackIndex, way: Way, left_m: float, style: Style) -> list[Track]:
+    """Unconnected track beside a way. Beside one-way track it takes its direction from the running side."""
+    beside = draft.world.tracks[way[0].track].one_way * way[0].direction
+    tracks = _lay_beside(draft, way, left_m, style.sense_on(draft.world, left_m > 0) if beside else 0, style)
+    survey(draft, index, [track.id for track in tracks])
+    if style.signals:
+        fill_in_signals(draft, [track.id for track in tracks])
+    return tracks
+
+
+def double_track(draft: Draft, index: TrackIndex, way: Way, left: bool, style: Style) -> list[Way]:
+    """A second track with a switch at each end of a way, and a platform opposite each of the first's.
+
+    Two-way track becomes a track for each direction, and stops move to the side that they now need. One-way
+    track gains a loop for overtaking. Returns the old track and the new, between the tapers.
+    """
+    world = draft.world
+    length_mm, taper_mm = way_length_mm(way), STANDARDS[world.tracks[way[0].track].kind].crossover_m * 1_000
+    start, end = position_along(way, 0), position_along(way, length_mm)
+    if length_mm < 3 * taper_mm:
+        raise Refusal(f"A second track needs at least {3 * taper_mm // 1_000} m.", place_of(world, start))
+    left_m = TRACK_SPACING_M if left else -TRACK_SPACING_M
+    old_sense = world.tracks[start.track].one_way * start.direction
+    sense = old_sense or style.sense_on(world, left)
+    middle = part_of(way, taper_mm, length_mm - taper_mm)
+    tracks = _lay_beside(draft, middle, left_m, sense, style)
+    new_way = [whole(track) for track in tracks]
+    platforms = _mirror_platforms(draft, middle, tracks)
+    old_way = way
+    if not old_sense and not style.blueprint:
+        old_way = set_sense(draft, way, -sense)
+    tapers = [
+        connect_positions(draft, start, entering(world, tracks[0].id, 0), style.status, as_one_way(sense)),
+        connect_positions(draft, leaving(world, tracks[-1].id, 1), end, style.status, as_one_way(sense)),
+    ]
+    survey(draft, index, [track.id for track in tracks + tapers])
+    if style.signals:
+        fill_in_signals(draft, [track.id for track in tracks])
+        if not style.blueprint:
+            fill_in_signals(draft, pieces_of(draft, [stretch.track for stretch in old_way]))
+    reattach_stops(draft, platforms)
+    return [old_way, new_way]
+
+
+def set_sense(draft: Draft, way: Way, sense: int) -> list[Stretch]:
+    """Let trains run only along a way (1), only against it (-1) or both ways (0). Returns it as it now is."""
+    world, result = draft.world, []
+    for stretch in way:
+        one_way = as_one_way(sense * stretch.direction)
+        if world.tracks[stretch.track].one_way == one_way:
+            result.append(stretch)
+            continue
+        track = draft.put(replace(world.tracks[isolate(draft, stretch)], one_way=one_way))
+        for signal in world.dependants(track.id, Signal):
+            if signal.position.direction == -one_way:
+                draft.remove(signal.id)
+        result.append(Stretch(track.id, *(0, track.length_mm)[:: stretch.direction]))
+    face_platforms(draft, [stretch.track for stretch in result])
+    return result
+
+
+def _lay_beside(draft: Draft, way: Way, left_m: float, sense: int, style: Style) -> list[Track]:
+    tracks: list[Track] = []
+    for stretch in way:
+        model = draft.world.tracks[stretch.track]
+        shape = shapes.cut(model.shape, stretch.from_mm, stretch.to_mm)
+        if is_ramp(model) and stretch.length_mm < model.length_mm:
+            raise Refusal("Start and end on level track, not on a ramp.", shapes.place_at(shape, 0))
+        levels = round(level_at(model, stretch.from_mm)), round(level_at(model, stretch.to_mm))
+        parallel = shapes.parallel(shape, left_m)
+        tracks.append(add_track(draft, parallel, model.kind, levels, as_one_way(sense), style.status))
+        if len(tracks) > 1:
+            link(draft, TrackEnd(tracks[-2].id, 1), TrackEnd(tracks[-1].id, 0))
+    return tracks
+
+
+def _mirror_platforms(draft: Draft, way: Way, tracks: Sequence[Track]) -> list[int]:
+    """Returns the platforms on `way` that now have a twin."""
+    twins: dict[Platform, list[Stretch]] = {}
+    for stretch, track in zip(way, tracks, strict=True):
+        for platform in draft.world.dependants(stretch.track, Platform):
+            for own in (own for own in platform.stretches if own.track == stretch.track):
+                along = sorted((at - stretch.from_mm) * stretch.direction for at in (own.from_mm, own.to_mm))
+                low, high = (at * track.length_mm // stretch.length_mm for at in along)
+                twins.setdefault(platform, []).extend(part_of([whole(track)], low, high))
+    twins = {old: twin for old, twin in twins.items() if 2 * way_length_mm(twin) > old.length_mm}
+    for platform, twin in twins.items():
+        add_platform(draft, twin, platform.station)
+        recentre(draft, platform.station)
+    return [platform.id for platform in twins]

@@ -1,0 +1,131 @@
+"""Layouts that are added to existing track in one gesture.
+
+Each takes `near`, a point of the track under the mouse, and `far`, the point beside it on the other track of
+a pair, or None. Both face the same way. `left` is the side of `near` on which there is room.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from game.build.corridor import Corridor
+from game.build.doubling import double_track, set_sense
+from game.build.laying import add_track, connect_positions
+from game.build.mouths import as_one_way
+from game.build.remapping import pieces_of
+from game.build.signals import fill_in_signals
+from game.build.spatial import TrackIndex
+from game.build.standards import STANDARDS, TRACK_SPACING_M, Standard
+from game.build.stations import add_station, name_for
+from game.build.style import Style
+from game.build.survey import survey
+from game.build.ways import entering, leaving, level_at, part_of, place_of, whole
+from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.world.track import Position, Track
+
+DEPOT_TRACKS = 4
+_LEAD_MM = 30_000
+_END_MARGIN_MM = 25_000
+
+
+class Spot(NamedTuple):
+    near: Position
+    far: Position | None
+    left: bool
+
+
+Layout = Callable[[Draft, TrackIndex, Spot, Style], object]
+
+
+def _standard(draft: Draft, spot: Spot) -> Standard:
+    return STANDARDS[draft.world.tracks[spot.near.track].kind]
+
+
+def _pair(draft: Draft, spot: Spot, reach_mm: int) -> tuple[Corridor, Corridor]:
+    if spot.far is None:
+        raise Refusal("This needs two tracks side by side.", place_of(draft.world, spot.near))
+    return Corridor(draft.world, spot.near, reach_mm, reach_mm), Corridor(
+        draft.world, spot.far, reach_mm, reach_mm
+    )
+
+
+def _finish(draft: Draft, index: TrackIndex, spot: Spot, laid: list[Track], style: Style) -> None:
+    survey(draft, index, [track.id for track in laid])
+    if style.signals and not style.blueprint:
+        touched = [at.track for at in (spot.near, spot.far) if at]
+        fill_in_signals(draft, pieces_of(draft, touched), blocks=False)
+
+
+def crossover(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None:
+    """Between tracks that run opposite ways it trails, with room beyond it on each for a train to turn."""
+    half_mm, tail_mm = _standard(draft, spot).crossover_m * 500, _standard(draft, spot).turnback_m * 1_000
+    near, far = _pair(draft, spot, half_mm + tail_mm)
+    if near.sense * far.sense < 0:
+        near, far = (near, far) if near.sense == -1 else (far, near)
+        if not style.blueprint:
+            set_sense(draft, near.way(-half_mm - tail_mm, -half_mm), 0)
+            set_sense(draft, far.way(half_mm, half_mm + tail_mm), 0)
+    track = connect_positions(draft, near.position(-half_mm), far.position(half_mm), style.status)
+    _finish(draft, index, spot, [track], style)
+
+
+def scissors_crossover(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None:
+    """Between tracks that run opposite ways, both become two-way ahead of it, so that trains can turn."""
+    half_mm, tail_mm = _standard(draft, spot).crossover_m * 500, _standard(draft, spot).turnback_m * 1_000
+    near, far = _pair(draft, spot, half_mm + tail_mm)
+    if near.sense * far.sense < 0 and not style.blueprint:
+        for corridor in (near, far):
+            set_sense(draft, corridor.way(half_mm, half_mm + tail_mm), 0)
+    laid = [
+        connect_positions(draft, origin.position(-half_mm), goal.position(half_mm), style.status)
+        for origin, goal in ((near, far), (far, near))
+    ]
+    _finish(draft, index, spot, laid, style)
+
+
+def passing_loop(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None:
+    standard = _standard(draft, spot)
+    half_mm = (standard.turnback_m + 2 * standard.crossover_m) * 500 + _END_MARGIN_MM
+    way = Corridor(draft.world, spot.near, half_mm, half_mm).way(-half_mm, half_mm)
+    double_track(draft, index, way, spot.left, style)
+
+
+def turnback_siding(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None:
+    _sidings(draft, index, spot, style, 1)
+
+
+def depot(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None:
+    """Sidings with platforms, as a station that draws no passengers."""
+    sidings = _sidings(draft, index, spot, style, DEPOT_TRACKS)
+    name = name_for(draft.world, *place_of(draft.world, spot.near), suffix="Depot")
+    ways = [part_of([whole(track)], 5_000, track.length_mm - 5_000) for track in sidings]
+    add_station(draft, ways, name, catchment_m=0)
+
+
+def _sidings(draft: Draft, index: TrackIndex, spot: Spot, style: Style, count: int) -> list[Track]:
+    """Dead ends ahead of the spot, which trains reach from either track by one short lead."""
+    world, standard = draft.world, _standard(draft, spot)
+    lead_at = standard.crossover_m * 1_500
+    sidings_at = lead_at + (_LEAD_MM + standard.crossover_m * 1_600) * (count > 1)
+    end_at = sidings_at + standard.turnback_m * 1_000 + _END_MARGIN_MM
+    main = Corridor(world, spot.near, 0, end_at)
+    mains = [(spot.near, main.sense)]
+    if spot.far:
+        mains.append((spot.far, world.tracks[spot.far.track].one_way * spot.far.direction))
+    level = round(level_at(main.track, spot.near.offset_mm))
+
+    def beside(from_mm: int, to_mm: int, lane: int) -> Track:
+        shape = main.beside(from_mm, to_mm, lane * TRACK_SPACING_M * (1 if spot.left else -1))
+        return add_track(draft, shape, main.track.kind, (level, level), 0, style.status)
+
+    sidings = [beside(sidings_at, end_at, 1 + lane + (count > 1)) for lane in range(count)]
+    laid, lead = list(sidings), sidings[0]
+    if count > 1:
+        lead = beside(lead_at, lead_at + _LEAD_MM, 1)
+        fan = [(leaving(world, lead.id, 1), entering(world, siding.id, 0)) for siding in sidings]
+        laid += [lead, *(connect_positions(draft, origin, goal, style.status) for origin, goal in fan)]
+    for at, sense in mains:
+        one_way = as_one_way(sense if len(mains) > 1 else 0)
+        laid.append(connect_positions(draft, at, entering(world, lead.id, 0), style.status, one_way))
+    _finish(draft, index, spot, laid, style)
+    return sidings

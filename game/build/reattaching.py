@@ -1,0 +1,65 @@
+"""Moving lines' stops to other platforms, when their own have gone or now run the other way."""
+
+import math
+from collections.abc import Collection, Iterable
+
+from msgspec.structs import replace
+
+from game.build.snapping import seen_from
+from game.build.ways import opposite, pose_of, position_along
+from game.edits.draft import Draft
+from game.world.service import Berth, Pattern, Timing
+from game.world.shapes import Pose
+from game.world.station import Platform
+from game.world.track import Direction
+from game.world.world import World
+
+
+def berth_pose(world: World, platform: Platform, direction: int = 1) -> Pose:
+    pose = pose_of(world, position_along(platform.stretches, platform.length_mm // 2))
+    return pose if direction == 1 else pose.turned_round()
+
+
+def allows(world: World, platform: Platform, direction: int) -> bool:
+    return all(world.tracks[s.track].one_way != -direction * s.direction for s in platform.stretches)
+
+
+def reattach_stops(draft: Draft, platform_ids: Iterable[int], doomed: Collection[int] = ()) -> None:
+    """Calls at these platforms that can no longer be made move to the station's nearest platform for trains
+    heading that way, if it has one. `doomed` platforms are about to go."""
+    world = draft.world
+    for platform in [world.platforms[platform_id] for platform_id in platform_ids]:
+        moves = {
+            (platform.id, direction): berth
+            for direction in (1, -1)
+            if (platform.id in doomed or not allows(world, platform, direction))
+            and (berth := _stand_in(world, platform, direction, doomed))
+        }
+        if moves:
+            _move_calls(draft, platform.id, moves)
+
+
+def _stand_in(world: World, old: Platform, direction: int, doomed: Collection[int]) -> Berth | None:
+    wanted = berth_pose(world, old, direction)
+    choices = []
+    for platform in world.dependants(old.station, Platform):
+        pose = berth_pose(world, platform)
+        along: Direction = 1 if math.cos(pose.heading - wanted.heading) > 0 else -1
+        if platform.id not in doomed and allows(world, platform, along):
+            both_ways = allows(world, platform, opposite(along))
+            choices.append((both_ways, abs(seen_from(wanted, pose)), platform.id, along))
+    return Berth(*min(choices)[2:]) if choices else None
+
+
+def _move_calls(draft: Draft, platform_id: int, moves: dict[tuple[int, int], Berth]) -> None:
+    def moved(berth: Berth) -> Berth:
+        return moves.get((berth.platform, berth.direction), berth)
+
+    for pattern in draft.world.dependants(platform_id, Pattern):
+        stops = []
+        for stop in pattern.stops:
+            first, *others = dict.fromkeys(map(moved, (stop.berth, *stop.alternatives)))
+            stops.append(replace(stop, berth=first, alternatives=tuple(others)))
+        draft.update(pattern.id, stops=tuple(stops))
+    for timing in draft.world.dependants(platform_id, Timing):
+        draft.update(timing.id, berths=tuple(map(moved, timing.berths)))

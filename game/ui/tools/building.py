@@ -1,0 +1,224 @@
+"""What the building tools share: their settings, and a proposal that is previewed, priced and then built."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from imgui_bundle import imgui
+
+from game.build.demolition import lines_affected
+from game.build.snapping import seen_from, way_to, ways_alongside
+from game.build.standards import LEVEL_NAMES, STANDARDS
+from game.build.style import Style
+from game.build.ways import Way, pose_of, way_length_mm, way_shape
+from game.company.prices import itemised_price
+from game.core.errors import Refusal
+from game.edits.commands import Applied, Edit
+from game.edits.draft import Draft
+from game.geo.projection import to_map
+from game.ui import fields, overlay, theme, widgets
+from game.ui.context import Context
+from game.ui.parts import Part, Pointer, Tool
+from game.world import shapes
+from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL, Position, Stretch, TrackKind
+
+LEVELS = range(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
+LEVEL_CHOICES = [f"{LEVEL_NAMES[level]} ({level:+d})" if level else LEVEL_NAMES[level] for level in LEVELS]
+KIND_CHOICES = [STANDARDS[kind].name for kind in TrackKind]
+
+# Builds in a draft, and may return lines for the note by the cursor.
+Builder = Callable[[Draft], Sequence[str] | None]
+
+
+class BuildSettings(Part):
+    """The choices that stay as they are from one tool to the next."""
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.style = Style()
+        self.level = 0
+
+    def kind_field(self) -> None:
+        if (kind := fields.choice("Kind", KIND_CHOICES, self.style.kind)) is not None:
+            self.style = self.style._replace(kind=TrackKind(kind))
+
+    def level_field(self) -> None:
+        if (row := fields.choice("Level", LEVEL_CHOICES, LEVELS.index(self.level))) is not None:
+            self.level = LEVELS[row]
+
+    def toggle(self, words: str, name: str, tip: str) -> None:
+        """A checkbox for one of the style's flags."""
+        if (value := fields.toggle(words, getattr(self.style, name), tip)) is not None:
+            change: dict[str, Any] = {name: value}
+            self.style = self.style._replace(**change)
+
+    def blueprint_field(self) -> None:
+        self.toggle("Plan as a blueprint", "blueprint", "Free, and unused by trains, until you build it.")
+
+    def change_level(self, chord: str) -> bool:
+        step = {"PageUp": 1, "PageDown": -1}.get(chord, 0)
+        self.level = min(max(self.level + step, LOWEST_LEVEL), HIGHEST_LEVEL)
+        return bool(step)
+
+
+@dataclass
+class Proposal:
+    edit: Edit | None = None  # None if there is nothing to do, or it is refused
+    refusal: Refusal | None = None
+    notes: list[str] = field(default_factory=list)
+    warning: str = ""
+
+
+class BuildTool(Tool):
+    """A subclass calls `propose` as the pointer moves, and `commit` to build what is shown."""
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.settings = ui.part(BuildSettings)
+        self.proposal = Proposal()
+
+    def leave(self) -> None:
+        self.withdraw()
+
+    def withdraw(self) -> None:
+        self.proposal = Proposal()
+        self.ui.preview(())
+
+    def propose(self, label: str, build: Builder, sketch: Builder | None = None, free: bool = False) -> None:
+        """Preview what `build` does. If it is refused before it has laid anything, `sketch` is shown."""
+        with Draft(self.ui.world) as draft:
+            notes, refusal = _attempt(build, draft)
+            if refusal and sketch and not draft.changes():
+                notes, _ = _attempt(sketch, draft)
+            edit = draft.edit(label, 0 if free else None)
+        self.ui.preview(edit.changes, refusal is None)
+        self.proposal = Proposal(None if refusal or not edit.changes else edit, refusal, notes)
+        if self.proposal.edit and not free:
+            self._price(edit)
+        if self.proposal.edit and (lines := lines_affected(self.ui.world, edit.changes)):
+            self.proposal.warning = f"Takes stops from {', '.join(lines[:4])}{'…' if lines[4:] else '.'}"
+
+    def _price(self, edit: Edit) -> None:
+        ui, planned = self.ui, self.settings.style.blueprint
+        cents = sum(itemised_price(ui.world, edit.changes, blueprints_too=planned))
+        if cents < 0:
+            self.proposal.notes.append(f"{ui.units.money(-cents)} back")
+        elif cents:
+            self.proposal.notes.append(ui.units.money(cents) + (" when built" if planned else ""))
+        if cents > max(ui.engine.cash_cents, 0) and not planned and not ui.world.rules.sandbox:
+            self.proposal.warning = f"You have only {ui.units.money(ui.engine.cash_cents)}."
+
+    def commit(
+        self, done: Callable[[Applied], None] | None = None, refused: Callable[[], None] | None = None
+    ) -> None:
+        """Submit the proposal as one step of undo, or raise its refusal."""
+        proposal, near = self.proposal, self.ui.pointer.at if self.ui.pointer else None
+
+        def explain(refusal: Refusal) -> None:
+            self.ui.refuse(refusal, near)
+            if refused:
+                refused()
+
+        if proposal.refusal:
+            raise proposal.refusal
+        if proposal.edit:
+            self.ui.submit(proposal.edit, done, explain)
+        self.withdraw()
+
+    def click(self, pointer: Pointer) -> None:
+        self.hover(pointer)
+        self.commit()
+
+    def overlay(self) -> None:
+        proposal = self.proposal
+        if proposal.refusal and proposal.refusal.at:
+            overlay.ring(self.on_screen(*to_map(*proposal.refusal.at)), 11, theme.colours.bad, fill=0.25)
+        if not self.ui.notices.bubble:
+            overlay.cursor_note(*proposal.notes or [""], problem=str(proposal.refusal or proposal.warning))
+
+    def on_screen(self, x: float, y: float) -> tuple[float, float]:
+        screen_x, screen_y = self.ui.to_screen(x, y)
+        return float(screen_x), float(screen_y)
+
+    def position_under(self, pointer: Pointer) -> Position | None:
+        hit = self.ui.index.nearest_track(pointer.x, pointer.y, pointer.reach)
+        return hit.facing(1) if hit else None
+
+    def is_left_of(self, position: Position, pointer: Pointer) -> bool:
+        return seen_from(pose_of(self.ui.world, position), shapes.Pose(pointer.x, pointer.y, 0.0)).imag > 0
+
+
+class WayTool(BuildTool):
+    """A tool that is dragged along track. A drag that starts elsewhere pans the map."""
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.start: Position | None = None
+        self.ways: list[list[Stretch]] = []  # lit on the map
+        self.every_track = True
+
+    def propose_along(self, way: Way, pointer: Pointer) -> None:
+        raise NotImplementedError
+
+    def with_neighbours(self, way: Way) -> list[list[Stretch]]:
+        self.ways = ways_alongside(self.ui.index, way) if self.every_track else [list(way)]
+        return self.ways
+
+    def every_track_field(self) -> None:
+        tip = "Also the tracks that run side by side with the one under the mouse."
+        if (value := fields.toggle("Tracks alongside too", self.every_track, tip)) is not None:
+            self.every_track = value
+
+    def length_note(self, way: Way) -> str:
+        return self.ui.units.distance(way_length_mm(way) / 1_000)
+
+    def withdraw(self) -> None:
+        super().withdraw()
+        self.ways = []
+
+    def leave(self) -> None:
+        super().leave()
+        self.start = None
+
+    def press(self, pointer: Pointer) -> bool:
+        self.start = self.position_under(pointer)
+        return self.start is not None
+
+    def drag(self, pointer: Pointer) -> None:
+        start = self.start
+        if start is None or start.track not in self.ui.world.tracks:
+            return
+        if way := way_to(self.ui.index, start, pointer.x, pointer.y, 5 * pointer.reach):
+            self.propose_along(way, pointer)
+        else:
+            self.withdraw()
+            self.proposal.refusal = Refusal("Drag along the track.")
+
+    def release(self, pointer: Pointer) -> None:
+        self.drag(pointer)
+        self.start = None
+        self.commit()
+
+    def back(self) -> bool:
+        dragging, self.start = self.start is not None, None
+        self.withdraw()
+        return dragging
+
+    def trace_ways(self, colour: int | None = None) -> None:
+        for way in self.ways:
+            if all(stretch.track in self.ui.world.tracks for stretch in way):
+                x, y, _ = shapes.sample(way_shape(self.ui.world, way), self.ui.camera.metres_per_pixel / 2)
+                overlay.path(list(zip(*self.ui.to_screen(x, y), strict=True)), colour, 3)
+
+
+def _attempt(build: Builder, draft: Draft) -> tuple[list[str], Refusal | None]:
+    try:
+        return list(build(draft) or ()), None
+    except Refusal as refusal:
+        return [], refusal
+
+
+def choose(name: str, options: Sequence[str], chosen: int) -> int:
+    """A labelled row of buttons."""
+    fields.label(name)
+    return widgets.segmented(name, options, chosen, imgui.get_content_region_avail().x)

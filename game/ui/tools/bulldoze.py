@@ -1,0 +1,110 @@
+"""The bulldozer: removes what is under the mouse, or the track along a drag."""
+
+from game.build.blueprints import condemn
+from game.build.demolition import remove, remove_way
+from game.build.ways import Way, whole
+from game.edits.draft import Draft
+from game.ui import fields, theme
+from game.ui.context import Context
+from game.ui.parts import Pointer
+from game.ui.tools.building import WayTool
+from game.ui.tools.signal import SIGNAL_NAMES
+from game.ui.widgets import icons
+from game.world.demand import Sign
+from game.world.station import Platform, Station
+from game.world.track import Signal
+
+_TARGETS = ("Anything", "Track", "Stations", "Platforms", "Signals", "Signs")
+_DETAIL_M_PER_POINT = 2.5  # further out, signals and single platforms are too small to aim at
+
+
+class BulldozeTool(WayTool):
+    title = "Bulldoze"
+    icon = icons.ICON_FA_TRASH_CAN
+    key = "X"
+    about = "Remove track, stations, platforms, signals and signs."
+    order = 40
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.target = "Anything"
+        self.thing = 0  # the station, platform, signal or sign that a click would remove
+
+    def hint(self) -> str:
+        return (
+            "Click something to remove it, or drag along track to remove that part. [Ctrl+Z] brings it back."
+        )
+
+    def options(self) -> None:
+        if (row := fields.choice("Remove", _TARGETS, _TARGETS.index(self.target))) is not None:
+            self.target = _TARGETS[row]
+        self.every_track_field()
+        self.settings.toggle(
+            "Plan as a blueprint", "blueprint", "Track stays in use until the plan is built."
+        )
+
+    def withdraw(self) -> None:
+        super().withdraw()
+        self.thing = 0
+
+    def press(self, pointer: Pointer) -> bool:
+        return self.target in ("Anything", "Track") and super().press(pointer)
+
+    def hover(self, pointer: Pointer) -> None:
+        self.withdraw()
+        if thing := self._thing_under(pointer):
+            name = self._name(thing)
+
+            def build(draft: Draft) -> list[str]:
+                remove(draft, [thing])
+                return [f"Remove {name}"]
+
+            self.thing = thing
+            self.propose(f"Remove {type(self.ui.world.entities[thing]).__name__.lower()}", build)
+        elif self.target in ("Anything", "Track") and (position := self.position_under(pointer)):
+            self.propose_along([whole(self.ui.world.tracks[position.track])], pointer)
+
+    def propose_along(self, way: Way, pointer: Pointer) -> None:
+        planned, ways = self.settings.style.blueprint, self.with_neighbours(way)
+
+        def build(draft: Draft) -> list[str]:
+            for each in ways:
+                (condemn if planned else remove_way)(draft, each)
+            return [f"{'Plan to remove' if planned else 'Remove'} {self.length_note(way)} of track"]
+
+        self.thing = 0
+        self.propose("Plan demolition" if planned else "Remove track", build)
+
+    def overlay(self) -> None:
+        if self.ui.pointer:
+            self.trace_ways(theme.colours.bad)
+            self.ui.hovered.update([self.thing] if self.thing else [])
+        super().overlay()
+
+    def _thing_under(self, pointer: Pointer) -> int | None:
+        index, x, y, reach = self.ui.index, pointer.x, pointer.y, pointer.reach
+        anything = self.target == "Anything"
+        detail = anything and pointer.reach_m / 12 < _DETAIL_M_PER_POINT
+        if (anything or self.target == "Signs") and (sign := index.nearest_sign(x, y, reach)):
+            return sign
+        if (detail or self.target == "Signals") and (signal := index.nearest_signal(x, y, reach * 0.7)):
+            return signal
+        if (anything or self.target == "Stations") and (station := index.nearest_station(x, y, reach * 0.7)):
+            return station
+        if self.target in ("Anything", "Stations", "Platforms") and (
+            hit := index.nearest_platform(x, y, reach)
+        ):
+            one_platform = detail or self.target == "Platforms"
+            return hit.platform if one_platform else self.ui.world.platforms[hit.platform].station
+        return None
+
+    def _name(self, entity_id: int) -> str:
+        match entity := self.ui.world.entities[entity_id]:
+            case Platform():
+                return f"platform {entity.name} of {self.ui.world.stations[entity.station].name}"
+            case Signal():
+                return SIGNAL_NAMES[entity.kind].lower()
+            case Station():
+                return entity.name
+        assert isinstance(entity, Sign)
+        return f"the sign “{entity.text}”"

@@ -1,0 +1,169 @@
+"""The track tool: click the points that the track passes through, and build it as one edit."""
+
+import cmath
+import math
+
+from game.build.snapping import Node, node_at
+from game.build.standards import LEVEL_NAMES
+from game.build.stroke import lay_stroke, sketch_stroke
+from game.core.units import KMH_PER_MS
+from game.edits.draft import Draft
+from game.geo.population import people_within
+from game.geo.projection import nearest_turn
+from game.ui import overlay, theme, widgets
+from game.ui.context import Context
+from game.ui.parts import Pointer
+from game.ui.tools.building import BuildTool, choose
+from game.ui.widgets import icons
+from game.world import shapes
+from game.world.track import TOP_SPEED_KMH, Shape, curve_speed_kmh
+
+_TRACK_COUNTS = (1, 2, 4)
+_ANGLE_STEP = math.radians(15)
+_REFIND_M = 8.0  # a node that was snapped to track finds it again within this
+
+
+class TrackTool(BuildTool):
+    title = "Track"
+    icon = icons.ICON_FA_BEZIER_CURVE
+    key = "N"
+    about = "Draw track. Start or end on other track to branch from it or extend it."
+    order = 10
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.nodes: list[Node] = []  # placed so far
+        self.cursor: Node | None = None  # None while the mouse is on the last node, where a click builds
+
+    def leave(self) -> None:
+        super().leave()
+        self.nodes, self.cursor = [], None
+
+    def hint(self) -> str:
+        if not self.nodes:
+            return "Click where the track starts, in the open or on track. [PageUp] [PageDown] change level."
+        finish = "Click the last point again or press [Enter] to build. " if self.nodes[1:] else ""
+        return f"Click the next point. {finish}[Shift] snaps the angle. [Esc] takes back a point."
+
+    def options(self) -> None:
+        settings = self.settings
+        count = choose("Tracks", ["1", "2", "4"], _TRACK_COUNTS.index(settings.style.tracks))
+        settings.style = settings.style._replace(tracks=_TRACK_COUNTS[count])
+        settings.kind_field()
+        settings.level_field()
+        settings.toggle("A station at each point", "stations", "Builds a whole line in one stroke.")
+        if settings.style.tracks == 1:
+            settings.toggle("One-way", "one_way", "Trains run only in the direction that you draw.")
+        else:
+            other_side = "right" if self.ui.world.rules.left_hand_running else "left"
+            settings.toggle(
+                f"Run on the {other_side}", "flipped", "The other side from this game's rule (F)."
+            )
+            settings.toggle("Turnbacks at open ends", "turnbacks", "A crossover and room for trains to turn.")
+        if settings.style.tracks == 2:
+            settings.toggle("Flying junctions", "flying", "A branch passes over double track, not across it.")
+        settings.toggle("Signals", "signals", "One-way track gets signals, so trains can follow each other.")
+        settings.blueprint_field()
+        if widgets.button("Build", icons.ICON_FA_CHECK, primary=True, enabled=len(self.nodes) > 1, width=-1):
+            self._build(self.nodes)
+
+    def key_press(self, chord: str) -> bool:
+        if chord == "Enter" and self.nodes[1:]:
+            self._build(self.nodes)
+        elif chord == "F":
+            self.settings.style = self.settings.style._replace(flipped=not self.settings.style.flipped)
+        elif chord in ("Backspace", "Ctrl+Z") and self.nodes:
+            self.back()
+        else:
+            return self.settings.change_level(chord)
+        return True
+
+    def back(self) -> bool:
+        self.withdraw()
+        return bool(self.nodes and self.nodes.pop())
+
+    def hover(self, pointer: Pointer) -> None:
+        self.cursor = self._node_under(pointer)
+        nodes = [*self.nodes, self.cursor] if self.cursor else self.nodes
+        if len(nodes) > 1:
+            self._propose(nodes)
+        else:
+            self.withdraw()
+            self.proposal.notes = [LEVEL_NAMES[nodes[0].level]] if nodes[0].level else []
+        if self.settings.style.stations and self.cursor and not self.cursor.on:
+            self.proposal.notes.append(f"{people_within(*pointer.at, 1_000):,} people within reach")
+
+    def click(self, pointer: Pointer) -> None:
+        self.hover(pointer)
+        node = self.cursor
+        if node is None:
+            if self.nodes[1:]:
+                self._build(self.nodes)
+        elif self.nodes and (node.on or node == self.nodes[0]):
+            self._build([*self.nodes, node])
+        else:
+            # A point may stand even if the stroke could not end there: the next may mend it.
+            self.nodes.append(node)
+            self.hover(pointer)
+
+    def overlay(self) -> None:
+        for node in self.nodes:
+            overlay.dot(self.on_screen(node.x, node.y), 4)
+        if self.ui.pointer and self.cursor:
+            snapped = self.cursor.on or self.nodes[:1] == [self.cursor]
+            draw = overlay.ring if snapped else overlay.dot
+            draw(self.on_screen(self.cursor.x, self.cursor.y), 9 if snapped else 3)
+        elif self.ui.pointer and self.nodes[1:] and not self.proposal.refusal:
+            overlay.badge(self.on_screen(*self.nodes[-1][:2]), icons.ICON_FA_CHECK, theme.colours.good)
+        super().overlay()
+
+    def _node_under(self, pointer: Pointer) -> Node | None:
+        def is_under(node: Node) -> bool:
+            return math.hypot(nearest_turn(node.x - pointer.x, 0.0), node.y - pointer.y) < 0.7 * pointer.reach
+
+        if self.nodes and is_under(self.nodes[-1]):
+            return None
+        if len(self.nodes) > 2 and not self.nodes[0].on and is_under(self.nodes[0]) and not pointer.alt:
+            return self.nodes[0]
+        point, reach = complex(pointer.x, pointer.y), 0.0 if pointer.alt else pointer.reach
+        if pointer.shift and self.nodes:
+            last = complex(*self.nodes[-1][:2])
+            distance, angle = cmath.polar(point - last)
+            point = last + cmath.rect(distance, round(angle / _ANGLE_STEP) * _ANGLE_STEP)
+        tracks = self.settings.style.tracks
+        return node_at(self.ui.index, point.real, point.imag, reach, tracks, self.settings.level)
+
+    def _propose(self, nodes: list[Node]) -> None:
+        style, index = self.settings.style, self.ui.index
+        first = nodes[0]
+        if first.on:  # the track or the number of tracks may have changed since the click
+            nodes = [
+                node_at(index, first.x, first.y, _REFIND_M / shapes.scale_at(first.y), style.tracks),
+                *nodes[1:],
+            ]
+
+        def build(draft: Draft) -> list[str]:
+            stroke = lay_stroke(draft, index, nodes, style)
+            ramps = [f"Ramps up to {stroke.steepest_ppm / 1e4:.1f}%"] if stroke.steepest_ppm else []
+            return self._describe(stroke.centre) + ramps
+
+        self.propose("Build track", build, lambda draft: self._describe(sketch_stroke(draft, nodes, style)))
+
+    def _describe(self, centre: Shape) -> list[str]:
+        units, radius_m = self.ui.units, shapes.least_radius_m(centre)
+        curve_kmh = min(map(curve_speed_kmh, centre.lengths_mm, centre.turns_urad))
+        speed = units.speed(min(curve_kmh, TOP_SPEED_KMH[self.settings.style.kind]) / KMH_PER_MS)
+        curve = "Straight" if radius_m > 1e5 else f"Radius {units.distance(radius_m)}"
+        return [units.distance(shapes.length_mm(centre) / 1_000), f"{curve}, {speed}"]
+
+    def _build(self, nodes: list[Node]) -> None:
+        """If the game refuses the edit, as for want of money, the points come back."""
+        placed = list(self.nodes)
+
+        def restore() -> None:
+            if self.ui.tool is self and not self.nodes:
+                self.nodes = placed
+
+        self._propose(nodes)
+        self.commit(refused=restore)
+        self.leave()
