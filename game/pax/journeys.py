@@ -12,12 +12,13 @@ from game.core.records import NONE, Array
 from game.pax.requests import END, REQUEST
 from game.pax.router import Answers, Method, Router
 from game.pax.search import BIAS_SCALE
+from game.pax.trips import LONGEST_JOURNEY_S
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
 from game.world.rules import Rules
 
 _WINDOW_S = 12 * HOUR  # journeys that start this close together share their sweeps
-_LONGEST_JOURNEYS_S = (6 * HOUR, DAY, 2 * WEEK)  # tried in turn, since a longer graph costs more
+_MOST_STANDS = 6_000_000  # in a graph, beyond what the longest journey of a passenger needs
 
 
 class Leg(NamedTuple):
@@ -46,6 +47,9 @@ class Planner:
         self._router = Router(schedule, workers)
         self._bias = bias_of(rules)
         self._method = Method.SEARCH if self._bias else method
+        # Tried in turn, since a longer graph costs more.
+        affordable_s = WEEK * _MOST_STANDS // max(int(schedule.runs["call_count"].sum()), 1)
+        self._longest_journeys_s = (6 * HOUR, DAY, min(max(affordable_s, LONGEST_JOURNEY_S), 2 * WEEK))
 
     def journey(self, origin: int, destination: int, time: int) -> Journey:
         return self.journeys([origin], [destination], [time])[0]
@@ -93,7 +97,7 @@ class Planner:
         """Which journeys were planned, and their answers, which hold until the next are asked for."""
         pending = np.flatnonzero(origins != destinations)
         pending = pending[np.argsort(times[pending], kind="stable")]
-        for longest_s in _LONGEST_JOURNEYS_S:
+        for longest_s in self._longest_journeys_s:
             failed = [pending[:0]]
             while len(pending):
                 start = int(times[pending[0]])

@@ -24,7 +24,7 @@ from game.pax.queries import (
     ready_at,
 )
 from game.pax.search import UNREACHABLE, Finder, bound_row, find_journey
-from game.pax.tables import STAY_BITS, Table, look_up
+from game.pax.tables import STAY_BITS, UNKNOWN, Table, look_up
 from game.timetable.rides import Rides
 
 END_BITS = 6
@@ -138,7 +138,9 @@ def answer_from_table(
         query, score, count = _query(rides, batch, request, origin), NO_SCORE, 0
         while query.station != last.station and count < MOST_RIDES:
             cost, board, alight = look_up(rides, table, int64(0), query, last.station + 0)
-            if count == 0 and 0 <= cost < NO_JOURNEY:
+            if cost in (UNKNOWN, NO_JOURNEY):
+                score = NO_SCORE
+            elif count == 0:
                 score = _score(cost, last, origin, destination)
             if board == NONE or score >= to_beat:
                 break

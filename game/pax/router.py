@@ -97,14 +97,18 @@ class Router:
         if len(requests) and method is not Method.SEARCH:
             parts += self._sweep(batch, unsettled, start - rides.start, end - rides.start, keep_s, method)
         to_search = np.flatnonzero(unsettled & ~requests["optional"]).astype(np.int32)
-        parts += self._search(batch, to_search, bias)
-        answers = np.zeros(len(requests), ANSWER)
-        answers["plan"] = NONE
-        offset = spare
-        for results, plans in parts:
-            record_answers(rides, batch, results, plans, offset, answers)
-            offset += len(plans)
-        return Answers(answers, join([np.zeros(spare, RIDE), *(plans for _, plans in parts)]), len(to_search))
+        return self._collect(batch, parts, to_search, bias, spare)
+
+    def consult(self, requests: Array, ends: Array, most_searches: int) -> Answers:
+        """Plan requests of one pair each from the kept tables, and search for the first few they lack."""
+        rides, batch = self.graph.rides, Batch(requests, ends, np.full(len(requests), NO_SCORE))
+        parts: list[_Part] = []
+        for block, members in enumerate(self._by_block(batch)):
+            if len(members):
+                table = self.table._replace(offsets=self.table.offsets[block : block + 1])
+                parts += _in_parts(partial(answer_from_table, rides, table, batch, block), members)
+        to_search = np.flatnonzero(batch.best == NO_SCORE).astype(np.int32)[:most_searches]
+        return self._collect(batch, parts, to_search, 0, 0)
 
     def may_connect(self, origins: Array, destinations: Array) -> Array:
         """False for each pair of stations that no chain of hops and walks joins, whatever their times."""
@@ -112,15 +116,30 @@ class Router:
             return np.zeros(0, bool)
         return lower_bounds(self.graph.rides, self.finder, origins, destinations) != UNREACHABLE
 
+    def _by_block(self, batch: Batch) -> list[Array]:
+        """For each block, the requests that have a destination in it."""
+        first = np.zeros(self.block_count + 2, np.int64)
+        members = np.empty(int(batch.requests["destination_count"].sum()), np.int32)
+        group_by_block(self.builder.nodes, batch, first, members)
+        return np.split(members, first[1:-1])[:-1]
+
+    def _collect(self, batch: Batch, parts: list[_Part], to_search: Array, bias: int, spare: int) -> Answers:
+        parts = parts + self._search(batch, to_search, bias)
+        answers = np.zeros(len(batch.requests), ANSWER)
+        answers["plan"] = NONE
+        offset = spare
+        for results, plans in parts:
+            record_answers(self.graph.rides, batch, results, plans, offset, answers)
+            offset += len(plans)
+        return Answers(answers, join([np.zeros(spare, RIDE), *(plans for _, plans in parts)]), len(to_search))
+
     def _sweep(
         self, batch: Batch, unsettled: Array, start: int, end: int, keep_s: int, method: Method
     ) -> list[_Part]:
         """Answer from tables where that pays, and strike what they settle from `unsettled`."""
         rides, first_hop = self.graph.rides, self.graph.first_hop
-        first = np.zeros(self.block_count + 2, np.int64)
-        members = np.empty(int(batch.requests["destination_count"].sum()), np.int32)
-        group_by_block(rides.nodes, batch, first, members)
-        counts = np.diff(first[:-1])
+        members = self._by_block(batch)
+        counts = np.array([len(of_block) for of_block in members])
         horizon = self._horizon(batch.requests, start, end, int(np.count_nonzero(counts)))
         sweep_ns = SWEEP_NS_PER_HOP * int(first_hop[horizon] - first_hop[start])
         worthwhile = counts * self._search_ns > (0 if method is Method.SWEEP else sweep_ns)
@@ -133,7 +152,7 @@ class Router:
             table = sweeper.sweep(worker, block)
             with zone("plan from table"):
                 answer = partial(answer_from_table, rides, table, batch, block)
-                return _in_parts(answer, members[first[block] : first[block + 1]])
+                return _in_parts(answer, members[block])
 
         workers = sweeper.most_workers(self.workers) if sweep_ns * len(blocks) > _SHARED_FROM_NS else 1
         parts = share_out(plan_block, blocks, workers)
@@ -141,7 +160,8 @@ class Router:
         # A journey that a table lacks arrives after its horizon, so it cannot beat one that ends before it.
         beaten_horizon = batch.best >> SCORE_SHIFT + RIDE_BITS < horizon
         unsettled[:] = ~beaten_horizon & (batch.requests["deadline"] >= rides.start + horizon)
-        unsettled[members[: first[-2]][np.repeat(~worthwhile, counts)]] = True
+        for block in np.flatnonzero(~worthwhile).tolist():
+            unsettled[members[block]] = True
         # A search starts afresh, and must not share its result's score with one from a table.
         return [_without(unsettled, part) for block_parts in parts for part in block_parts]
 
@@ -151,7 +171,13 @@ class Router:
         needed = requests[~requests["optional"]]
         last = min(rides.span, start + LONGEST_SPAN_S)
         if len(needed):
-            last = min(last, max(int(needed["deadline"].max()) - rides.start + 1, end + 2 * HOUR))
+            last = min(
+                last,
+                max(
+                    int(needed["deadline"].max()) - rides.start + 1,
+                    end + (2 * HOUR if len(needed) < len(requests) else 0),
+                ),
+            )
         horizons = np.minimum([end + int(hours * HOUR) for hours in _LOOK_AHEAD_HOURS], last)
         likely_arrivals = (needed["time"] + needed["deadline"] - HOUR) // 2 - rides.start
         late = likely_arrivals[likely_arrivals >= horizons[0]]

@@ -92,6 +92,15 @@ def adopt(rides: Rides, person: Row, board: int, alight: int, plan: int) -> None
     person.plan = plan
 
 
+@inline
+def slack_s(rides: Rides, query: Query, board: int) -> int:
+    """How late a train may be for someone who leaves it for another, or for a last walk."""
+    if board == WALK_THERE:
+        return WAIT_LIMIT_S
+    stand = rides.stands[board]
+    return min(max(stand.departure - ready_at(rides, query, stand.station + 0) - LATE_PAD_S, 0), WAIT_LIMIT_S)
+
+
 @kernel
 def late_limit_s(routes: Routes, asker: Asker, person: Row, end: tuple[int, int, bool], plan: int) -> int:
     """How late a ride may leave and still be boarded. `end` is its last station, arrival and `instant`."""
@@ -101,10 +110,7 @@ def late_limit_s(routes: Routes, asker: Asker, person: Row, end: tuple[int, int,
     rides = routes.rides
     query = changing_at(rides, station, arrival, instant)
     board, _, _ = connection(routes, asker, person, query, plan, boolean(True))
-    if board < 0:
-        return WAIT_LIMIT_S if board == WALK_THERE else 0
-    stand = rides.stands[board]
-    return min(max(stand.departure - ready_at(rides, query, stand.station + 0) - LATE_PAD_S, 0), WAIT_LIMIT_S)
+    return 0 if board == NO_WAY else slack_s(rides, query, board)
 
 
 @inline

@@ -63,7 +63,8 @@ def plan_window(router: Router, demand: Demand, now: int, end: int, people: Arra
     deadlines = people["deadline"][present]
     latest = max(deadlines.max(initial=end), drawn.requests["deadline"].max(initial=end) + GIVE_UP_AFTER_S)
     router.cover(now - WAIT_LIMIT_S - _LATE_TRAINS_S, int(latest) + 1, _SPARE_GRAPH_S)
-    changers, requests, ends = _onward_requests(router, people, present, start)
+    changers = _changers(people, present, start)
+    requests, ends = onward_requests(router, people, changers)
     requests["first_end"] += len(drawn.ends)
     requests, ends = join([drawn.requests, requests]), join([drawn.ends, ends])
     drawn = drawn._replace(requests=requests[:trip_count], ends=ends)
@@ -80,22 +81,22 @@ def plan_window(router: Router, demand: Demand, now: int, end: int, people: Arra
     return Window(end, seconds, spawns, plans, drawn.unserved_by_source, trip_count, searched)
 
 
-def _onward_requests(router: Router, people: Array, present: Array, start: int) -> tuple[Array, Array, Array]:
-    """Who has further to go after their present ride, and their requests and ends."""
+def _changers(people: Array, present: Array, start: int) -> Array:
+    """Those who have further to go after their present ride."""
     alight, arrival = people["alight"][present], people["arrival"][present]
-    rows = present[
-        (people["train"][present] != NONE)
-        & (alight != NONE)
-        & (alight != people["final"][present])
-        & (arrival >= start)
-    ]
-    rows = rows[np.argsort(people["alight"][rows])]  # neighbours in the list then read neighbouring rows
+    has_ride = (people["train"][present] != NONE) & (alight != NONE)
+    rows = present[has_ride & (alight != people["final"][present]) & (arrival >= start)]
+    return rows[np.argsort(people["alight"][rows])]  # neighbours in the list then read neighbouring rows
+
+
+def onward_requests(router: Router, people: Array, rows: Array) -> tuple[Array, Array]:
+    """Requests, and their ends, for the journeys from where some passengers will get off."""
     alight = people["alight"][rows]
     requests, ends = single_requests(alight, people["final"][rows], people["arrival"][rows])
     requests["deadline"], requests["least_walk_s"] = people["deadline"][rows], people["instant"][rows]
     requests["optional"] = True
     ends["seconds"][0::2] = np.maximum(router.builder.nodes["change_s"][alight], requests["least_walk_s"])
-    return rows, requests, ends
+    return requests, ends
 
 
 @entry

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from game.core.clock import DAY
 from game.core.profile import zone
 from game.core.records import Array, Columns
 from game.pax.census import Census
 from game.pax.demand import compile_demand, find_catchments
 from game.pax.journeys import bias_of
-from game.pax.queries import RIDE
+from game.pax.queries import RIDE, WAIT_LIMIT_S
 from game.pax.router import Router
 from game.pax.trips import Demand
 from game.sim.passengers.crowd import Crowd, carry_over, everyone, gather, nobody, scatter, with_spare_rows
@@ -24,6 +25,7 @@ from game.sim.passengers.layout import (
 )
 from game.sim.passengers.outlook import SPARE_PLAN_RIDES, Window, plan_window, window_length
 from game.sim.passengers.saved import from_columns, to_columns
+from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
 from game.world.demand import DemandCurve, PopulationBlock, Sign
 from game.world.rules import Rules
@@ -71,12 +73,27 @@ class Passengers:
 
     def provide(self, clock: int, cabins: Array) -> None:
         """Get ready for the step after `clock`."""
-        now, step = clock + 1, self.arrays.step[0]
-        if not step["window_start"] <= now < step["window_end"]:
-            with zone("plan ahead"):
-                self._plan_ahead(now)
-        first, end = self.arrays.seconds["first_spawn"][now - step["window_start"] :][:2].tolist()
+        window = self.planned_window(clock)
+        first, end = window.seconds["first_spawn"][clock + 1 - self.arrays.step["window_start"][0] :][
+            :2
+        ].tolist()
         self.arrays = with_spare_rows(self.arrays, end - first)
+
+    def planned_window(self, clock: int) -> Window:
+        """The window that holds the step after `clock`."""
+        if self.window is None or not self.arrays.step["window_start"][0] <= clock + 1 < self.window.end:
+            with zone("plan ahead"):
+                return self._plan_ahead(clock + 1)
+        return self.window
+
+    def routable(self, clock: int, until: int) -> Rides:
+        """The router's graph, made to reach a time so that a panel can consult it."""
+        self.planned_window(clock)
+        if not self.router.graph.covers(clock - WAIT_LIMIT_S, until + 1):
+            self.router.cover(
+                clock - WAIT_LIMIT_S, until + 1, spare_s=DAY
+            )  # the kernels keep the one they have
+        return self.router.graph.rides
 
     def update(
         self, world: World, changes: Sequence[Change], schedule: Schedule, clock: int, cabins: Array
@@ -156,7 +173,7 @@ class Passengers:
         self.arrays.step["window_end"] = 0
         self.arrays = self.arrays._replace(routes=self._no_routes)
 
-    def _plan_ahead(self, now: int) -> None:
+    def _plan_ahead(self, now: int) -> Window:
         end = now + window_length(self.router, self.demand, now, self._present(), first=self.window is None)
         self._close_window()
         pax = self.arrays
@@ -168,6 +185,7 @@ class Passengers:
         pax.tallies["spare_plan_end"] = pax.tallies["spare_plan"] + SPARE_PLAN_RIDES
         routes = _routes_of(self.router, window.plans, bias_of(self.world.rules))
         self.arrays = pax._replace(seconds=window.seconds, spawns=window.spawns, routes=routes)
+        return window
 
 
 def _routes_of(router: Router, plans: Array, bias: int) -> Routes:

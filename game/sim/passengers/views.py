@@ -1,0 +1,212 @@
+"""What the panels and overlays show of the passengers. Each returns copies, and changes no result."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.clock import HOUR, WEEK
+from game.core.kernels import entry
+from game.core.records import NONE, Array, record
+from game.pax.journeys import Describer, Leg, single_requests
+from game.pax.queries import WAIT_LIMIT_S, after_ride
+from game.pax.router import Answers
+from game.pax.trips import SLOT_S
+from game.sim.passengers.choices import slack_s
+from game.sim.passengers.crowd import Place, everyone, members_of
+from game.sim.passengers.layout import BOARDING, PLATFORM, RIDING
+from game.sim.passengers.outlook import onward_requests
+from game.sim.passengers.passengers import Passengers
+from game.timetable.rides import Rides
+
+_MOST_SEARCHES = 50  # for one look at a station, which must not hold up the game
+_MOST_LATE_TRAINS = 8
+_LONGEST_LISTED_S = 6 * HOUR
+
+
+class CacheEntry(NamedTuple):
+    """A ride that people at a station would take toward a final destination. Things go by id."""
+
+    final: int
+    train: int
+    line: int
+    run_start: int
+    board: int  # another station, if they would first walk there
+    alight: int
+    scheduled: int  # its departure; after that, a later train is the best
+    latest: int  # the last moment at which they would still board it
+
+
+class Traveller(NamedTuple):
+    id: int
+    place: Place
+    origin: tuple[int, int]  # longitude and latitude, in 1e-7 degrees
+    destination: tuple[int, int]
+    born: int
+    station: int  # where they wait or are heading; if aboard, where they boarded
+    final: int
+    train: int  # that they are on or are waiting for, or 0
+    legs: tuple[Leg, ...]  # their present ride, and what they would do after it
+
+
+TRAVELLER_ROW = record(id="i8", final="i8", alight="i8", train="i8", since="i8")  # by id, or 0
+
+
+def cache_entries(passengers: Passengers, cabins: Array, clock: int, station_id: int) -> list[CacheEntry]:
+    """For each destination, the best train from now on, and each late train that was the best at its time."""
+    station = _index(passengers, station_id)
+    rides = passengers.routable(clock, clock + _LONGEST_LISTED_S)
+    nodes = rides.nodes
+    finals = np.flatnonzero(passengers.router.builder.served & (np.arange(len(nodes)) != station))
+    finals = finals[np.argsort(sum((nodes[axis][finals] - nodes[axis][station]) ** 2 for axis in "xyz"))]
+    entries = _entries_at(passengers, station, finals, clock, walking=True)
+    for departure in _late_departures(passengers, cabins, station, clock):
+        late = _entries_at(passengers, station, finals, departure, walking=False)
+        entries += [each for each in late if each.scheduled == departure]
+    return entries
+
+
+def _index(passengers: Passengers, station_id: int) -> int:
+    return passengers.schedule.stations["id"].tolist().index(station_id)
+
+
+def _late_departures(passengers: Passengers, cabins: Array, station: int, clock: int) -> list[int]:
+    """The scheduled times of the last few trains that should have left, and are yet to."""
+    rides, schedule = passengers.router.graph.rides, passengers.schedule
+    departures = rides.departures[rides.first_departure[station] : rides.first_departure[station + 1]]
+    times = departures["time"].astype(np.int64) + rides.start
+    trains = cabins[rides.stands["train"][departures["stand"]]]
+    calls = schedule.calls[
+        schedule.runs["first_call"][trains["run"]] + trains["stop"] * (trains["run"] != NONE)
+    ]
+    behind = (trains["run"] != NONE) & (trains["run_start"] + calls["departure_s"] <= times)
+    return np.unique(times[behind & (times < clock) & (times >= clock - WAIT_LIMIT_S)])[
+        -_MOST_LATE_TRAINS:
+    ].tolist()
+
+
+def _entries_at(
+    passengers: Passengers, station: int, finals: Array, time: int, walking: bool
+) -> list[CacheEntry]:
+    schedule, rides = passengers.schedule, passengers.router.graph.rides
+    requests, ends = single_requests(np.full(len(finals), station), finals, np.full(len(finals), time))
+    requests["deadline"], requests["least_walk_s"] = time + _LONGEST_LISTED_S, 0 if walking else NONE
+    answers, plans, _ = passengers.router.consult(requests, ends, _MOST_SEARCHES)
+    found = np.flatnonzero(answers["tolerable"])
+    found = found[plans["board"][answers["plan"][found]] != NONE]
+    firsts = answers["plan"][found]
+    slacks = np.zeros(len(found), np.int64)
+    _find_slacks(rides, plans, firsts, slacks)
+    board, alight = (rides.stands[plans[end][firsts]] for end in ("board", "alight"))
+    runs, ids = schedule.runs[board["run"]], schedule.stations["id"]
+    scheduled = board["departure"].astype(np.int64) + rides.start
+    columns = (
+        ids[finals[found]],
+        schedule.shifts["train_id"][board["train"]],
+        runs["line_id"],
+        scheduled - (scheduled - runs["start_s"]) % WEEK,
+        ids[board["station"]],
+        ids[alight["station"]],
+        scheduled,
+        scheduled + slacks,
+    )
+    return [CacheEntry(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+@entry
+def _find_slacks(rides: Rides, plans: Array, firsts: Array, slacks: Array) -> None:
+    for index, first in enumerate(firsts):
+        query = after_ride(rides, rides.stands[plans[first].alight])
+        slacks[index] = slack_s(rides, query, plans[first + 1].board + 0)
+
+
+def waiting_at(passengers: Passengers, station_id: int) -> Array:
+    """TRAVELLER_ROW for each person on a station's platforms."""
+    pax, station = passengers.arrays, _index(passengers, station_id)
+    boarding = pax.on_trains[pax.doors["station"] == station, BOARDING]
+    queues = (boarding, pax.at_stations[station : station + 1, PLATFORM])
+    return _rows(passengers, np.concatenate([members_of(pax, each) for each in queues]))
+
+
+def riding_on(passengers: Passengers, train_id: int) -> Array:
+    """TRAVELLER_ROW for each person aboard a train."""
+    train = passengers.schedule.shifts["train_id"].tolist().index(train_id)
+    return _rows(passengers, members_of(passengers.arrays, passengers.arrays.on_trains[train, RIDING:]))
+
+
+def _rows(passengers: Passengers, members: Array) -> Array:
+    people, rows = passengers.arrays.people.take(members), np.zeros(len(members), TRAVELLER_ROW)
+    stations, trains = _ids(passengers)
+    rows["id"], rows["since"], rows["train"] = people["id"], people["since"], trains[people["train"]]
+    rows["final"], rows["alight"] = stations[people["final"]], stations[people["alight"]]
+    return rows
+
+
+def _ids(passengers: Passengers) -> tuple[Array, Array]:
+    """Of stations and of trains, by index. NONE reads as 0."""
+    return np.append(passengers.schedule.stations["id"], 0), np.append(
+        passengers.schedule.shifts["train_id"], 0
+    )
+
+
+def describe_passenger(passengers: Passengers, clock: int, passenger_id: int) -> Traveller | None:
+    """None once they have arrived or given up."""
+    rows, places = everyone(passengers.arrays)
+    found = np.flatnonzero(passengers.arrays.people["id"][rows] == passenger_id)
+    if not len(found):
+        return None
+    person = passengers.arrays.people[rows[found[0]]].copy()
+    stations, trains = _ids(passengers)
+    return Traveller(
+        passenger_id,
+        Place(places[found[0]]),
+        (int(person["origin_lon"]), int(person["origin_lat"])),
+        (int(person["destination_lon"]), int(person["destination_lat"])),
+        int(person["born"]),
+        int(stations[person["station"]]),
+        int(stations[person["final"]]),
+        int(trains[person["train"]]),
+        _legs_of(passengers, clock, person),
+    )
+
+
+def _legs_of(passengers: Passengers, clock: int, person: np.void) -> tuple[Leg, ...]:
+    station, alight, final, train = (int(person[field]) for field in ("station", "alight", "final", "train"))
+    if NONE in (station, alight, train):
+        return ()
+    schedule, rides = passengers.schedule, passengers.routable(clock, int(person["deadline"]))
+    departure, arrival = int(person["departure"]), int(person["arrival"])
+    shift = schedule.shifts[train]
+    runs = schedule.runs[shift["first_run"] :][: shift["run_count"]]
+    line_id = int(runs["line_id"][np.argmin((departure - runs["start_s"]) % WEEK)]) if len(runs) else 0
+    ids = schedule.stations["id"]
+    ride = Leg(
+        "ride", ids.item(station), ids.item(alight), departure, arrival, line_id, int(shift["train_id"])
+    )
+    if alight == final:
+        return (ride,)
+    time = max(arrival, clock)
+    (answer,), plans, _ = _onward(passengers, person, time)
+    if answer["plan"] == NONE:
+        return (ride,)
+    return (ride, *Describer(schedule, rides).legs(alight, final, time, plans[answer["plan"] :]))
+
+
+def _onward(passengers: Passengers, person: np.void, time: int) -> Answers:
+    requests, ends = onward_requests(passengers.router, np.array([person]), np.zeros(1, np.int64))
+    requests["time"] = time
+    return passengers.router.consult(requests, ends, 1)
+
+
+class Unserved(NamedTuple):
+    """Trips an hour that find no train."""
+
+    cell_keys: Array  # the cells that catchments touch, as `row * COLUMNS + column`, ascending
+    in_cells: Array  # as counted in the window now planned
+    for_each_person: float  # elsewhere, where nobody is served
+
+
+def unserved_demand(passengers: Passengers, clock: int) -> Unserved:
+    demand, window = passengers.demand, passengers.planned_window(clock)
+    counts = np.bincount(demand.sources["cell"], window.unserved_by_source, len(demand.cell_keys))
+    rate = demand.rates[0, clock // SLOT_S % demand.rates.shape[1]] * HOUR / SLOT_S
+    return Unserved(demand.cell_keys, counts * HOUR / (len(window.seconds) - 1), float(rate))
