@@ -1,8 +1,8 @@
 """Named tuples of arrays that kernels pass by pointer.
 
 numba passes a tuple as all the words of all its arrays, which makes every call slow to compile and to make.
-A class marked `@bundle` is an ordinary named tuple in Python. In a kernel it is one pointer, and its fields can
-be read by name, but it cannot be built, unpacked or returned.
+A class marked `@bundle` is an ordinary named tuple in Python. In a kernel it is one pointer, and its
+fields can be read by name, but it cannot be built, unpacked or returned.
 """
 
 from typing import Any, TypeVar

@@ -1,8 +1,8 @@
 """The numba decorators. All release the GIL and leave fastmath off, and entries are cached on disk.
 
 `entry` may be called from Python. `kernel` and `inline` may be called only from compiled code: they have no
-machine code of their own, which makes them quicker to compile. None of the three can allocate, because reference
-counting costs more than the work in a step; `allocating` is an entry that can, for use between steps.
+machine code of their own, which makes them quicker to compile. None of the three can allocate, because
+reference counting costs more than the work in a step; `allocating` is an entry that can, for between steps.
 """
 
 import functools
@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from game.core.linking import LinkOnlyCompiler
+from game.core.linking import LinkOnlyCompiler, widen_arguments
 from game.core.paths import PACKAGE_FOLDER, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,7 +38,6 @@ def _source_digest(path: Path) -> str:
 
 def _compile(function: Function, **options: Any) -> Function:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    options.setdefault("forceinline", False)  # or a function would inherit it from its first caller
     return cast(Function, numba.njit(**options)(function))
 
 
@@ -47,7 +46,7 @@ def _compile_and_cache(function: Function, **options: Any) -> Function:
     digest = _source_digest(Path(str(sys.modules[function.__module__].__file__)))
     checked = "-checked" if numba.config.BOUNDSCHECK else ""  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder() / "kernels" / f"{function.__module__}-{digest}{checked}")  # type: ignore[attr-defined]
-    return _compile(function, cache=True, **options)
+    return _compile(function, cache=True, forceinline=False, **options)
 
 
 def entry(function: Function) -> Function:
@@ -58,12 +57,18 @@ def allocating(function: Function) -> Function:
     return _compile_and_cache(function, _nrt=True)
 
 
-def kernel(function: Function) -> Function:
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, pipeline_class=LinkOnlyCompiler)
+def kernel(function: Function, forceinline: bool = False) -> Function:
+    dispatcher = _compile(
+        function,
+        _nrt=False,
+        no_cpython_wrapper=True,
+        pipeline_class=LinkOnlyCompiler,
+        forceinline=forceinline,
+    )
+    widen_arguments(dispatcher)
+    return dispatcher
 
 
 def inline(function: Function) -> Function:
-    """A kernel that is always merged into its caller: for small, hot helpers that take many arrays."""
-    return _compile(
-        function, _nrt=False, no_cpython_wrapper=True, pipeline_class=LinkOnlyCompiler, forceinline=True
-    )
+    """A kernel that is always merged into its caller: for small, hot helpers."""
+    return kernel(function, forceinline=True)

@@ -7,6 +7,7 @@ kernel that it is linked into does the rest, once. This leans on numba's interna
 
 from typing import Any
 
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -37,6 +38,20 @@ class _LinkOnlyLibrary(JITCodeLibrary):
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
         return 0
+
+
+def widen_arguments(dispatcher: Any) -> None:
+    """Compile once for signed integers of any width, and not again for each constant that is passed."""
+    resolve = dispatcher.get_call_template
+
+    def widened(argument: Any) -> Any:
+        return (
+            types.int64
+            if isinstance(argument, types.Integer) and argument.signed
+            else types.unliteral(argument)
+        )
+
+    dispatcher.get_call_template = lambda arguments, named: resolve(tuple(map(widened, arguments)), named)
 
 
 class LinkOnlyCompiler(Compiler):

@@ -112,7 +112,7 @@ def _has_room(graph: Graph, way: int, room_mm: int) -> bool:
     """Whether two-way track runs on for `room_mm` from the start of `way`."""
     while way != NONE and graph.ways[way].length_mm < room_mm:
         room_mm -= graph.ways[way].length_mm
-        way = _onward(graph.ways, graph.nexts, way, np.bool_(True))
+        way = _onward(graph.ways, graph.nexts, way, True)
     return way != NONE
 
 
@@ -163,17 +163,17 @@ def _search(graph: Graph, planner: Planner, at_mm: int, may_flip: bool, goal: in
     search = nodes[-1].seen_in
     head, tail = planner.route[move.route_count - 1], planner.route[0]
     ahead_mm = head.start_mm + ways[head.way].length_mm - at_mm
-    size = _push(queue, np.int64(0), ahead_mm, np.int64(0), np.int64(FROM_HEAD), np.int64(head.way))
+    size = _push(queue, 0, ahead_mm, 0, FROM_HEAD, head.way)
     if may_flip:
         behind_mm = TAIL_FIRST_MM + move.tail_mm - tail.start_mm
-        size = _push(queue, size, behind_mm, np.int64(1), np.int64(FROM_TAIL), np.int64(tail.way ^ 1))
+        size = _push(queue, size, behind_mm, 1, FROM_TAIL, tail.way ^ 1)
     while size:
-        cost_mm, node, left = queue[0].cost_mm, np.int64(queue[0].node), queue[0].way
+        cost_mm, node, left = queue[0].cost_mm, queue[0].node, queue[0].way
         if left == NONE:
             return node
         size = _drop_first(queue, size)
         for following in graph.nexts[ways[left].first_next :][: ways[left].next_count]:
-            way, entered = np.int64(following), nodes[2 * following]
+            way, entered = following, nodes[2 * following]
             if entered.seen_in == search:
                 continue
             entered.seen_in, entered.previous = search, node
@@ -216,7 +216,7 @@ def _follow(graph: Graph, planner: Planner, last_node: int, goal: int, goal_room
         route[move.route_count + index].way = node >> 1
         node = nodes[node].previous
     for _ in range(count):
-        _append(ways, route, move, np.int64(route[move.route_count].way))
+        _append(ways, route, move, route[move.route_count].way)
     move.complete = not last_node & 1
     if not move.complete:
         last = route[move.route_count - 1]
@@ -224,7 +224,7 @@ def _follow(graph: Graph, planner: Planner, last_node: int, goal: int, goal_room
         while last.start_mm + ways[last.way].length_mm < move.stop_mm:
             if move.route_count == MAX_ROUTE_WAYS:
                 return False
-            _append(ways, route, move, _onward(ways, graph.nexts, np.int64(last.way), np.bool_(True)))
+            _append(ways, route, move, _onward(ways, graph.nexts, last.way, True))
             last = route[move.route_count - 1]
     return True
 
@@ -304,7 +304,7 @@ def place_body(graph: Graph, planner: Planner, target: Row) -> bool:
             end_mm = last.start_mm + ways[last.way].length_mm
             if end_mm >= move.head_mm:
                 break
-            following = _onward(ways, graph.nexts, np.int64(last.way), np.bool_(False))
+            following = _onward(ways, graph.nexts, last.way, False)
             if following != NONE and move.route_count < MAX_ROUTE_WAYS:
                 _append(ways, route, move, following)
             elif backwards:

@@ -7,8 +7,6 @@ the whole claim if it won every part, and otherwise nothing.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from game.core.atomics import atomic_add, atomic_min
 from game.core.bundles import bundle
 from game.core.kernels import inline, kernel
@@ -164,9 +162,9 @@ def bid(
         if row.two_way or row.passing_place:
             other = _other_holder(locks.holders, paths.route, riders, train, row.way ^ 1)
             if other == NONE and row.passing_place:
-                other = _other_holder(locks.holders, paths.route, riders, train, np.int64(row.way))
+                other = _other_holder(locks.holders, paths.route, riders, train, row.way)
             if other == NONE and row.passing_place:
-                other = _loop_occupant(graph, locks.sections, train, np.int64(row.way))
+                other = _loop_occupant(graph, locks.sections, train, row.way)
             if other != NONE:
                 stands = stands and not row.passing_place and riders[other].waiting_since == NONE
                 blocker, opposed = other if blocker == NONE else blocker, True
@@ -228,7 +226,7 @@ def grant(paths: Paths, locks: Locks, rider: Row, train: int, now: int, round_nu
             rider.waiting_since = now
         return False
     take_spans(locks.sections, wanted, train)
-    hold_directions(locks.holders, directed, train, np.int64(1))
+    hold_directions(locks.holders, directed, train, 1)
     rider.authority_mm = extent_mm(rider, paths.spans, rider.claim_span)
     rider.next_span, rider.directed_row = rider.claim_span, rider.claim_row
     rider.waiting_since, rider.release_mm = NONE, 0.0
@@ -242,7 +240,7 @@ def release_behind(paths: Paths, locks: Locks, rider: Row, train: int) -> None:
     first_span, first_row = rider.tail_span, rider.tail_row
     skip_behind(route, spans, rider)
     _free_spans(locks.sections, spans[first_span : rider.tail_span], train)
-    hold_directions(locks.holders, route[first_row : rider.tail_row], train, np.int64(-1))
+    hold_directions(locks.holders, route[first_row : rider.tail_row], train, -1)
 
 
 @kernel
@@ -262,7 +260,7 @@ def release_all(paths: Paths, locks: Locks, rider: Row, train: int) -> None:
     first = rider.first_row
     _free_spans(locks.sections, paths.spans[first + rider.tail_span : first + rider.next_span], train)
     held = paths.route[first + rider.tail_row : first + rider.directed_row]
-    hold_directions(locks.holders, held, train, np.int64(-1))
+    hold_directions(locks.holders, held, train, -1)
     rider.next_span, rider.directed_row = rider.tail_span, rider.tail_row
 
 
@@ -279,5 +277,5 @@ def hold_path(paths: Paths, locks: Locks, rider: Row, train: int, directed_row: 
     while rider.next_span < rider.span_count and spans[rider.next_span].start_mm < rider.authority_mm:
         rider.next_span += 1
     rider.directed_row = max(directed_row, rider.tail_row)
-    hold_directions(locks.holders, route[rider.tail_row : rider.directed_row], train, np.int64(1))
+    hold_directions(locks.holders, route[rider.tail_row : rider.directed_row], train, 1)
     return take_spans(locks.sections, spans[rider.tail_span : rider.next_span], train)

@@ -136,7 +136,7 @@ def _joins(world: World, first: Stretch, second: Stretch) -> bool:
     return (
         first.to_mm == leaves * world.tracks[first.track].length_mm
         and second.from_mm == enters * world.tracks[second.track].length_mm
-        and (second.track, enters) in world.linked_ends(first.track, 1 if leaves else 0)
+        and (second.track, 1 if enters else 0) in world.linked_ends(first.track, 1 if leaves else 0)
     )
 
 

@@ -4,8 +4,6 @@ Each change of stage is made whole or not at all, so a train that runs out of ro
 the same step and nothing depends on how much room it had.
 """
 
-import numpy as np
-
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Row
 from game.rail.graph import Graph
@@ -90,13 +88,13 @@ def _enter(graph: Graph, schedule: Schedule, trains: Trains, scratch: Scratch, t
         graph, planner, schedule.targets[origin.first_target + origin.via_count + berth]
     )
     if placed and driver.rolling:
-        placed = plan_to_call(graph, planner, schedule.targets, call, np.int64(0))
+        placed = plan_to_call(graph, planner, schedule.targets, call, 0)
     if not placed:
         retry_at = now + 1 if driver.rolling else max(now, driver.run_start + call.departure_s) + 1
         lift(trains, train)
         driver.run, driver.rolling, driver.wake = NONE, False, retry_at
         return True
-    if not take_route(graph, schedule, trains, scratch, train, np.int64(driver.stop)):
+    if not take_route(graph, schedule, trains, scratch, train, driver.stop):
         return False
     driver.stage, driver.berth, driver.next_berth, driver.reversed = ENTERING, berth, False, False
     driver.wake = now + 1 if driver.rolling else _last_chance(schedule, trains, driver) + 1
@@ -151,7 +149,7 @@ def _plan(graph: Graph, schedule: Schedule, trains: Trains, scratch: Scratch, tr
     """Plan from the end of the track held to the next call. If that fails, an old route stands."""
     planner = scratch.planner
     driver, rider, move = trains.drivers[train], trains.riders[train], planner.moves[0]
-    stop = np.int64(driver.stop + driver.calling)
+    stop = driver.stop + driver.calling
     call = call_of(schedule, driver.run, stop)
     old_route = trains.paths.route[rider.first_row :][: rider.route_count]
     move.halted, berth, found = driver.stage <= DEPARTING, 0, False

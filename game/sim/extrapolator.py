@@ -1,7 +1,5 @@
 """The train extrapolator: departure, one second of motion, and arrival. It writes only that train's rows."""
 
-import numpy as np
-
 from game.company.till import Till, book_distance
 from game.core.atomics import atomic_add
 from game.core.kernels import inline, kernel
@@ -136,8 +134,8 @@ def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end:
             driver.moved_mm = rider.head_mm - from_mm
             driver.unbooked_mm += driver.moved_mm
             if rider.head_mm >= rider.release_mm:
-                release_behind(trains.paths, trains.locks, rider, np.int64(train))
+                release_behind(trains.paths, trains.locks, rider, train)
             if rider.head_mm >= rider.stop_mm:
-                _halt(schedule, trains, till, np.int64(train), now)
+                _halt(schedule, trains, till, train, now)
         enlist(trains, train, now)
     atomic_add(trains.counters, TRAIN_SECONDS, on_a_run)

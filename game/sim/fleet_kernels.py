@@ -1,7 +1,5 @@
 """Kernels that rearrange trains between steps, after an edit or a load."""
 
-import numpy as np
-
 from game.core.kernels import entry
 from game.core.records import NONE, Array
 from game.rail.graph import Graph
@@ -65,7 +63,7 @@ def seat(graph: Graph, trains: Trains, chosen: Array, rivals: Array) -> bool:
         if driver.stage == ENTERING:
             hold_nothing(trains, rider)
         elif driver.stage > ENTERING:
-            rivals[index] = hold_path(trains.paths, trains.locks, rider, train, np.int64(rider.directed_row))
+            rivals[index] = hold_path(trains.paths, trains.locks, rider, train, rider.directed_row)
         show_cabin(driver, trains.cabins[train])
     return has_room
 
@@ -90,7 +88,7 @@ def reassign(schedule: Schedule, trains: Trains, berths: Array, now: int) -> Non
         elif driver.calling:
             driver.stage, driver.leaves_map, driver.wake = DWELLING, False, now
             if driver.run != NONE:
-                driver.wake = dwell_end(schedule, driver, np.bool_(True))
+                driver.wake = dwell_end(schedule, driver, True)
         elif driver.stage in (DEPARTING, EMPTYING):
             driver.stage, driver.leaves_map, driver.wake = HALTED, False, now
         if driver.stage != RUNNING:

@@ -37,7 +37,7 @@ def new_scratch(graph: Graph) -> Scratch:
 def plan_to_call(graph: Graph, planner: Planner, targets: Array, call: Row, berth: int) -> bool:
     if berth >= call.berth_count:
         return False
-    via_count = np.int64(call.via_count)
+    via_count = call.via_count
     return plan_move(graph, planner, targets[call.first_target :], via_count, via_count + berth)
 
 
@@ -65,7 +65,7 @@ def _look_beyond(graph: Graph, schedule: Schedule, scratch: Scratch, run: int, s
                 run, stop = following_run(schedule, run, 0)[0], 0
         take_body(ahead, last_route, later.stop_mm - later.length_mm, later.stop_mm)
         listed = later.route_count
-        if not plan_to_call(graph, ahead, schedule.targets, call_of(schedule, run, stop), np.int64(0)):
+        if not plan_to_call(graph, ahead, schedule.targets, call_of(schedule, run, stop), 0):
             break
         if later.flipped:
             reversals, reversed_from, listed = reversals + 1, min(reversed_from, move.route_count), 0
@@ -88,7 +88,7 @@ def _mark_loops(graph: Graph, route: Array) -> None:
         if row.two_way:
             single_mm += graph.ways[row.way].length_mm
         else:
-            row.passing_place = single_mm >= SINGLE_LINE_MM and loop_length(graph, np.int64(row.way)) > 0
+            row.passing_place = single_mm >= SINGLE_LINE_MM and loop_length(graph, row.way) > 0
             single_mm = 0
 
 
@@ -98,7 +98,7 @@ def _rows_still_directed(trains: Trains, rider: Row, route: Array, authority_mm:
     for index in range(len(route)):
         row = route[index]
         if row.start_mm >= authority_mm:
-            if not times_held(trains.paths.route, rider, np.int64(row.way)):
+            if not times_held(trains.paths.route, rider, row.way):
                 return index
             if row.passing_place and not times_held(trains.paths.route, rider, row.way ^ 1):
                 return index
@@ -111,7 +111,7 @@ def take_route(
 ) -> bool:
     """Give the train the route just planned to call `stop`. False, with no change, if it lacks room."""
     driver, rider, move = trains.drivers[train], trains.riders[train], scratch.planner.moves[0]
-    reversed_from = _look_beyond(graph, schedule, scratch, np.int64(driver.run), stop)
+    reversed_from = _look_beyond(graph, schedule, scratch, driver.run, stop)
     route = scratch.planner.route[: move.route_count]
     _mark_loops(graph, route[:reversed_from])
     needed = rows_needed(graph.ways, route)

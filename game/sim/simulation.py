@@ -216,7 +216,7 @@ class Simulation:
 
 def _refitted_trains(world: World, changes: Sequence[Change]) -> set[int]:
     """The trains that `changes` buy, sell or give other cars."""
-    refitted = set()
+    refitted: set[int] = set()
     for change in changes:
         before, after = change.before, change.after
         if isinstance(change.entity, CarType):

@@ -8,8 +8,6 @@ the chunks, never for the threads, so a worker that is slow to arrive, or absent
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from game.company.till import Till
 from game.core.atomics import atomic_add, atomic_load, atomic_swap
 from game.core.bundles import bundle
@@ -28,7 +26,7 @@ from game.sim.shift_lookup import call_of
 from game.timetable.schedule import Schedule
 
 FINISHED, NEEDS_ROWS, NEEDS_PASSENGERS = range(3)  # why a batch ended
-ATTEND, BID, GRANT, EXTRAPOLATE, FIRST_PASSENGER_PHASE = np.arange(5)  # typed, so one compile serves all
+ATTEND, BID, GRANT, EXTRAPOLATE, FIRST_PASSENGER_PHASE = range(5)
 
 # Elements of `Live.control`. Those that threads contend for have a cache line each.
 TICKETS, CHUNKS_DONE, CLOCK, PHASE, ITEMS, CHUNK_SIZE, ROUND, GRAIN, SHARED_PHASES, YIELD = (
@@ -73,8 +71,7 @@ def _may_bid(trains: Trains, train: int) -> bool:
 def _grant_claims(schedule: Schedule, trains: Trains, listed: Array, now: int, round_number: int) -> int:
     """Returns how many of the winners need yet another signal in this step."""
     unsatisfied = 0
-    for listed_train in listed:
-        train = np.int64(listed_train)
+    for train in listed:
         if not _may_bid(trains, train):
             continue
         driver, rider = trains.drivers[train], trains.riders[train]
@@ -96,17 +93,17 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
     end = min(first + control[CHUNK_SIZE], control[ITEMS])
     if phase == ATTEND:
         for train in trains.to_attend[first:end]:
-            if attend(live.graph, live.schedule, trains, scratch, np.int64(train), now):
-                enlist(trains, np.int64(train), now)
+            if attend(live.graph, live.schedule, trains, scratch, train, now):
+                enlist(trains, train, now)
     elif phase == BID:
         for train in trains.to_claim[first:end]:
-            if _may_bid(trains, np.int64(train)):
+            if _may_bid(trains, train):
                 bid(
                     live.graph,
                     trains.paths,
                     trains.locks,
                     trains.riders,
-                    np.int64(train),
+                    train,
                     now,
                     control[ROUND],
                 )
@@ -139,7 +136,7 @@ def _run_phase(live: Live, scratch: Scratch, phase: int, items: int, chunk_size:
     chunks = (items + chunk_size - 1) // chunk_size
     if chunks <= 1:
         if chunks:
-            _run_chunk(live, scratch, np.int64(0), np.int64(0))
+            _run_chunk(live, scratch, 0, 0)
         return
     control[CHUNKS_DONE] = 0
     control[SHARED_PHASES] += 1
@@ -148,7 +145,7 @@ def _run_phase(live: Live, scratch: Scratch, phase: int, items: int, chunk_size:
     while atomic_load(control, CHUNKS_DONE) < chunks:
         chunk = _take_ticket(control)
         if chunk >= 0:
-            _run_chunk(live, scratch, chunk, np.int64(0))
+            _run_chunk(live, scratch, chunk, 0)
             atomic_add(control, CHUNKS_DONE, 1)
         else:
             spins += 1
@@ -189,7 +186,7 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
         _run_phase(live, scratch, EXTRAPOLATE, len(trains.drivers), control[GRAIN])
         for phase in range(phases.PHASE_COUNT):
             chunks = phases.open_phase(live.pax, live.schedule, trains.cabins, now, phase)
-            _run_phase(live, scratch, FIRST_PASSENGER_PHASE + phase, np.int64(chunks), np.int64(1))
+            _run_phase(live, scratch, FIRST_PASSENGER_PHASE + phase, chunks, 1)
         phases.merge(live.pax, live.schedule, trains.cabins, now)
         if now % AUDIT_EVERY_S == 0:
             count_collisions(live.graph, trains, live.occupancy, live.pieces)
