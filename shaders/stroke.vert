@@ -5,10 +5,12 @@ in ivec2 in_start;
 in ivec2 in_end;
 in vec4 in_shift;   // points, added to the start (xy) and the end (zw)
 in vec2 in_width;   // in points and in map units; the wider counts
-in vec2 in_dash;    // map units from the start of the line; the period in points, or 0 for solid
+in vec3 in_dash;    // map units from the start of the line; the period in points, or 0; the share inked
+in float in_square; // 1 for square ends
 in vec4 in_colour;
 
 uniform float point_scale;  // multiplies widths and shifts that are given in points
+uniform float dash_scale;
 uniform float grow;         // points added on each side
 uniform vec4 tint;          // its alpha is how far it replaces the stroke's own colour
 uniform float opacity;
@@ -16,6 +18,7 @@ uniform float opacity;
 out vec2 local;  // pixels along and across the segment
 flat out vec4 shape;  // length, half width, dash phase and dash period, in pixels
 flat out vec4 colour;
+flat out vec2 style;  // square ends, and the share of a dash's period that is inked
 
 void main() {
     float point = pixels_per_point * point_scale;
@@ -34,7 +37,8 @@ void main() {
     local.y = mix(-reach, reach, corner.y);
     gl_Position = to_clip(start + along * local.x + vec2(-along.y, along.x) * local.y);
 
-    float period = in_dash.y * pixels_per_point;
+    float period = in_dash.y * pixels_per_point * dash_scale;
+    style = vec2(in_square, in_dash.z);
     shape = vec4(span_length, half_width, period > 0.0 ? mod(in_dash.x * pixels_per_unit, period) : 0.0, period);
     // A line thinner than a pixel is drawn a pixel wide and fainter.
     colour = vec4(mix(in_colour.bgr, tint.rgb, tint.a), in_colour.a * opacity * min(width, 1.0));

@@ -8,6 +8,6 @@ flat in vec4 colour;
 out vec4 fragment;
 
 void main() {
-    vec2 coverage = texelFetch(atlas, ivec2(texel), 0).rg;
+    vec2 coverage = textureLod(atlas, texel / vec2(textureSize(atlas, 0)), 0.0).rg;
     fragment = halo.a > 0.0 ? vec4(halo.rgb, halo.a * coverage.g * colour.a) : vec4(colour.rgb, coverage.r * colour.a);
 }

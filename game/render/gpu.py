@@ -73,9 +73,10 @@ class Mesh:
             self._buffer.orphan(records.nbytes)
             self._buffer.write(np.ascontiguousarray(records).view(np.uint8))
 
-    def render(self) -> None:
-        if self.count:
-            self._vertex_array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=self.count)
+    def render(self, first_count: int | None = None) -> None:
+        count = self.count if first_count is None else first_count
+        if count:
+            self._vertex_array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=count)
 
     def release(self) -> None:
         self._vertex_array.release()

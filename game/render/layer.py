@@ -33,8 +33,9 @@ class Labels(NamedTuple):
     colour: int | Array
     style: TextStyle = TextStyle()
     gap: float | Array = 0.0  # points from the anchor to the text beside it; 0 centres the text on it
-    heading: Array | None = None  # radians; the text keeps off a line that passes the anchor this way
+    angle: Array | None = None  # radians anticlockwise, for centred text
     padding: float = 3.0  # points kept free round the text
+    badge: bool = False  # the text stands on a plate of its colour, as a line's code does
 
 
 class Layer:

@@ -1,26 +1,52 @@
 """The whole map: every layer in order, and what can be picked from it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import moderngl
+import numpy as np
 
+from game.core.records import Array
+from game.render import bounds, railway_layer
 from game.render.camera import Box, Camera
-from game.render.layer import Frame, Layer
+from game.render.emphasis import Emphasis
+from game.render.fleet import Routes
+from game.render.gpu import Mesh, load_program, set_view
+from game.render.labels import LabelPainter
+from game.render.layer import Frame, Labels, Layer
+from game.render.marks import MARK
 from game.render.options import MapOptions
 from game.render.palette import DARK, LIGHT, Palette, channels
+from game.render.railway_labels import line_badges, sign_labels, station_labels
+from game.render.ribbons import Ribbons
+from game.render.stage import Ask, Stage
 from game.render.strokes import StrokePainter
+from game.render.tile_art import NEAR_ZOOM, Coat, Look
+from game.render.tiles import Tiles
+from game.render.train_layer import Sight, TrainLayer, heads
 from game.sim.snapshot import Snapshot
-from game.world.world import Change, World
+from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL
+from game.world.world import Change, TrackMove, World
 
 
 class MapView:
+    """Each frame: `apply` the world's changes, `ask_line_paths`, and `draw`. None of them waits."""
+
     def __init__(self, ctx: moderngl.Context, basemap: Layer | None = None) -> None:
         self.ctx = ctx
         self.options = MapOptions()
         self.basemap = basemap
-        self.overlays: list[Layer] = []
+        self.overlays: list[Layer] = []  # drawn over the base map and under the railway
+        self.labels = LabelPainter(ctx)
         self._strokes = StrokePainter(ctx)
+        self._mark_program = load_program(ctx, "mark")
+        self._railway = railway_layer.RailwayLayer(self._strokes, Mesh(self._mark_program, MARK))
+        self._trains = TrainLayer(ctx, self._strokes, Mesh(self._mark_program, MARK))
+        self._emphasis = Emphasis(self._strokes)
+        self._camera = Camera()
+        self._look: Look | None = None
+        self._layout: Ribbons | None = None
+        self._scene_count = 0
+        self._open(World())
 
     @property
     def palette(self) -> Palette:
@@ -28,41 +54,175 @@ class MapView:
 
     @property
     def busy(self) -> bool:
-        return bool(self.basemap and self.basemap.busy)
+        """Whether further frames would change the picture by themselves."""
+        layers_busy = any(layer.busy for layer in self._layers())
+        return layers_busy or self._stage.busy or self.tiles.busy or self._trains.pictures.busy
 
-    def set_world(self, world: World) -> None: ...
+    def set_world(self, world: World) -> None:
+        """Start on another game. Nothing of the last one is kept."""
+        self._stage.close()
+        self.tiles.release()
+        self._emphasis.clear()
+        self._trains.forget()
+        self._open(world)
 
-    def apply(self, changes: Sequence[Change]) -> None: ...
+    def apply(self, changes: Sequence[Change]) -> None:
+        """`changes` have already been made to the world."""
+        self._stage.apply(changes)
 
-    def ask_line_paths(self, ask: Callable[[Any, Any], None]) -> None: ...
+    def ask_line_paths(self, ask: Ask) -> None:
+        """Have the sim's thread find the track that lines run over, if it may have changed."""
+        self._stage.ask_line_paths(ask)
 
-    def highlight(self, selected: Iterable[int], hovered: Iterable[int] = ()) -> None: ...
+    def highlight(self, selected: Iterable[int], hovered: Iterable[int] = ()) -> None:
+        self._emphasis.highlight(selected, hovered)
 
-    def preview(self, changes: Sequence[Change], valid: bool = True) -> None: ...
+    def preview(self, changes: Sequence[Change], valid: bool = True, moves: Sequence[TrackMove] = ()) -> None:
+        """Show what an edit would do, until the next call. `moves` keep split track from showing as new."""
+        self._emphasis.preview(changes, moves, valid)
 
     def train_at(self, pixel_x: float, pixel_y: float) -> int | None:
-        return None
+        return self._trains.train_at(self._camera, self._point(pixel_x, pixel_y))
 
     def station_at(self, pixel_x: float, pixel_y: float) -> int | None:
-        return None
+        return railway_layer.station_at(
+            self.tiles, self._stage.scene, self._camera, self._point(pixel_x, pixel_y)
+        )
 
     def line_at(self, pixel_x: float, pixel_y: float) -> int | None:
-        return None
+        return railway_layer.line_at(self.tiles, self._camera, self._point(pixel_x, pixel_y))
 
     def train_position(
         self, train_id: int, snapshot: Snapshot, step_fraction: float
     ) -> tuple[float, float] | None:
-        return None
+        """Where a train's head is drawn, in map coordinates; None if it is off the map."""
+        tracks, zoom = self._stage.scene.tracks, self._camera.zoom
+        which = np.flatnonzero((snapshot.trains["id"] == train_id) & (snapshot.trains["track_count"] > 0))
+        if not len(which) or not len(tracks.table):
+            return None
+        routes = Routes(tracks, snapshot, which)
+        points, _, known = heads(
+            routes, routes.heads_m(step_fraction), self._layout if zoom < NEAR_ZOOM else None, zoom
+        )
+        return (float(points[0].real), float(points[0].imag)) if known[0] else None
 
     def box_of(self, ids: Iterable[int] | None = None) -> Box | None:
-        return None
+        """The bounds of some entities, or of the whole railway. It reads the world, so it works at once."""
+        return bounds.box_of(self._world, ids)
 
     def draw(self, camera: Camera, snapshot: Snapshot | None, step_fraction: float = 1.0) -> None:
+        """Fill the bound framebuffer."""
+        self._camera = camera
+        self._catch_up(camera)
+        frame = Frame(camera, self.palette, self._strokes)
         self.ctx.viewport = (0, 0, camera.width, camera.height)
-        self.ctx.clear(*channels(self.palette.water))
-        self.ctx.enable_only(moderngl.BLEND)
+        self.ctx.clear(
+            *channels(frame.palette.water if self.options.basemap and self.basemap else frame.palette.land)
+        )
         self._strokes.look_through(camera)
-        if self.basemap:
-            self.basemap.draw(Frame(camera, self.palette, self._strokes))
+        set_view(self._mark_program, camera)
+        for layer in self._layers():
+            self._blend()
+            layer.draw(frame)
+        self._blend()
+        self._draw_railway(frame, snapshot, step_fraction)
+        if self.options.labels:
+            revisions = tuple(layer.revision for layer in self._layers())
+            own = (
+                self._scene_count,
+                self.tiles.busy,
+                self._emphasis.revision[:1],
+                self.options.signs,
+                self._look,
+            )
+            self.labels.draw(frame, self._label_source, (revisions, own))
+        self._emphasis.draw_preview(frame, self._world)
 
-    def release(self) -> None: ...
+    def release(self) -> None:
+        self._stage.close()
+        parts = (
+            self.tiles,
+            self.labels,
+            self._railway,
+            self._trains,
+            self._emphasis,
+            self._strokes,
+            self._mark_program,
+        )
+        for part in (*parts, *filter(None, [self.basemap]), *self.overlays):
+            part.release()
+
+    def _open(self, world: World) -> None:
+        self._world, self._stage, self._layout = world, Stage(world), None
+        self.tiles = Tiles(self._stage.worker, self._upload)
+        self._scene_count += 1
+
+    def _upload(self, coat: Coat, records: Array) -> Mesh:
+        return (
+            Mesh(self._mark_program, MARK, records) if coat == Coat.FITTINGS else self._strokes.mesh(records)
+        )
+
+    def _point(self, pixel_x: float, pixel_y: float) -> complex:
+        return complex(*self._camera.from_screen(pixel_x, pixel_y))
+
+    def _layers(self) -> list[Layer]:
+        return [self.basemap, *self.overlays] if self.basemap and self.options.basemap else self.overlays
+
+    def _blend(self) -> None:
+        self.ctx.enable_only(moderngl.BLEND)
+        self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE
+
+    def _catch_up(self, camera: Camera) -> None:
+        options, stage = self.options, self._stage
+        # Ribbons have no level, so a filter shows the track itself.
+        unfiltered = (options.lowest_level, options.highest_level) == (LOWEST_LEVEL, HIGHEST_LEVEL)
+        look = Look(
+            self.palette,
+            options.lowest_level,
+            options.highest_level,
+            options.lines,
+            options.lines and unfiltered,
+            options.signs,
+        )
+        if look != self._look:
+            self._look = look
+            self.tiles.touch_all()
+        for boxes in stage.collect():
+            self.tiles.touch(boxes)
+            self._scene_count += 1
+        if stage.collect_layout(camera.zoom):
+            self.tiles.touch_all(below_level=NEAR_ZOOM)
+            self._scene_count += 1
+        self._layout = stage.layout(camera.zoom) if look.ribbons else None
+        self.tiles.update(camera, stage.scene, self._layout, look)
+
+    def _draw_railway(self, frame: Frame, snapshot: Snapshot | None, step_fraction: float) -> None:
+        railway, tiles, emphasis, options = self._railway, self.tiles, self._emphasis, self.options
+        emphasis.update(frame, self._stage.scene, self._layout)
+        faded = len(emphasis.lines) > 0
+        if snapshot and options.crowds:
+            railway.draw_crowds(frame, tiles, snapshot)
+        emphasis.draw_under(frame)
+        railway.draw_coats(frame, tiles, range(Coat.MARKER_RINGS), faded)
+        emphasis.draw_rings(frame)
+        railway.draw_coats(frame, tiles, range(Coat.MARKER_RINGS, len(Coat)), faded)
+        emphasis.draw_lines(frame)
+        if snapshot and options.crowds:
+            railway.draw_people(frame, tiles, snapshot)
+        if snapshot and options.trains:
+            lit = np.concatenate([emphasis.selected, emphasis.hovered])
+            self._trains.draw(
+                frame, self._stage, Sight(snapshot, step_fraction, options, self._layout, lit, emphasis.lines)
+            )
+        else:
+            self._trains.forget()
+        railway.draw_signals(frame, tiles, snapshot)
+
+    def _label_source(self, frame: Frame) -> tuple[list[Labels], tuple[Array, Array]]:
+        scene = self._stage.scene
+        groups = station_labels(frame, scene, self._layout, self._emphasis.selected)
+        groups += line_badges(frame, scene, self._layout)
+        groups += sign_labels(frame, scene) if self.options.signs else []
+        groups += [labels for layer in self._layers() for labels in layer.labels(frame)]
+        ink = self.tiles.extra("ink")
+        return groups, (ink[:, 0], ink[:, 1]) if ink is not None else (np.zeros(0, complex),) * 2

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+NO_SERVICE = 0x7A828E  # a suspended line, and a train between runs
+
 
 class Palette(NamedTuple):
     dark: bool
@@ -121,10 +123,19 @@ def mixed(colour: Any, other: Any, share: Any) -> Any:
     return result
 
 
+def _brightness(colour: Any) -> Any:
+    colour = np.asarray(colour, np.int64)
+    return (0.3 * (colour >> 16 & 255) + 0.55 * (colour >> 8 & 255) + 0.15 * (colour & 255)) / 255
+
+
+def ink_on(colour: Any) -> Any:
+    """Black or white, whichever can be read on this colour."""
+    return np.where(_brightness(colour) > 0.62, 0x14181E, 0xFFFFFF)
+
+
 def legible(colour: Any, palette: Palette) -> Any:
     """A line's colour, lightened or darkened only if it would be lost against the land."""
-    colour = np.asarray(colour, np.int64)
-    brightness = (0.3 * (colour >> 16 & 255) + 0.55 * (colour >> 8 & 255) + 0.15 * (colour & 255)) / 255
+    brightness = _brightness(colour)
     if palette.dark:
         return mixed(colour, 0xFFFFFF, np.maximum(0.34 - brightness, 0) / np.maximum(1 - brightness, 0.1))
     return mixed(colour, 0, np.maximum(brightness - 0.78, 0) / np.maximum(brightness, 0.1))

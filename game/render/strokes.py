@@ -16,7 +16,8 @@ STROKE = np.dtype(
         ("end", "i4", 2),
         ("shift", "f4", 4),  # points east and north, added to the start and to the end
         ("width", "f4", 2),  # in points and in map units; the wider counts
-        ("dash", "f4", 2),  # map units from the start of the line; the period in points, or 0 for solid
+        ("dash", "f4", 3),  # map units from the start of the line; period in points, or 0; the share inked
+        ("square", "f4"),  # 1 for square ends
         ("colour", "u4"),
     ]
 )
@@ -33,13 +34,16 @@ def segments(
     width_units: Any = 0.0,
     opacity: Any = 1.0,
     dash: Any = 0.0,
+    dash_share: Any = 0.66,
     along: Any = 0.0,
+    square: Any = False,
 ) -> Array:
     """A stroke for each pair of ends, in map coordinates. Styles are one value, or one for each stroke."""
     strokes = np.zeros(np.size(x0), STROKE)
     strokes["start"], strokes["end"] = fixed(x0, y0), fixed(x1, y1)
     strokes["width"][:, 0], strokes["width"][:, 1] = width, width_units
-    strokes["dash"][:, 0], strokes["dash"][:, 1] = along, dash
+    strokes["dash"][:, 0], strokes["dash"][:, 1], strokes["dash"][:, 2] = along, dash, dash_share
+    strokes["square"] = square
     strokes["colour"] = packed(colour, opacity)
     return strokes
 
@@ -52,6 +56,16 @@ def polylines(
     x0, y0, x1, y1 = x[first], y[first], x[first + 1], y[first + 1]
     lengths = np.hypot(x1 - x0, y1 - y0)
     return segments(x0, y0, x1, y1, colour, width, along=np.cumsum(lengths) - lengths, **style)
+
+
+def between(
+    starts: Array, ends: Array, colour: Any, width: Any = 1.0, shifts: tuple[Any, Any] = (0, 0), **style: Any
+) -> Array:
+    """`segments` for points written as x + iy. `shifts` move the starts and the ends, in points."""
+    strokes = segments(starts.real, starts.imag, ends.real, ends.imag, colour, width, **style)
+    for column, shift in zip((0, 2), shifts, strict=True):
+        strokes["shift"][:, column], strokes["shift"][:, column + 1] = np.real(shift), np.imag(shift)
+    return strokes
 
 
 class StrokePainter:
@@ -74,10 +88,18 @@ class StrokePainter:
         opacity: float = 1.0,
         point_scale: float = 1.0,
         grow: float = 0.0,
+        dash_scale: float = 1.0,
     ) -> None:
         """`colour` replaces the strokes' own. `point_scale` multiplies widths; `grow` adds points each side."""
         tint = (0.0, 0.0, 0.0, 0.0) if colour is None else channels(colour, colour_share)
-        set_uniforms(self._program, tint=tint, opacity=opacity, point_scale=point_scale, grow=grow)
+        set_uniforms(
+            self._program,
+            tint=tint,
+            opacity=opacity,
+            point_scale=point_scale,
+            grow=grow,
+            dash_scale=dash_scale,
+        )
         for mesh in meshes:
             mesh.render()
 

@@ -1,0 +1,114 @@
+"""Where trains and their cars are at a moment between two steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.records import Array, ranges
+from game.render.camera import Box
+from game.render.geometry import Polylines, Tracks
+from game.render.palette import NO_SERVICE
+from game.render.scene import NO_COLOUR, Scene
+from game.sim.snapshot import Snapshot
+
+_ROUTE_SPAN_M = 1e8  # longer than any route, so that routes laid end to end never overlap
+_COUPLING_M = 0.3  # left open at each end of a car
+
+
+class Spots(NamedTuple):
+    row: Array  # of the track
+    offset_mm: Array
+    sense: Array  # the direction of travel along the track
+    known: Array  # False if the track is not in the scene, which may be an edit behind or ahead
+
+
+class Cars(NamedTuple):
+    train: Array  # an index into `Routes.trains`
+    type: Array  # a row of the scene's car types
+    front: Array  # the end that its design calls the front
+    back: Array
+    level: Array
+
+
+class Routes:
+    """The tracks under and ahead of some trains."""
+
+    def __init__(self, tracks: Tracks, snapshot: Snapshot, which: Array) -> None:
+        self.tracks = tracks
+        self.trains = snapshot.trains[which]
+        counts = self.trains["track_count"].astype(np.int64)
+        self._first = np.cumsum(counts) - counts
+        self._owner = np.repeat(np.arange(len(counts)), counts)
+        self._route = snapshot.route[ranges(self.trains["first_track"], counts)]
+        self._keys = self._route["start_m"] + self._owner * _ROUTE_SPAN_M
+
+    def heads_m(self, step_fraction: float) -> Array:
+        """Within a step, speed is taken to change evenly, so a train never jerks from one step to the next."""
+        moved_m, left = self.trains["moved_m"], 1 - step_fraction
+        end_speed = np.minimum(self.trains["speed"], 2 * moved_m)  # a step is one second
+        return self.trains["head_m"] - left * (end_speed + (moved_m - end_speed) * left)
+
+    def spots(self, train: Array, along_m: Array) -> Spots:
+        index = np.searchsorted(self._keys, along_m + train * _ROUTE_SPAN_M, "right") - 1
+        steps = self._route[np.maximum(index, self._first[train])]
+        row, known = self.tracks.table.find(steps["track_id"])
+        into_mm = (along_m - steps["start_m"]) * 1_000
+        offset_mm = np.where(steps["direction"] > 0, into_mm, self.tracks.table["length_mm"][row] - into_mm)
+        return Spots(row, offset_mm, steps["direction"], known)
+
+    def cars(self, scene: Scene, heads_m: Array) -> Cars:
+        rows, train = scene.cars.rows_of(self.trains["id"])
+        types, known = scene.car_types.find(scene.cars["type"][rows])
+        rows, train, types = rows[known], train[known], types[known]
+        length_m = scene.car_types["length_m"][types]
+        before_m = np.cumsum(length_m) - length_m
+        before_m -= before_m[np.searchsorted(train, train)]
+        reversed_ = self.trains["reversed"][train]
+        train_m = np.bincount(train, length_m, len(heads_m))[train]
+        leading_m = heads_m[train] - np.where(reversed_, train_m - before_m - length_m, before_m)
+        ends_m = np.concatenate([leading_m - _COUPLING_M, leading_m - length_m + _COUPLING_M])
+        spots = self.spots(np.tile(train, 2), ends_m)
+        leading, trailing = np.split(self.tracks.locate(spots.row, spots.offset_mm)[0], 2)
+        backward = reversed_ != scene.cars["flipped"][rows]
+        level = self.tracks.level_at(spots.row, spots.offset_mm)[: len(train)]
+        cars = Cars(
+            train, types, np.where(backward, trailing, leading), np.where(backward, leading, trailing), level
+        )
+        placed = np.logical_and(*np.split(spots.known, 2))
+        return Cars(*(column[placed] for column in cars))
+
+    def held(self, heads_m: Array) -> tuple[Polylines, Array]:
+        """The track that each train holds ahead of it, and the train of each polyline."""
+        row, known = self.tracks.table.find(self._route["track_id"])
+        length_mm = self.tracks.table["length_mm"][row]
+        from_mm, to_mm = (
+            np.clip((along_m[self._owner] - self._route["start_m"]) * 1_000, 0, length_mm)
+            for along_m in (heads_m, self.trains["authority_m"])
+        )
+        some = known & (to_mm > from_mm + 1)
+        from_mm, to_mm = (
+            np.where(self._route["direction"] > 0, mm, length_mm - mm)[some] for mm in (from_mm, to_mm)
+        )
+        return self.tracks.trace(row[some], from_mm, to_mm), self._owner[some]
+
+    def colours(self, scene: Scene) -> Array:
+        colours = np.full(len(self.trains), NO_SERVICE)
+        rows, found = scene.lines.find(self.trains["line_id"])
+        colours[found] = scene.lines["colour"][rows[found]]
+        rows, found = scene.cars.find(self.trains["id"])
+        own = scene.cars["colour"][rows[found]]
+        colours[found] = np.where(own == NO_COLOUR, colours[found], own)
+        return colours
+
+
+def trains_near(tracks: Tracks, snapshot: Snapshot, box: Box) -> Array:
+    """The trains on the map whose route, from tail to authority, may cross `box`."""
+    trains = snapshot.trains
+    on_map = np.flatnonzero(trains["track_count"])
+    if not len(on_map) or not len(tracks.table):
+        return on_map[:0]
+    rows = tracks.table.find(snapshot.route["track_id"][trains["first_track"][on_map]])[0]
+    west, south = tracks.table["west"][rows], tracks.table["south"][rows]
+    route_m = np.maximum(trains["authority_m"][on_map], tracks.table["length_mm"][rows] / 1_000)
+    reach = 2 * route_m * np.cosh(box.north / 6.371e6) + 100
+    return on_map[box.meets(west - reach, south - reach, west + reach, south + reach)]

@@ -1,0 +1,92 @@
+"""Chooses which labels to show and on which side of their anchors. Everything here is in pixels, y down."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.records import NONE, Array, ranges
+
+# Where a label may stand, in order of preference: right, left, the four corners, above and below.
+_SIDES = np.array([1, -1, 1 - 1j, 1 + 1j, -1 - 1j, -1 + 1j, -1j, 1j])
+_TRIES = 4
+_SAME_NAME_POINTS = 140  # a name is not repeated nearer than this
+
+
+class Wishes(NamedTuple):
+    """A row for each label, the most important first."""
+
+    anchor: Array  # complex
+    size: Array  # width + i height
+    gap: Array  # 0 centres the label on its anchor
+    padding: Array
+    texts: list[str]
+
+
+def place(
+    wishes: Wishes, ink: tuple[Array, Array], screen: tuple[int, int], scale: float
+) -> tuple[Array, Array]:
+    """The labels that fit, and the offset of each one's middle. They keep off `ink` segments where they can."""
+    cell = 4 * scale
+    columns, rows = (int(side / cell) + 1 for side in screen)
+    half = wishes.size[:, None] / 2
+    gap = wishes.gap[:, None] / np.abs(_SIDES)
+    offsets = (_SIDES.real * (half.real + gap) + 1j * _SIDES.imag * (half.imag + gap)) * (gap > 0)
+    middles = wishes.anchor[:, None] + offsets
+    tight = _cells(middles, half, cell, columns, rows)
+    padded = _cells(middles, half + (1 + 0.6j) * wishes.padding[:, None], cell, columns, rows)
+    covered = _sums(_inked(ink, cell, columns, rows), tight)
+    order = np.argsort(covered + 0.6 * np.arange(len(_SIDES)), axis=1, kind="stable")[:, :_TRIES]
+    tight, padded = (np.take_along_axis(boxes, order[:, :, None], 1).tolist() for boxes in (tight, padded))
+    dots = _cells(wishes.anchor, (0.4 + 0.4j) * wishes.gap, cell, columns, rows).tolist()
+
+    taken = np.zeros((rows, columns), bool)
+    names: dict[str, complex] = {}
+    chosen = np.full(len(order), NONE)
+    for label, (text, anchor, beside) in enumerate(
+        zip(wishes.texts, wishes.anchor.tolist(), (wishes.gap > 0).tolist(), strict=True)
+    ):
+        if text in names and abs(names[text] - anchor) < _SAME_NAME_POINTS * scale:
+            continue
+        for attempt in range(_TRIES if beside else 1):
+            left, top, right, bottom = padded[label][attempt]
+            if not np.count_nonzero(taken[top:bottom, left:right]):
+                for left, top, right, bottom in (tight[label][attempt], dots[label]):
+                    taken[top:bottom, left:right] = True
+                chosen[label], names[text] = attempt, anchor
+                break
+    shown = np.flatnonzero(chosen != NONE)
+    return shown, offsets[shown, order[shown, chosen[shown]]]
+
+
+def overlapped(middles: Array, sizes: Array) -> Array:
+    """Whether each box overlaps an earlier one."""
+    x, y, width, height = (
+        part.astype(np.float32) for part in (middles.real, middles.imag, sizes.real, sizes.imag)
+    )
+    across = 2 * np.abs(x[:, None] - x) < width[:, None] + width
+    later, earlier = np.nonzero(across & (2 * np.abs(y[:, None] - y) < height[:, None] + height))
+    return np.bincount(later[earlier < later], minlength=len(x)) > 0
+
+
+def _cells(middles: Array, half: Array, cell: float, columns: int, rows: int) -> Array:
+    """The left, top, right and bottom grid lines round boxes."""
+    low, high = (middles - half) / cell + (0.25 + 0.25j), (middles + half) / cell + (0.75 + 0.75j)
+    lines = np.stack([low.real, low.imag, high.real, high.imag], axis=-1)
+    return np.clip(lines, 0, (columns, rows, columns, rows)).astype(np.int64)
+
+
+def _inked(ink: tuple[Array, Array], cell: float, columns: int, rows: int) -> Array:
+    starts, spans = ink[0] / cell, (ink[1] - ink[0]) / cell
+    counts = np.abs(spans).astype(np.int64) + 1
+    points = np.repeat(starts, counts) + np.repeat(spans / counts, counts) * ranges(0 * counts, counts)
+    x, y = points.real.astype(np.int64), points.imag.astype(np.int64)
+    inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
+    grid = np.zeros((rows + 1, columns + 1), np.int32)
+    grid[y[inside] + 1, x[inside] + 1] = 1
+    return grid
+
+
+def _sums(grid: Array, boxes: Array) -> Array:
+    table = grid.cumsum(0, np.int32).cumsum(1, np.int32)
+    left, top, right, bottom = np.moveaxis(boxes, -1, 0)
+    return table[bottom, right] - table[top, right] - table[bottom, left] + table[top, left]

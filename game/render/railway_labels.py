@@ -1,0 +1,83 @@
+"""The names of stations, the codes of lines at their ends, and signs."""
+
+import numpy as np
+
+from game.core.records import Array
+from game.render.layer import Frame, Labels, TextStyle
+from game.render.palette import legible
+from game.render.ribbon_art import has_room, importance, marker_width, markers_in
+from game.render.ribbons import Ribbons, pitch
+from game.render.scene import Scene
+from game.render.tile_art import NEAR_ZOOM, SIGN_ZOOM
+
+_MAJOR = 2.4  # of `importance`: interchanges and termini
+
+
+def station_labels(frame: Frame, scene: Scene, layout: Ribbons | None, selected: Array) -> list[Labels]:
+    zoom = frame.camera.zoom
+    markers = markers_in(scene, layout, frame.camera.box(40))
+    chosen = np.isin(markers["id"], selected)
+    # Names need more room than markers do, and leave the view of a whole region to the places on the map.
+    shown = chosen | (
+        has_room(markers, int(zoom)) & (has_room(markers, int(zoom) - 1) | (importance(markers) > _MAJOR))
+    )
+    markers, chosen = markers[shown], chosen[shown]
+    rows = scene.stations.find(markers["id"])[0]
+    rank = importance(markers)
+    if zoom >= NEAR_ZOOM:
+        points, gap = (
+            scene.stations["point"][rows],
+            np.full(len(rows), 14 + 16 / frame.camera.metres_per_pixel / frame.camera.scale),
+        )
+    else:
+        half_length = np.abs(markers["end_shift"] - markers["start_shift"]) / 2
+        middle = (markers["start_shift"] + markers["end_shift"]) / 2
+        points = markers["point"] + middle * pitch(zoom) * frame.camera.units_per_pixel * frame.camera.scale
+        gap = (half_length + marker_width(markers, int(zoom)) / 2) * pitch(zoom) + 4
+    size = 11.0 if zoom < 13 else 12.0 if zoom < NEAR_ZOOM else 14.0
+    padding = float(np.interp(zoom, (10, 12, 14), (22, 9, 3)))
+    major = (rank > _MAJOR) | chosen | (zoom >= NEAR_ZOOM)
+    priority = 2 + rank + 100 * chosen
+    return [
+        Labels(
+            points.real[some], points.imag[some], scene.stations["name"][rows[some]], priority[some],
+            frame.palette.text, TextStyle(size, bold), gap[some], padding=padding,
+        )
+        for some, bold in ((major, True), (~major, False))
+    ]  # fmt: skip
+
+
+def line_badges(frame: Frame, scene: Scene, layout: Ribbons | None) -> list[Labels]:
+    if not layout or not 10 <= frame.camera.zoom < NEAR_ZOOM:
+        return []
+    rows, found = scene.lines.find(layout.badges["line"])
+    badges, rows = layout.badges[found], rows[found]
+    points = (
+        badges["point"]
+        + badges["shift"] * pitch(frame.camera.zoom) * frame.camera.units_per_pixel * frame.camera.scale
+    )
+    colour = legible(scene.lines["colour"][rows], frame.palette)
+    priority = np.full(len(rows), 50.0)
+    texts = scene.lines["code"][rows]
+    return [
+        Labels(
+            points.real,
+            points.imag,
+            texts,
+            priority,
+            colour,
+            TextStyle(10.0, True),
+            7.0,
+            padding=0.5,
+            badge=True,
+        )
+    ]
+
+
+def sign_labels(frame: Frame, scene: Scene) -> list[Labels]:
+    if frame.camera.zoom < SIGN_ZOOM or not len(scene.signs):
+        return []
+    signs, points = scene.signs, scene.signs["point"]
+    priority = 1 + signs["population"] / (signs["population"] + 1_000.0)
+    colour = legible(signs["colour"], frame.palette)
+    return [Labels(points.real, points.imag, signs["text"], priority, colour, TextStyle(12.0), 7.0)]

@@ -1,0 +1,120 @@
+"""Everything that stands still: track, ribbons, stations and signals, with their aspects and crowds."""
+
+import numpy as np
+
+from game.core.records import Array
+from game.render.camera import Camera, units_per_point
+from game.render.geometry import distance_to_segments, near_turn
+from game.render.gpu import Mesh
+from game.render.layer import Frame
+from game.render.marks import MARK, Symbol
+from game.render.palette import packed
+from game.render.ribbons import pitch
+from game.render.scene import Scene
+from game.render.strokes import StrokePainter, between
+from game.render.tile_art import Coat
+from game.render.tiles import Tiles
+from game.sim.snapshot import Snapshot
+
+_FIRST_CROWD_ZOOM = 13
+_LEAST_CROWD = 20
+_PICK_POINTS = 8.0
+_FADED = 0.72  # how far other lines sink into the land while one is selected
+
+
+class RailwayLayer:
+    def __init__(self, strokes: StrokePainter, lamps: Mesh) -> None:
+        self._lamps, self._crowds = lamps, strokes.mesh()
+
+    def draw_crowds(self, frame: Frame, tiles: Tiles, snapshot: Snapshot) -> None:
+        """From afar, a disc under each busy station, whose area follows the number waiting."""
+        markers = tiles.extra("markers")
+        if markers is None or frame.camera.zoom < _FIRST_CROWD_ZOOM:
+            return
+        markers = markers[np.unique(markers["id"], return_index=True)[1]]
+        waiting = _waiting(snapshot, markers["id"])
+        markers, waiting = markers[waiting >= _LEAST_CROWD], waiting[waiting >= _LEAST_CROWD]
+        width = 2 + np.minimum(np.sqrt(waiting) / 5, 7)
+        middle = (markers["start_shift"] + markers["end_shift"]) / 2
+        self._crowds.write(
+            between(
+                markers["point"], markers["point"], frame.palette.text, width, (middle, middle), opacity=0.13
+            )
+        )
+        frame.strokes.draw(self._crowds, point_scale=pitch(frame.camera.zoom))
+
+    def draw_coats(self, frame: Frame, tiles: Tiles, coats: range, faded: bool) -> None:
+        zoom = frame.camera.zoom
+        for coat, meshes in tiles.meshes:
+            if coat == Coat.FITTINGS and coat in coats:
+                for mesh in meshes:
+                    mesh.render()
+            elif coat in coats:
+                frame.strokes.draw(
+                    *meshes,
+                    colour=frame.palette.land,
+                    colour_share=_FADED if faded and coat >= Coat.RIBBONS else 0.0,
+                    point_scale=pitch(zoom) if coat >= Coat.RIBBONS else 1.0,
+                    dash_scale=2 ** (zoom - tiles.level),  # so dashes keep their places while zooming
+                )
+
+    def draw_people(self, frame: Frame, tiles: Tiles, snapshot: Snapshot) -> None:
+        people = tiles.extra("people")
+        if people is not None:
+            self._crowds.write(people["stroke"][people["rank"] < _waiting(snapshot, people["station"])])
+            frame.strokes.draw(self._crowds)
+
+    def draw_signals(self, frame: Frame, tiles: Tiles, snapshot: Snapshot | None) -> None:
+        """Proceed is a green arrow and stop a red barred disc, so colour is not the only cue."""
+        lamps = tiles.extra("lamps")
+        if lamps is not None:
+            clear = np.isin(lamps["id"], snapshot.clear_signals if snapshot else [])
+            rows = np.array(lamps["mark"], MARK)
+            rows["symbol"] = np.where(clear, Symbol.TRIANGLE, Symbol.NO_ENTRY)
+            rows["axis"][clear] *= 1.35
+            rows["colour"] = packed(np.where(clear, frame.palette.proceed, frame.palette.danger))
+            self._lamps.write(rows)
+            self._lamps.render()
+
+    def release(self) -> None:
+        self._lamps.release()
+        self._crowds.release()
+
+
+def station_at(tiles: Tiles, scene: Scene, camera: Camera, point: complex) -> int | None:
+    markers = tiles.extra("markers")
+    if markers is None:
+        return _nearest(camera, point, scene.stations.ids, scene.stations["point"], scene.stations["point"])
+    ends = (_shifted(camera, markers["point"], markers[end]) for end in ("start_shift", "end_shift"))
+    return _nearest(camera, point, markers["id"], *ends)
+
+
+def line_at(tiles: Tiles, camera: Camera, point: complex) -> int | None:
+    ribbons = tiles.extra("ribbons")
+    if ribbons is None:
+        return None
+    ends = (_shifted(camera, ribbons[end], ribbons[f"{end}_shift"]) for end in ("start", "end"))
+    return _nearest(camera, point, ribbons["line"], *ends)
+
+
+def _shifted(camera: Camera, points: Array, shifts: Array) -> Array:
+    return points + shifts * pitch(camera.zoom) * units_per_point(camera.zoom)
+
+
+def _nearest(camera: Camera, point: complex, ids: Array, starts: Array, ends: Array) -> int | None:
+    if not len(ids):
+        return None
+    moved = near_turn(starts, point.real)
+    distances = distance_to_segments(point, moved, moved + (ends - starts))
+    return (
+        int(ids[distances.argmin()])
+        if distances.min() <= _PICK_POINTS * units_per_point(camera.zoom)
+        else None
+    )
+
+
+def _waiting(snapshot: Snapshot, station_ids: Array) -> Array:
+    if not len(snapshot.station_ids):
+        return np.zeros(len(station_ids), np.int64)
+    rows = np.minimum(np.searchsorted(snapshot.station_ids, station_ids), len(snapshot.station_ids) - 1)
+    return snapshot.waiting[rows] * (snapshot.station_ids[rows] == station_ids)

@@ -1,0 +1,62 @@
+"""Tables of rows in order of `id`. They are replaced, never written, so threads can share them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from game.core.records import Array, ranges
+
+
+class Table:
+    """An id may have several rows, which keep the order that they were given in."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows = rows
+        self.ids = np.ascontiguousarray(rows["id"])
+
+    @classmethod
+    def empty(cls, dtype: np.dtype[Any]) -> "Table":
+        return cls(np.zeros(0, dtype))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, field: str) -> Array:
+        return self.rows[field]
+
+    def patched(self, dropped_ids: Iterable[int], added: Array | list[tuple[Any, ...]]) -> "Table":
+        dropped = self.rows_of(np.fromiter(dropped_ids, np.int64))[0]
+        if not len(dropped) and not len(added):
+            return self
+        rows = np.concatenate([np.delete(self.rows, dropped), np.array(added, self.rows.dtype)])
+        return Table(rows[np.argsort(rows["id"], kind="stable")])
+
+    def find(self, ids: Any) -> tuple[Array, Array]:
+        """The first row of each id, and whether it is there. A missing id gets some other row."""
+        if not len(self.ids):
+            return np.zeros(np.shape(ids), np.int64), np.zeros(np.shape(ids), bool)
+        rows = np.minimum(np.searchsorted(self.ids, ids), len(self.ids) - 1)
+        return rows, self.ids[rows] == ids
+
+    def rows_of(self, ids: Array) -> tuple[Array, Array]:
+        """Every row of each id, and for each such row the place of its id in `ids`."""
+        firsts = np.searchsorted(self.ids, ids)
+        counts = np.searchsorted(self.ids, ids, "right") - firsts
+        return ranges(firsts, counts), np.repeat(np.arange(len(ids)), counts)
+
+
+def run_starts(*keys: Array) -> Array:
+    """Whether each row differs from the one before it in any key."""
+    starts = np.zeros(len(keys[0]), bool)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def places_in_runs(*keys: Array) -> tuple[Array, Array]:
+    """For rows sorted by the keys: the place of each among its equals, and how many they are."""
+    firsts = np.flatnonzero(run_starts(*keys))
+    counts = np.diff(firsts, append=len(keys[0]))
+    return np.arange(len(keys[0])) - np.repeat(firsts, counts), np.repeat(counts, counts)
