@@ -6,7 +6,8 @@ from typing import Literal
 import msgspec
 
 from game.core.errors import Refusal
-from game.formats.osm.reading import Progress, check_extract, read_in_child
+from game.formats.child import Progress
+from game.formats.osm.reading import check_extract, read_in_child
 from game.world.track import TrackKind
 
 MOST_BYTES = 6 << 30  # of .osm.pbf: the largest European countries

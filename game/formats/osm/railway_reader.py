@@ -9,7 +9,7 @@ import osmium
 
 from game.core.errors import Refusal
 from game.formats.osm.railway import MOST_TRACK_NODES, PlatformEdge, RailWay, Railway, Stop
-from game.formats.osm.reading import located_runs, opened, serve
+from game.formats.osm.reading import located_runs, opened, serve_reader
 from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL, TOP_SPEED_KMH, TrackKind
 
 _KINDS = {
@@ -145,4 +145,4 @@ def _skip(railway: Railway, what: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(read)
+    serve_reader(read)

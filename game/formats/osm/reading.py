@@ -1,21 +1,15 @@
 """Opens extracts, in a child process: osmium holds the GIL for seconds, which would freeze the window."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from game.core.errors import Refusal
-from game.core.paths import PACKAGE_FOLDER
-
-Progress = Callable[[str, float], None]  # may raise to cancel
+from game.formats.child import Progress, run_child, serve
 
 _FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
 SUFFIXES = tuple(_FORMATS)
 _XML_GROWTH = 20  # plain XML is about this many times the size of the same data as PBF
-_REFUSED = 3  # the child's exit status
 _USUAL_BYTES_A_SECOND = 2e6
 
 
@@ -30,48 +24,21 @@ def check_extract(path: Path, most_pbf_bytes: int) -> None:
 
 
 def read_in_child(module: str, path: Path, progress: Progress | None) -> bytes:
-    """What `module`, which calls `serve`, makes of the file."""
-    search_path = os.pathsep.join(filter(None, [str(PACKAGE_FOLDER.parent), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-P", "-m", module, str(path)]
-    expected_s, waited_s = 1 + path.stat().st_size / _USUAL_BYTES_A_SECOND, 0.0
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdout=pipe, stderr=pipe, env=os.environ | {"PYTHONPATH": search_path}
-    ) as child:
+    """What `module`, which calls `serve_reader`, makes of the file."""
+    expected_s = 1 + path.stat().st_size / _USUAL_BYTES_A_SECOND
+    return run_child(module, [str(path)], f"Reading {path.name}", expected_s, progress)
+
+
+def serve_reader(read: Callable[[Path], bytes]) -> None:
+    def work(name: str) -> bytes:
         try:
-            while True:
-                if progress:
-                    progress(f"Reading {path.name}", waited_s / (waited_s + expected_s))
-                try:
-                    output, errors = child.communicate(timeout=0.2)
-                    break
-                except subprocess.TimeoutExpired:
-                    waited_s += 0.2
-        finally:
-            child.kill()
-    if child.returncode == _REFUSED:
-        raise Refusal(output.decode())
-    if child.returncode:
-        cause = (
-            errors.decode(errors="replace").strip().rpartition("\n")[2]
-            or "it may be too large for the memory"
-        )
-        raise Refusal(f"{path.name} could not be read: {cause}.")
-    return output
+            return read(Path(name))
+        except (RuntimeError, ValueError) as error:
+            raise Refusal(
+                f"{Path(name).name} is damaged, or is not an OpenStreetMap extract ({error})."
+            ) from error
 
-
-def serve(read: Callable[[Path], bytes]) -> None:
-    """The child's side of `read_in_child`."""
-    path = Path(sys.argv[1])
-    try:
-        sys.stdout.buffer.write(read(path))
-        return
-    except Refusal as refusal:
-        message = str(refusal)
-    except (RuntimeError, ValueError) as error:
-        message = f"{path.name} is damaged, or is not an OpenStreetMap extract ({error})."
-    sys.stdout.buffer.write(message.encode(errors="replace"))
-    sys.exit(_REFUSED)
+    serve(work)
 
 
 def opened(path: Path) -> Any:

@@ -8,7 +8,8 @@ import numpy as np
 
 from game.core.paths import cache_folder
 from game.core.records import Array, ranges
-from game.formats.osm.reading import Progress, check_extract, read_in_child
+from game.formats.child import Progress
+from game.formats.osm.reading import check_extract, read_in_child
 from game.formats.streets.source import Area, StreetSource
 from game.formats.streets.tile_cache import Cached, TileCache
 from game.geo.projection import to_map

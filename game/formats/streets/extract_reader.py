@@ -12,7 +12,7 @@ import shapely
 from game.core.errors import Refusal
 from game.core.records import Array
 from game.core.units import E7_PER_DEGREE
-from game.formats.osm.reading import located_runs, opened, serve
+from game.formats.osm.reading import located_runs, opened, serve_reader
 from game.formats.streets import vocabulary as words
 from game.formats.streets.extract import Streets
 from game.formats.streets.schemas import legible_name
@@ -142,4 +142,4 @@ def _line_arrays(lines: Any) -> tuple[Array, Array]:
 
 
 if __name__ == "__main__":
-    serve(read)
+    serve_reader(read)

@@ -10,27 +10,21 @@ import json
 import re
 import threading
 import time
-from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 import httpx
 
 from game.core.errors import Refusal
-from game.core.paths import cache_folder
 from game.formats.streets.source import MOST_TILE_BYTES, CutTiles, check_schema, credit_of, gunzipped
-from game.formats.streets.tile_cache import Cached, TileCache
+from game.formats.streets.sources import OPEN_FREE_MAP
+from game.formats.streets.tile_cache import Cached, TileCache, tiles_folder
 from game.geo.tiles import TileKey, VectorTile
 
-OPEN_FREE_MAP = "https://tiles.openfreemap.org/planet"
 OPEN_FREE_MAP_CREDIT = "OpenFreeMap © OpenMapTiles Data from OpenStreetMap"
 USER_AGENT = "Throughline (desktop train game)"
 TIMEOUT_S = 10
 USUAL_FRESH_S = 7 * 86_400  # where the service does not say
 PAUSE_AFTER_FAILURE_S = 20
-
-
-def tiles_folder() -> Path:
-    return cache_folder() / "tiles"
 
 
 class TileService(CutTiles):

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from game.core.errors import Refusal
+from game.formats.child import Progress
 from game.formats.osm.reading import SUFFIXES as EXTRACT_SUFFIXES
-from game.formats.osm.reading import Progress
 from game.formats.streets.source import StreetSource
 
+OPEN_FREE_MAP = "https://tiles.openfreemap.org/planet"
 SUFFIXES = (".pmtiles", *EXTRACT_SUFFIXES)
 
 

@@ -9,10 +9,15 @@ import msgspec
 import zstandard
 
 from game.core.errors import Refusal
+from game.core.paths import cache_folder
 from game.formats.atomic import replacing
 
 MOST_BYTES = 1 << 30
 _WRITES_BETWEEN_TRIMS = 200
+
+
+def tiles_folder() -> Path:
+    return cache_folder() / "tiles"
 
 
 class Cached(msgspec.Struct):

@@ -1,0 +1,54 @@
+"""Real track and people into a game, and its railway out for other maps. docs/real-world.md has examples."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from game.api.game import FilePath, Game, Progress
+from game.world.track import Stretch
+from game.world.world import World
+
+if TYPE_CHECKING:
+    from game.build.osm.importer import ImportedTrack
+    from game.build.population import ImportedPeople
+
+
+def import_osm(game: Game, extract: FilePath, progress: Progress | None = None) -> "ImportedTrack":
+    """Add the track, signals and stations of a .osm.pbf or .osm file, free of charge."""
+    from game.build.osm import importer
+
+    imported = importer.import_osm(game.world, Path(extract), progress)
+    game.apply(imported.edit)
+    return imported
+
+
+def import_population(game: Game, raster: FilePath, progress: Progress | None = None) -> "ImportedPeople":
+    """Use a GeoTIFF's people wherever it has data."""
+    from game.build import population
+
+    imported = population.import_population(game.world, Path(raster), progress)
+    if imported.edit.changes:
+        game.apply(imported.edit)
+    return imported
+
+
+def export_geojson(world: World, path: FilePath, progress: Progress | None = None) -> int:
+    """Write tracks, platforms, lines, stations and signals. Returns the number of features."""
+    from game.formats.geojson import write_geojson
+
+    return write_geojson(Path(path), world, _line_ways(world, progress) if world.patterns else {})
+
+
+def _line_ways(world: World, progress: Progress | None) -> dict[int, list[Stretch]]:
+    """Each stretch that a line uses, once, in the order of its patterns."""
+    from game.analysis.line_paths import LinePaths
+    from game.rail.network import Network
+
+    finder, network = LinePaths(), Network(world)
+    while (paths := finder.update(world, network, (), budget_s=0.2)) is None:
+        if progress:
+            progress("Tracing the lines", 0.5)
+    ways: dict[int, dict[Stretch, None]] = {}
+    for path in filter(None, (paths[pattern_id] for pattern_id in sorted(paths))):
+        stretches = (Stretch(*row) for leg in path.legs for row in leg.tolist())
+        ways.setdefault(path.line_id, {}).update(dict.fromkeys(stretches))
+    return {line_id: list(way) for line_id, way in ways.items()}

@@ -1,0 +1,1 @@
+"""Builds track, signals and stations from the railways of an OpenStreetMap extract."""

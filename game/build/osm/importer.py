@@ -1,0 +1,73 @@
+"""An extract's railway as one edit."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from game.build.osm.directions import set_directions
+from game.build.osm.laying import lay_tracks, place_signals
+from game.build.osm.rails import RailIndex, rail_of
+from game.build.osm.stations import add_stations
+from game.build.osm.topology import Topology
+from game.core.errors import Refusal
+from game.edits.commands import Edit
+from game.edits.draft import Draft
+from game.formats.child import Progress
+from game.formats.osm.railway import Railway, read_railway
+from game.world.world import World
+
+_NAMES_LISTED = 8
+_RAILS_A_REPORT = 500
+
+
+class ImportedTrack(NamedTuple):
+    edit: Edit
+    problems: list[str]  # what was left out, and why
+
+
+def import_osm(world: World, path: Path, progress: Progress | None = None) -> ImportedTrack:
+    """Track, switches, crossings, signals, platforms and stations, free of charge."""
+    report = progress or (lambda stage, fraction: None)
+    railway = read_railway(path, lambda stage, fraction: report(stage, 0.4 * fraction))
+    topology, index = survey(
+        world, path, railway, lambda stage, fraction: report(stage, 0.4 + 0.3 * fraction)
+    )
+    set_directions(index, topology.links, world.rules.left_hand_running)
+    with Draft(world) as draft:
+        report("Laying track", 0.7)
+        lay_tracks(draft, index.rails, topology)
+        report("Placing stations", 0.8)
+        unplaced = add_stations(draft, index, topology, railway)
+        report("Placing signals", 0.9)
+        place_signals(draft, index.rails, topology, railway)
+        edit = draft.edit(f"Import {path.name}", settled_cents=0)
+    return ImportedTrack(edit, left_out(railway) + _unplaced(unplaced))
+
+
+def survey(world: World, path: Path, railway: Railway, progress: Progress) -> tuple[Topology, RailIndex]:
+    progress("Finding switches", 0.0)
+    topology = Topology(railway)
+    if not topology.strands:
+        raise Refusal(f"{path.name} has no track of any length.")
+    rails = []
+    for number, strand in enumerate(topology.strands):
+        if number % _RAILS_A_REPORT == 0:
+            progress("Smoothing track", number / len(topology.strands))
+        rails.append(rail_of(strand, topology))
+    there = {(track.shape.lons[0], track.shape.lats[0]) for track in world.tracks.values()}
+    if 2 * sum((rail.shape.lons[0], rail.shape.lats[0]) in there for rail in rails) > len(rails):
+        raise Refusal(f"Most of the track in {path.name} is in this game already.")
+    return topology, RailIndex(rails, topology)
+
+
+def left_out(railway: Railway) -> list[str]:
+    return [f"Left out {what}: {count:,}." for what, count in sorted(railway.skipped.items())]
+
+
+def _unplaced(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    named = sorted(set(filter(None, names)))
+    listed = ", ".join(named[:_NAMES_LISTED]) + (" and others" if len(named) > _NAMES_LISTED else "")
+    return [
+        f"Left out stations with no track nearby that has room for a platform: {len(names):,} ({listed or 'unnamed'})."
+    ]

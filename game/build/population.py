@@ -1,0 +1,53 @@
+"""Puts a population grid in a game, in place of the built-in figures wherever the grid has data."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from game.core.units import E7_PER_DEGREE
+from game.edits.commands import Edit
+from game.edits.draft import Draft
+from game.formats.child import Progress
+from game.formats.population_raster import read_population
+from game.geo import population
+from game.world.demand import PopulationBlock
+from game.world.world import World
+
+
+class ImportedPeople(NamedTuple):
+    edit: Edit
+    people: int  # in the cells that the file covers
+    people_before: int  # in the same cells
+    problems: list[str]
+
+
+def import_population(world: World, path: Path, progress: Progress | None = None) -> ImportedPeople:
+    squares = read_population(path, progress)
+    earlier = {
+        (each.west_degrees, each.south_degrees): each for each in world.table(PopulationBlock).values()
+    }
+    people = people_before = 0
+    exact = 0.0
+    with Draft(world) as draft:
+        for corner, square in sorted(squares.items()):
+            old = earlier.get(corner)
+            cells = np.frombuffer(old.people, "<u4") if old else population.block(*corner)
+            cells = cells.astype("<u4").reshape(square.covered.shape)
+            people_before += int(cells[square.covered].sum())
+            # Rounding the running total, and not each cell, keeps the people of thinly settled land.
+            running = exact + np.cumsum(square.people[square.covered], dtype=float)
+            cells[square.covered] = np.diff(np.rint(running), prepend=people)
+            exact, people = running[-1], int(np.rint(running[-1]))
+            draft.put(PopulationBlock(old.id if old else draft.new_id(), *corner, cells.tobytes()))
+        edit = draft.edit(f"Import {path.name}", settled_cents=0)
+    homes = {(each.lon // E7_PER_DEGREE, each.lat // E7_PER_DEGREE) for each in world.stations.values()}
+    problems = []
+    if homes and homes.isdisjoint(squares):
+        problems.append(f"{path.name} covers none of this game's stations.")
+    if people_before > 10_000 and not 1 / 4 < people / people_before < 4:
+        problems.append(
+            f"It has {people:,} people where the game had {people_before:,}. "
+            "Each pixel must hold a count of people, not a density."
+        )
+    return ImportedPeople(edit, people, people_before, problems)

@@ -1,0 +1,130 @@
+"""A GeoTIFF of people in each pixel, in any projection, summed into the cells of `game.geo.population`."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import rasterio
+import rasterio.warp
+from rasterio._err import CPLE_BaseError
+from rasterio.enums import Resampling
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from game.core.errors import Refusal
+from game.core.records import Array
+from game.formats.child import Progress
+from game.geo.population import CELLS_PER_DEGREE
+
+MOST_SQUARE_DEGREES = 4_000  # China's box is 2,200
+MOST_PIXELS = 8_000_000_000
+MOST_PEOPLE_IN_A_CELL = 5_000_000
+_LONGEST_WINDOW = 2_048  # in pixels, and in cells
+_DEGREES = "+proj=longlat +datum=WGS84"
+
+
+class Square(NamedTuple):
+    """One degree square. Row 0 is south."""
+
+    people: Array  # float32
+    covered: Array  # where the file has data, even if that says nobody lives there
+
+
+def read_population(path: Path, progress: Progress | None = None) -> dict[tuple[int, int], Square]:
+    """The squares that the file touches, by their west and south edges. They add up to the file's total."""
+    if not path.is_file():
+        raise Refusal(f"{path} is a folder, not a GeoTIFF." if path.is_dir() else f"{path} does not exist.")
+    squares: dict[tuple[int, int], Square] = {}
+    try:
+        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+            source = rasterio.open(path.absolute(), driver="GTiff")
+        with source:
+            windows = _windows(path, source)
+            for done, window in enumerate(windows):
+                if progress:
+                    progress(f"Reading {path.name}", done / len(windows))
+                _add_window(path, source, window, squares)
+    except (RasterioError, CPLE_BaseError) as error:
+        raise Refusal(f"{path.name} is damaged, or is not a GeoTIFF.") from error
+    if not any(square.people.any() for square in squares.values()):
+        raise Refusal(f"{path.name} has no people in it.")
+    return squares
+
+
+def _windows(path: Path, source: Any) -> list[Window]:
+    if not source.crs or source.transform.is_identity:
+        raise Refusal(f"{path.name} does not say where on Earth it is. It needs a projection and a position.")
+    if source.count != 1:
+        raise Refusal(f"{path.name} has {source.count} bands. It needs one, of the people in each pixel.")
+    west, south, east, north = _degree_box(path, source, Window(0, 0, source.width, source.height))
+    if (east - west) * (north - south) > MOST_SQUARE_DEGREES or source.width * source.height > MOST_PIXELS:
+        raise Refusal(
+            f"{path.name} is too large: the limits are {MOST_SQUARE_DEGREES:,} square degrees and "
+            f"{MOST_PIXELS // 10**9} billion pixels. Use the file or tile for your country or region."
+        )
+    cells_a_pixel = max((east - west) / source.width, (north - south) / source.height) * CELLS_PER_DEGREE
+    side = max(1, int(_LONGEST_WINDOW / max(cells_a_pixel, 1)))
+    corners = itertools.product(range(0, source.height, side), range(0, source.width, side))
+    return [Window(x, y, min(side, source.width - x), min(side, source.height - y)) for y, x in corners]
+
+
+def _degree_box(path: Path, source: Any, window: Window) -> tuple[float, float, float, float]:
+    """West, south, east and north. East is over 180 if the window crosses that line."""
+    pixels = itertools.product((0, window.width), (0, window.height))
+    xs, ys = zip(*(source.window_transform(window) * pixel for pixel in pixels), strict=True)
+    box = rasterio.warp.transform_bounds(source.crs, _DEGREES, min(xs), min(ys), max(xs), max(ys))
+    west, south, east, north = box
+    if not np.isfinite(box).all() or south < -91 or north > 91 or max(abs(west), abs(east)) > 361:
+        raise Refusal(f"{path.name} reaches off the edge of the Earth. Use a file for a country or region.")
+    return west, max(south, -90), east + 360 * (east < west), min(north, 90)
+
+
+def _add_window(path: Path, source: Any, window: Window, squares: dict[tuple[int, int], Square]) -> None:
+    values = source.read(1, window=window, masked=True, out_dtype="float64").filled(-1)
+    known = np.isfinite(values) & (
+        values >= 0
+    )  # files often mark the sea with a negative number, unannounced
+    if not known.any():
+        return
+    values = np.where(known, values * source.scales[0] + source.offsets[0], 0)
+    box = _degree_box(path, source, window)
+    west, south, east, north = math.floor(box[0]), math.floor(box[1]), math.ceil(box[2]), math.ceil(box[3])
+    sums = np.zeros((2, (north - south) * CELLS_PER_DEGREE, (east - west) * CELLS_PER_DEGREE))
+    rasterio.warp.reproject(
+        np.stack([values, known]),
+        sums,
+        src_transform=source.window_transform(window),
+        src_crs=source.crs,
+        dst_transform=rasterio.Affine(1 / CELLS_PER_DEGREE, 0, west, 0, -1 / CELLS_PER_DEGREE, north),
+        dst_crs=f"{_DEGREES} +lon_wrap=180" if east > 180 else _DEGREES,
+        resampling=Resampling.sum,
+    )
+    people, covered = sums[0, ::-1], sums[1, ::-1] > 1e-6
+    if people.max() > MOST_PEOPLE_IN_A_CELL:
+        raise Refusal(
+            f"{path.name} has over {MOST_PEOPLE_IN_A_CELL:,} in one square kilometre. Is it of people?"
+        )
+    if abs(people.sum() - values.sum()) > 0.05 * values.sum():
+        raise Refusal(f"{path.name} is in a projection that cannot be turned into longitude and latitude.")
+    people *= values.sum() / (people.sum() or 1)  # the warp loses a little at the edges
+    for (lon, lat), cells in _square_slices(west, south, east, north):
+        if covered[cells].any():
+            shape = CELLS_PER_DEGREE, CELLS_PER_DEGREE
+            square = squares.setdefault(
+                (lon, lat), Square(np.zeros(shape, np.float32), np.zeros(shape, bool))
+            )
+            square.people[:] += people[cells]
+            square.covered[:] |= covered[cells] | (people[cells] > 0)
+
+
+def _square_slices(west: int, south: int, east: int, north: int) -> Iterator[tuple[tuple[int, int], Any]]:
+    for lat, lon in itertools.product(range(south, north), range(west, east)):
+        row, column = (lat - south) * CELLS_PER_DEGREE, (lon - west) * CELLS_PER_DEGREE
+        yield (
+            ((lon + 180) % 360 - 180, lat),
+            np.s_[row : row + CELLS_PER_DEGREE, column : column + CELLS_PER_DEGREE],
+        )

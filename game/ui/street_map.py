@@ -1,0 +1,103 @@
+"""The player's choice of street map. It outlasts any one game, and a service is used only once chosen."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+from game.core.errors import Refusal
+from game.formats.streets.source import StreetSource
+from game.formats.streets.sources import OPEN_FREE_MAP, is_service, open_streets
+from game.geo.projection import to_map
+from game.render.camera import Box
+from game.ui import fields, theme, widgets
+from game.ui.jobs import Job
+
+if TYPE_CHECKING:
+    from game.ui.app import App
+
+SERVICE_NOTICE = "Free, with no account. Downloads the places that you look at from openfreemap.org."
+_CREDIT_SIZE = 11
+
+
+class StreetMap:
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self.place = ""  # the path or address in use
+        self._opening: Job | None = None
+
+    @property
+    def source(self) -> StreetSource | None:
+        return self._app.basemap.streets and self._app.basemap.streets.source
+
+    @property
+    def trouble(self) -> str:
+        return self._app.basemap.streets.trouble if self._app.basemap.streets else ""
+
+    def restore(self) -> None:
+        """Open what the player chose last time."""
+        if self._app.settings.street_map:
+            self.choose(self._app.settings.street_map, fly=False)
+
+    def choose(self, place: str | Path, *, fly: bool = True) -> None:
+        """A file, a folder or a service's address; or "" for the built-in map alone."""
+        place = str(place.absolute()) if isinstance(place, Path) else place.strip()
+        if self._opening:
+            self._opening.cancel()
+        if not place or is_service(place):
+            self._use(place, open_streets(place) if place else None)
+            return
+
+        def opened(source: StreetSource) -> None:
+            self._use(place, source)
+            if fly and (box := self._box()) and not self._app.ui.camera.box().meets(*box):
+                self.show_area()
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, Refusal):
+                raise error
+            self._app.ui.tell("The street map cannot be opened", str(error))
+
+        self._opening = Job(
+            "Opening the street map", lambda progress: open_streets(place, progress), opened, failed
+        )
+        self._app.ui.jobs.append(self._opening)
+
+    def show_area(self) -> None:
+        if box := self._box():
+            self._app.ui.camera.fly_to(*self._app.ui.view_of(box))
+
+    def draw_offer(self) -> None:
+        """One switch that turns the free service on."""
+        wanted = fields.toggle("Streets from OpenFreeMap", self.place == OPEN_FREE_MAP)
+        if wanted is not None:
+            self.choose(OPEN_FREE_MAP if wanted else "")
+        with theme.font(theme.SMALL_SIZE):
+            widgets.muted(SERVICE_NOTICE)
+
+    def draw_credit(self, map_right: float) -> None:
+        """In the corner of the map, as the data's licences ask."""
+        if not self._app.view.options.basemap:
+            return
+        words = self._app.basemap.credit + (" · Streets unavailable" if self.trouble else "")
+        palette, draw = self._app.view.palette, imgui.get_background_draw_list()
+        with theme.font(_CREDIT_SIZE):
+            size, bottom = imgui.calc_text_size(words), imgui.get_io().display_size.y
+            left, top = map_right - size.x - 12, bottom - size.y - 4
+            draw.add_rect_filled(
+                (left, top), (map_right, bottom), imgui.get_color_u32(theme.rgba(palette.halo, 0.6))
+            )
+            draw.add_text((left + 6, top + 2), imgui.get_color_u32(theme.rgba(palette.place_text)), words)
+
+    def _use(self, place: str, source: StreetSource | None) -> None:
+        if self.source:
+            self.source.close()
+        self.place = place
+        self._app.basemap.show_streets(source)
+        if self._app.settings.street_map != place:
+            self._app.settings.street_map = place
+            self._app.keep_settings()
+
+    def _box(self) -> Box | None:
+        area = self.source and self.source.area
+        return Box(*to_map(area.west, area.south), *to_map(area.east, area.north)) if area else None
