@@ -9,7 +9,6 @@ from game.core.maths import chord_m, position_m, sine
 from game.core.profile import zone
 from game.core.records import Array, ranges
 from game.core.units import E7_PER_DEGREE
-from game.geo.zones import simplified_offset_s, utc_offset_s
 from game.pax.census import Census, cell_of
 from game.pax.crew import join, share_out
 from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at, interpolate
@@ -31,8 +30,8 @@ from game.pax.trips import (
     draw_trips,
     new_tiles,
 )
+from game.timetable.local_time import local_offset_s
 from game.world.demand import DemandCurve, Sign
-from game.world.rules import Rules, ZoneMode
 from game.world.world import World
 
 PEAK_TRIPS_AN_HOUR = 0.1  # for each person, where the time curve is 1: the one calibration, used everywhere
@@ -152,15 +151,8 @@ def _local_rules(
     world: World, station_id: int, times: _CurveList, distances: _CurveList
 ) -> tuple[int, int, int]:
     station = world.stations[station_id]
-    offset_s = _utc_offset_s(world.rules, station.lon, station.lat)
-    clock_to_local_s = 0 if offset_s is None else offset_s - world.rules.home_offset_s
+    clock_to_local_s = local_offset_s(world.rules, station.lon, station.lat)
     return clock_to_local_s, times.index_of(station.curve), distances.index_of(station.curve)
-
-
-def _utc_offset_s(rules: Rules, lon: int, lat: int) -> int | None:
-    if rules.zone_mode == ZoneMode.ZERO:
-        return None
-    return simplified_offset_s(lon) if rules.zone_mode == ZoneMode.SIMPLIFIED else utc_offset_s(lon, lat)
 
 
 def _covers(stations: Array, chosen: Array) -> Array:

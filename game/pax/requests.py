@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.atomics import atomic_min
+from game.core.bundles import bundle
 from game.core.kernels import allocating, entry, inline
 from game.core.records import NONE, Array, Row, record
 from game.pax.casts import int64
@@ -54,6 +55,7 @@ ANSWER = record(
 )
 
 
+@bundle
 class Batch(NamedTuple):
     requests: Array  # REQUEST
     ends: Array  # END

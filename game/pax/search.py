@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.atomics import atomic_load, atomic_swap
+from game.core.bundles import bundle
 from game.core.kernels import entry, inline, kernel
 from game.core.records import NONE, Array, Row, record
 from game.pax.casts import int64
@@ -50,6 +51,7 @@ _GOAL, _RIVAL, _FIRST_LABEL = 1, 2, 3
 PROGRESS = record(label_count="i8", heap_size="i8", limit="i8", destination="i8", weight="i8", padding="11i8")
 
 
+@bundle
 class Finder(NamedTuple):
     """Scratch space with a row for each worker, and the lower bounds that they share."""
 

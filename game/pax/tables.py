@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.core.bundles import bundle
 from game.core.kernels import kernel
 from game.core.records import NONE, Array, record
 from game.pax.casts import int64
@@ -29,6 +30,7 @@ UNKNOWN = -1  # a cost
 EXTENT = record(first="i4", end="i4", kept_end="i4")
 
 
+@bundle
 class Table(NamedTuple):
     rows: Array  # uint32[row, lane]
     offsets: Array  # [slot, station]: from a departure to its row, or NOT_KEPT. A slot holds one block.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.core.bundles import bundle
 from game.core.kernels import allocating, inline, kernel
 from game.core.maths import compiled_position_m, compiled_sine
 from game.core.random import mix, uniform
@@ -59,6 +60,7 @@ TRIP = record(
 )
 
 
+@bundle
 class Density(NamedTuple):
     """Summed-area tables: each entry counts everybody to its south and west."""
 
@@ -67,6 +69,7 @@ class Density(NamedTuple):
     sums: Array  # over a square's cells
 
 
+@bundle
 class Demand(NamedTuple):
     density: Density
     cell_keys: Array  # row * COLUMNS + column, ascending
@@ -82,6 +85,7 @@ class Demand(NamedTuple):
     picking: int
 
 
+@bundle
 class Drawn(NamedTuple):
     """The trips with stations at both ends, a request for each, and a count of the others."""
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.core.bundles import bundle
 from game.core.kernels import allocating, kernel
 from game.core.random import mix
 from game.core.records import NONE, Array, Row, record
@@ -63,6 +64,7 @@ DEPARTURE = record(
 WORKING = record(run="i4", start="i4", joined="?")  # `joined`: passengers stay aboard from the one before
 
 
+@bundle
 class Rides(NamedTuple):
     nodes: Array  # NODE, one for each station of the schedule
     walks: Array  # `Schedule.walks`

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from game.core.bundles import bundle
 from game.core.records import Array, record
 from game.pax.search import Finder
 from game.pax.tables import Table
@@ -102,6 +103,7 @@ SAVED_TALLIES = (TALLY.names or ())[:10]
 STEP = record(window_start="i8", window_end="i8", next_id="i8", active_count="i8", chunk_count="i8")
 
 
+@bundle
 class Routes(NamedTuple):
     """All of it is derived."""
 
@@ -112,6 +114,7 @@ class Routes(NamedTuple):
     bias: int
 
 
+@bundle
 class PaxArrays(NamedTuple):
     people: Array  # PASSENGER
     hall: Array  # QUEUE for each slot, and then one of the unused passengers
