@@ -44,7 +44,7 @@ def import_gtfs(
     progress: Progress | None = None,
     choice: Choice | None = None,
 ) -> Imported:
-    """The world is left as it was. `week` is any day of the week wanted, and `progress` may raise to cancel."""
+    """Leaves the world as it was. `week` is any day of the week wanted; `progress` may raise to cancel."""
     report = progress or (lambda task, done: None)
     problems: list[str] = []
     feed = read_feed(path, week, choice or Choice(), lambda task, done: report(task, 0.25 * done), problems)

@@ -1,4 +1,4 @@
-"""Where every track lies: lanes beside each corridor's centre line, tracks at sites, and the throats between."""
+"""Where every track lies: lanes along each corridor, tracks at sites, and the throats between them."""
 
 import itertools
 import math

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from game.build.catalogue import cars_for
 from game.build.gtfs.layout import Piece
 from game.build.gtfs.shifts import Roster
-from game.build.gtfs.traffic import Service
 from game.build.gtfs.trackwork import Trackwork
+from game.build.gtfs.traffic import Service
 from game.core.clock import WEEK
 from game.edits.draft import Draft
 from game.formats.gtfs.feed import Feed, Route

@@ -1,7 +1,7 @@
 """Sites: the places where a group of parallel platforms stands, or where corridors part.
 
 A station has a site for each mode and each direction of railway through it. Stations that stand side by side
-on one railway, such as a tram's stops for each direction, share a site. A site has two ports, one at each end.
+on one railway, such as a tram's stops for each direction, share a site. Each end of a site is a port.
 """
 
 import cmath

@@ -1,1 +1,1 @@
-"""GTFS feeds to and from plain data. `reader.read_feed` and `writer.export_gtfs` are the ways in."""
+"""GTFS feeds to and from plain data. `reader.read_feed` and `writer.write_feed` are the ways in."""

@@ -38,6 +38,8 @@ class Survey(NamedTuple):
     routes: list[Route]
     trips_by_week: dict[date, int]  # by Monday; a trip that repeats at a frequency counts once a day
     busiest_week: date
+    stop_lons: Array  # of every stop, whatever serves it, in 1e-7 degrees
+    stop_lats: Array
 
 
 class _Opened(NamedTuple):
@@ -54,7 +56,8 @@ def survey_feed(path: Path) -> Survey:
     feed = _open(path, Choice(), [])
     routes = [feed.routes[route_id] for route_id in feed.trips["route_id"].unique().sort()]
     agencies = {route.agency: feed.agencies[route.agency].name for route in routes}
-    return Survey(agencies, routes, feed.trips_by_week, busiest_week(feed.trips_by_week))
+    places = read_stops(feed.archive).select("lon", "lat").drop_nulls().to_numpy().T
+    return Survey(agencies, routes, feed.trips_by_week, busiest_week(feed.trips_by_week), *places)
 
 
 def read_feed(path: Path, week: date | None, choice: Choice, progress: Progress, problems: list[str]) -> Feed:

@@ -1,0 +1,251 @@
+"""Write a game's passenger timetable as a GTFS feed."""
+
+import itertools
+import zipfile
+import zoneinfo
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from game.core.clock import DAY, HOUR, MINUTE
+from game.core.errors import Refusal
+from game.core.records import Array, ranges
+from game.core.units import E7_PER_DEGREE
+from game.formats.atomic import replacing
+from game.formats.gtfs.calendars import WEEKDAY_COLUMNS, monday_of
+from game.formats.gtfs.feed import counted
+from game.geo.projection import from_map
+from game.timetable.schedule import Schedule
+from game.world import shapes
+from game.world.service import Line, Pattern
+from game.world.track import TrackKind
+from game.world.world import World
+
+_ROUTE_TYPES = {TrackKind.TRAM: 0, TrackKind.METRO: 1, TrackKind.MAIN_LINE: 2, TrackKind.HIGH_SPEED: 2}
+_AGENCY_URL = "https://example.com/"  # GTFS requires one, and this address is reserved for the purpose
+_VALID_FOR = timedelta(weeks=52)
+_SHAPE_TOLERANCE_M = 1.0
+_MINIMUM_TIME = 2  # a transfer_type
+
+Paths = Mapping[int, Sequence[Array]]  # by pattern id: for each leg, rows of track, from_mm and to_mm
+
+
+def write_feed(path: Path, world: World, schedule: Schedule, paths: Paths, first_day: date) -> list[str]:
+    """The week repeats for a year from that of `first_day`. Returns what GTFS could not express."""
+    runs = schedule.runs[~schedule.runs["technical"]]
+    if not len(runs):
+        raise Refusal("There is nothing to export: no train has a passenger run yet.")
+    call_rows = ranges(runs["first_call"], runs["call_count"])
+    calls = schedule.calls[call_rows]
+    served = np.unique(calls["station"])
+    stop_ids = _stop_ids(world, schedule)
+    shape_points = _shapes(
+        world, {key: paths[key] for key in np.unique(runs["pattern_id"]).tolist() if key in paths}
+    )
+    monday = monday_of(first_day)
+    tables = {
+        "agency": _agency(world),
+        "feed_info": _feed_info(world, monday),
+        "calendar": _calendar(monday, np.unique(runs["start_s"] // DAY).tolist()),
+        "stops": _stops(world, schedule, served, stop_ids),
+        "routes": _routes(world, runs),
+        "trips": _trips(world, schedule, runs, shape_points),
+        "stop_times": _stop_times(runs, calls, stop_ids),
+        "transfers": _transfers(schedule, served, stop_ids),
+        "shapes": shape_points,
+    }
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
+    ):
+        for name, table in tables.items():
+            if len(table):
+                one_line = table.with_columns(pl.col(pl.String).str.replace_all(r"\s*[\r\n\t]\s*", " "))
+                archive.writestr(f"{name}.txt", one_line.write_csv(float_precision=7))
+    restricted = np.count_nonzero(calls["min_ride_s"])
+    return [f"GTFS has no least ride time, so anyone may board at {counted(restricted, 'call')}."] * bool(
+        restricted
+    )
+
+
+def _time_zone(offset_s: int) -> str:
+    """A zone that keeps this offset all year, as the game's clock does."""
+    if offset_s % HOUR == 0 and offset_s >= -12 * HOUR:
+        return f"Etc/GMT{-offset_s // HOUR:+}" if offset_s else "Etc/UTC"
+    seasons = [datetime(date.today().year, month, 15) for month in (1, 7)]
+
+    def misfit(name: str) -> tuple[float, bool, str]:
+        offsets = (zoneinfo.ZoneInfo(name).utcoffset(day) or timedelta() for day in seasons)
+        return sum(abs(offset.total_seconds() - offset_s) for offset in offsets), "/" not in name, name
+
+    return min(zoneinfo.available_timezones(), key=misfit)
+
+
+def _agency(world: World) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "agency_id": [1],
+            "agency_name": world.rules.name.strip() or "Railway",
+            "agency_url": _AGENCY_URL,
+            "agency_timezone": _time_zone(world.rules.home_offset_s),
+        }
+    )
+
+
+def _feed_info(world: World, monday: date) -> pl.DataFrame:
+    first, last = _dates(monday)
+    return pl.DataFrame(
+        {
+            "feed_publisher_name": [world.rules.name.strip() or "Railway"],
+            "feed_publisher_url": _AGENCY_URL,
+            "feed_lang": "und",
+            "feed_start_date": first,
+            "feed_end_date": last,
+            "feed_version": first,
+        }
+    )
+
+
+def _dates(monday: date) -> tuple[str, str]:
+    return f"{monday:%Y%m%d}", f"{monday + _VALID_FOR - timedelta(days=1):%Y%m%d}"
+
+
+def _calendar(monday: date, weekdays: list[int]) -> pl.DataFrame:
+    """A service for each weekday, as a train's work differs from day to day."""
+    rows = [
+        (WEEKDAY_COLUMNS[day], *(int(day == other) for other in range(7)), *_dates(monday))
+        for day in weekdays
+    ]
+    return pl.DataFrame(rows, ["service_id", *WEEKDAY_COLUMNS, "start_date", "end_date"], orient="row")
+
+
+def _stop_ids(world: World, schedule: Schedule) -> pl.Series:
+    """For each station of the schedule: its code, or its id. One that would clash gets both."""
+    ids = schedule.stations["id"].tolist()
+    codes = [world.stations[key].code.strip() or str(key) for key in ids]
+    uses = Counter(codes)
+    return pl.Series(
+        [code if uses[code] == 1 else f"{code}#{key}" for code, key in zip(codes, ids, strict=True)]
+    )
+
+
+def _stops(world: World, schedule: Schedule, served: Array, stop_ids: pl.Series) -> pl.DataFrame:
+    stations = schedule.stations[served]
+    return pl.DataFrame(
+        {
+            "stop_id": stop_ids.gather(served),
+            "stop_name": [
+                world.stations[key].name.strip() or f"Station {key}" for key in stations["id"].tolist()
+            ],
+            "stop_lat": stations["lat"] / E7_PER_DEGREE,
+            "stop_lon": stations["lon"] / E7_PER_DEGREE,
+        }
+    )
+
+
+def _routes(world: World, runs: Array) -> pl.DataFrame:
+    lines = [world.lines[key] for key in np.unique(runs["line_id"]).tolist()]
+    return pl.DataFrame(
+        {
+            "route_id": [line.id for line in lines],
+            "agency_id": 1,
+            "route_short_name": pl.Series([line.code.strip() or None for line in lines], dtype=pl.String),
+            "route_long_name": [line.name.strip() or f"Line {line.id}" for line in lines],
+            "route_type": [_route_type(world, line) for line in lines],
+            "route_color": [f"{line.colour:06X}" for line in lines],
+            "route_text_color": ["000000" if _is_light(line.colour) else "FFFFFF" for line in lines],
+        }
+    )
+
+
+def _is_light(colour: int) -> bool:
+    return 0.3 * (colour >> 16) + 0.59 * (colour >> 8 & 0xFF) + 0.11 * (colour & 0xFF) > 140
+
+
+def _route_type(world: World, line: Line) -> int:
+    """By the kind of track at most of its stops."""
+    stops = (stop for pattern in world.dependants(line.id, Pattern) for stop in pattern.stops)
+    tracks = (world.tracks[world.platforms[stop.berth.platform].stretches[0].track] for stop in stops)
+    return Counter(_ROUTE_TYPES[track.kind] for track in tracks).most_common(1)[0][0]
+
+
+def _trips(world: World, schedule: Schedule, runs: Array, shape_points: pl.DataFrame) -> pl.DataFrame:
+    ends = schedule.calls["station"][runs["first_call"] + runs["call_count"] - 1]
+    names = pl.Series([world.stations[key].name.strip() for key in schedule.stations["id"].tolist()])
+    trips = pl.DataFrame(
+        {
+            "route_id": runs["line_id"].copy(),
+            "service_id": pl.Series(WEEKDAY_COLUMNS).gather(runs["start_s"] // DAY),
+            "trip_id": np.arange(1, len(runs) + 1),
+            "trip_headsign": names.gather(ends),
+            "block_id": schedule.shifts["train_id"][runs["train"]],
+            "shape_id": runs["pattern_id"].copy(),
+        }
+    )
+    drawn = pl.col("shape_id").is_in(shape_points["shape_id"].unique().implode())
+    return trips.with_columns(pl.when(drawn).then("shape_id"))
+
+
+def _stop_times(runs: Array, calls: Array, stop_ids: pl.Series) -> pl.DataFrame:
+    counts = runs["call_count"]
+    starts_s = np.repeat(runs["start_s"] % DAY, counts)
+    arrivals_s, departures_s = np.maximum(starts_s + calls["arrival_s"], 0), starts_s + calls["departure_s"]
+    times = np.unique(np.concatenate((arrivals_s, departures_s)))
+    texts = pl.Series([f"{s // HOUR:02}:{s % HOUR // MINUTE:02}:{s % MINUTE:02}" for s in times.tolist()])
+    return pl.DataFrame(
+        {
+            "trip_id": np.repeat(np.arange(1, len(runs) + 1), counts),
+            "arrival_time": texts.gather(times.searchsorted(arrivals_s)),
+            "departure_time": texts.gather(times.searchsorted(departures_s)),
+            "stop_id": stop_ids.gather(calls["station"].copy()),
+            "stop_sequence": ranges(np.ones_like(counts), counts),
+            "pickup_type": (~calls["board"]).astype(np.int8),
+            "drop_off_type": (~calls["alight"]).astype(np.int8),
+        }
+    )
+
+
+def _transfers(schedule: Schedule, served: Array, stop_ids: pl.Series) -> pl.DataFrame:
+    """Each station's change time, and every walk, automatic ones included."""
+    stations = schedule.stations[served]
+    walks = schedule.walks[ranges(stations["first_walk"], stations["walk_count"])]
+    origins = np.concatenate((served, np.repeat(served, stations["walk_count"])))
+    destinations = np.concatenate((served, walks["to"]))
+    kept = np.isin(destinations, served)
+    return pl.DataFrame(
+        {
+            "from_stop_id": stop_ids.gather(origins[kept]),
+            "to_stop_id": stop_ids.gather(destinations[kept]),
+            "transfer_type": _MINIMUM_TIME,
+            "min_transfer_time": np.concatenate((stations["change_s"], walks["seconds"]))[kept],
+        }
+    )
+
+
+def _shapes(world: World, paths: Paths) -> pl.DataFrame:
+    """Of the patterns that have a path for every leg."""
+    whole = {key: legs for key, legs in paths.items() if legs and all(map(len, legs))}
+    stretches = {
+        key: [row for leg in legs for row in leg.tolist() if row[1] != row[2]] for key, legs in whole.items()
+    }
+    distinct = {row: index for index, row in enumerate(dict.fromkeys(itertools.chain(*stretches.values())))}
+    cuts = [shapes.cut(world.tracks[track].shape, from_mm, to_mm) for track, from_mm, to_mm in distinct]
+    x, y, _, starts = shapes.sample_many(cuts, _SHAPE_TOLERANCE_M)
+    lons, lats = from_map(x, y)
+    order = np.array([distinct[row] for rows in stretches.values() for row in rows], np.int64)
+    owners = np.repeat(np.array(list(stretches), np.int64), [len(rows) for rows in stretches.values()])
+    counts = np.diff(starts)[order]
+    rows = ranges(starts[order], counts)
+    points = pl.DataFrame(
+        {
+            "shape_id": np.repeat(owners, counts),
+            "shape_pt_lat": lats[rows] / E7_PER_DEGREE,
+            "shape_pt_lon": lons[rows] / E7_PER_DEGREE,
+        }
+    )
+    moved = pl.any_horizontal(pl.all().ne_missing(pl.all().shift(1)))
+    return points.filter(moved).with_columns(shape_pt_sequence=pl.int_range(pl.len()).over("shape_id"))
