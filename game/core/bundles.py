@@ -57,7 +57,7 @@ class _BundleModel(models.PrimitiveModel):
 class _BundleFields(AttributeTemplate):
     key = BundleType
 
-    def generic_resolve(self, bundle_type: BundleType, name: str) -> Any:
+    def generic_resolve(self, bundle_type: BundleType, name: str) -> Any:  # type: ignore[override]
         members = bundle_type.members
         return members[members.fields.index(name)] if name in members.fields else None
 

@@ -45,11 +45,7 @@ def widen_arguments(dispatcher: Any) -> None:
     resolve = dispatcher.get_call_template
 
     def widened(argument: Any) -> Any:
-        return (
-            types.int64
-            if isinstance(argument, types.Integer) and argument.signed
-            else types.unliteral(argument)
-        )
+        return types.int64 if types.unliteral(argument) in types.signed_domain else types.unliteral(argument)
 
     dispatcher.get_call_template = lambda arguments, named: resolve(tuple(map(widened, arguments)), named)
 

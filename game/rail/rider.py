@@ -12,7 +12,7 @@ from game.core.units import GRAVITY, KMH_PER_MS
 
 PASSENGER_KG = 75
 CLOSE = 1e-6  # metres or m/s: rounding, not motion
-CRAWL = 1.0  # m/s: a train too weak for a climb holds this rather than stalling for ever
+CRAWL = 0.3  # m/s: a train too weak for a climb holds this rather than stalling for ever
 CRAWL_ACCELERATION = 0.05
 
 

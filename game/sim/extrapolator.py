@@ -28,7 +28,8 @@ from game.sim.drivers import (
 from game.sim.shift_lookup import call_of, dwell_end
 from game.timetable.schedule import Schedule
 
-TIME_IN_HAND = 1.1  # a hurrying train slows to its service speed once that leaves this share of the time
+LATE_S = 5  # a train that leaves later than this ignores its service speed
+TIME_IN_HAND = 1.05  # a hurrying train slows to its service speed once that leaves this share of the time
 
 
 @inline
@@ -77,7 +78,7 @@ def set_off(schedule: Schedule, trains: Trains, train: int, now: int) -> None:
     driver.station, driver.due_at = call.station, driver.run_start + call.arrival_s
     driver.service_speed = call.service_speed if driver.stop else 0.0
     rider.speed_cap = (
-        driver.service_speed if driver.service_speed and driver.delay_s <= 0 else rider.top_speed
+        driver.service_speed if driver.service_speed and driver.delay_s <= LATE_S else rider.top_speed
     )
     weigh(rider, trains.cabins[train].load)
     show_cabin(driver, trains.cabins[train])
@@ -108,7 +109,10 @@ def _keep_time(driver: Row, rider: Row, now: int) -> None:
     """Hurry while the service speed would make the train late."""
     at_service_speed_s = (rider.stop_mm - rider.head_mm) / (1_000 * driver.service_speed)
     braking_s = driver.service_speed / rider.braking
-    if rider.speed >= driver.service_speed and now + at_service_speed_s + braking_s / 2 > driver.due_at + 1:
+    if (
+        rider.speed >= driver.service_speed
+        and now + at_service_speed_s + braking_s / 2 > driver.due_at + LATE_S
+    ):
         rider.speed_cap = rider.top_speed
     elif now + TIME_IN_HAND * at_service_speed_s + braking_s <= driver.due_at:
         rider.speed_cap = driver.service_speed

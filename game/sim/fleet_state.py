@@ -112,7 +112,7 @@ def _check_motion(fleet: Fleet) -> None:
     drivers, riders = (array[fleet.drivers["stage"] != OFF_MAP] for array in (fleet.drivers, fleet.riders))
     _require(_within(riders["speed"], 0, riders["top_speed"] + 1), "speeds")
     _require(_within(riders["speed_cap"], 0.01, 1_000) & _within(riders["per_kg"], 1e-15, 1), "speeds")
-    _require(_within(riders["origin_mm"], -_LARGEST, _LARGEST) & (riders["stop_mm"] <= _LARGEST), "positions")
+    _require(_within(riders["origin_mm"], 0, _LARGEST) & (riders["stop_mm"] <= _LARGEST), "positions")
     _require(
         _within(riders["head_mm"], riders["origin_mm"] + riders["length_mm"], riders["authority_mm"]),
         "positions",
@@ -133,7 +133,7 @@ def _check_routes(fleet: Fleet, routes: Array) -> None:
     follows = np.append(False, starts[1:] == ends[:-1])[: len(starts)] & (starts < _LARGEST) | (
         starts == FAR_MM
     )
-    follows[firsts] = _within(starts[firsts], 0, riders["origin_mm"])
+    follows[firsts] = _within(starts[firsts], -_LARGEST, riders["origin_mm"])
     _require(follows, "routes")
     if len(firsts):
         _require(

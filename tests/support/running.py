@@ -62,7 +62,7 @@ class Running:
         changes = [Change(change.before, real(change.after)) for change in edit.changes]
         moves = [real(move) for move in edit.moves]
         self.sim.change(changes, moves)
-        self.world.next_id = max(first_id, *(change.entity.id + 1 for change in changes))
+        self.world.next_id = max([first_id, *(change.entity.id + 1 for change in changes)])
         check_invariants(self.sim)
         return changes, moves
 
