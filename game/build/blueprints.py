@@ -1,7 +1,12 @@
 """Plans: track that is not built yet, track that is to go when it is, and the swap of one for the other."""
 
+import collections
+import functools
+import itertools
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from game.build.demolition import remove
 from game.build.laying import isolate
@@ -11,11 +16,14 @@ from game.build.stations import merge_stations
 from game.build.ways import Way
 from game.edits.draft import Draft
 from game.geo.projection import distance_m
+from game.rail.targets import berth_target
+from game.world.service import Berth
 from game.world.station import Platform
 from game.world.track import TrackStatus
 from game.world.world import World
 
 _SAME_STATION_M = 300  # a planned station this near one that loses all its platforms replaces it
+_DETOUR_M = 5_000
 _GOING = (TrackStatus.CONDEMNED, TrackStatus.CLOSED)
 
 
@@ -80,3 +88,53 @@ def _adopt_new_stations(draft: Draft, plan: Plan, doomed: set[int]) -> None:
         if gap_m < _SAME_STATION_M:
             merge_stations(draft, old.id, nearest)
             planned.remove(nearest)
+
+
+def lines_cut(world: World, plan: Plan) -> list[str]:
+    """The names of the lines that the plan would leave with no way from one stop to the next."""
+    suspects = _patterns_near(world, plan.old)
+    broken_before = _broken(world, suspects)
+    with Draft(world) as draft:
+        build_plan(draft, plan)
+        lines = {world.patterns[pattern].line for pattern in _broken(world, suspects) - broken_before}
+    return sorted(world.lines[line].name for line in lines)
+
+
+def _patterns_near(world: World, track_ids: Sequence[int]) -> list[int]:
+    """Those whose stops surround some of the tracks, give or take the wandering of a route."""
+    shapes = [world.tracks[track_id].shape for track_id in track_ids]
+    lons, lats = np.array([s.lons[0] for s in shapes]), np.array([s.lats[0] for s in shapes])
+    near = []
+    for pattern in world.patterns.values() if shapes else ():
+        stations = [world.stations[world.platforms[stop.berth.platform].station] for stop in pattern.stops]
+        stop_lons, stop_lats = np.array([(station.lon, station.lat) for station in stations]).T
+        reach_m = distance_m(stop_lons[1:], stop_lats[1:], stop_lons[:-1], stop_lats[:-1]).max() + _DETOUR_M
+        if distance_m(stop_lons[:, None], stop_lats[:, None], lons, lats).min() < reach_m:
+            near.append(pattern.id)
+    return near
+
+
+def _broken(world: World, pattern_ids: Sequence[int]) -> set[int]:
+    @functools.cache
+    def connects(origin: Berth, goal: Berth) -> bool:
+        start, end = berth_target(world, origin), berth_target(world, goal)
+        return _reaches(world, (start[0], start[3]), (end[0], end[3]))
+
+    patterns = (world.patterns[pattern_id] for pattern_id in pattern_ids if pattern_id in world.patterns)
+    return {
+        p.id for p in patterns if not all(connects(a.berth, b.berth) for a, b in itertools.pairwise(p.stops))
+    }
+
+
+def _reaches(world: World, start: tuple[int, int], goal: tuple[int, int]) -> bool:
+    """Between (track, direction) pairs, for a train short enough to reverse on any two-way track."""
+    queue, seen = collections.deque([start]), {start}
+    while queue and goal not in seen:
+        track_id, direction = queue.popleft()
+        linked = world.linked_ends(track_id, 1 if direction == 1 else 0)
+        for step in ((track_id, -direction), *((other, -1 if end else 1) for other, end in linked)):
+            track = world.tracks[step[0]]
+            if step not in seen and track.one_way != -step[1] and track.status != TrackStatus.BLUEPRINT:
+                seen.add(step)
+                queue.append(step)
+    return goal in seen

@@ -79,6 +79,13 @@ def double_track(draft: Draft, index: TrackIndex, way: Way, left: bool, style: S
     return [old_way, new_way]
 
 
+def direct(draft: Draft, way: Way, sense: int) -> None:
+    """`set_sense`, with stops moved to suit, and signals for track that is now one-way."""
+    tracks = [stretch.track for stretch in set_sense(draft, way, sense)]
+    reattach_stops(draft, sorted({p.id for track in tracks for p in draft.world.dependants(track, Platform)}))
+    fill_in_signals(draft, tracks)
+
+
 def set_sense(draft: Draft, way: Way, sense: int) -> list[Stretch]:
     """Let trains run only along a way (1), only against it (-1) or both ways (0). Returns it as it now is."""
     world, result = draft.world, []

@@ -12,7 +12,7 @@ from game.build.doubling import double_track, set_sense
 from game.build.laying import add_track, connect_positions
 from game.build.mouths import as_one_way
 from game.build.remapping import pieces_of
-from game.build.signals import fill_in_signals
+from game.build.signals import clear_signals, fill_in_signals
 from game.build.spatial import TrackIndex
 from game.build.standards import STANDARDS, TRACK_SPACING_M, Standard
 from game.build.stations import add_station, name_for
@@ -75,6 +75,7 @@ def scissors_crossover(draft: Draft, index: TrackIndex, spot: Spot, style: Style
     near, far = _pair(draft, spot, half_mm + tail_mm)
     if near.sense * far.sense < 0 and not style.blueprint:
         for corridor in (near, far):
+            clear_signals(draft, corridor.way(-half_mm, half_mm + tail_mm))
             set_sense(draft, corridor.way(half_mm, half_mm + tail_mm), 0)
     laid = [
         connect_positions(draft, origin.position(-half_mm), goal.position(half_mm), style.status)

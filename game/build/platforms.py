@@ -4,13 +4,17 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from game.build.signals import clear_signals, fill_in_signals, hazard_offsets
 from game.build.standards import LONGEST_PLATFORM_MM, SHORTEST_PLATFORM_MM, SWITCH_CLEARANCE_MM
 from game.build.ways import (
     Way,
     covers,
+    distance_along,
     is_ramp,
     merged,
+    overlap,
     part_of,
     place_of,
     position_along,
@@ -21,7 +25,7 @@ from game.build.ways import (
 )
 from game.core.errors import Refusal
 from game.edits.draft import Draft
-from game.world.service import Pattern
+from game.world.service import Berth, Pattern
 from game.world.station import Platform
 from game.world.track import Position, Signal, Stretch
 from game.world.world import World
@@ -136,6 +140,31 @@ def resize_platform(draft: Draft, platform_id: int, length_mm: int) -> None:
     reshape_platform(draft, platform, way)
 
 
+def extend_platform(draft: Draft, way: Way) -> Platform | None:
+    """If a way overlaps a platform and goes beyond it, make the platform cover both, and return it."""
+    world = draft.world
+    overlaps = (
+        (platform, own, stretch)
+        for stretch in way
+        for platform in world.dependants(stretch.track, Platform)
+        for own in platform.stretches
+        if overlap(own, stretch)
+    )
+    if (found := next(overlaps, None)) is None:
+        return None
+    platform, own, stretch = found
+    way = way if own.direction == stretch.direction else reversed_way(way)
+    first, last = (
+        distance_along(way, position_along(platform.stretches, at)) for at in (0, platform.length_mm)
+    )
+    before = part_of(way, 0, first) if first is not None else []
+    after = part_of(way, last, way_length_mm(way)) if last is not None else []
+    if not before and not after:
+        raise Refusal("There is a platform here already.", place_of(world, position_along(way, 0)))
+    reshape_platform(draft, platform, [*before, *platform.stretches, *after])
+    return world.platforms[platform.id]
+
+
 def reshape_platform(draft: Draft, platform: Platform, way: Way) -> None:
     """Put a platform on another way in its direction. Its stops stay, and the stop signals that fit."""
     check_platform(draft.world, way, platform.id)
@@ -145,7 +174,25 @@ def reshape_platform(draft: Draft, platform: Platform, way: Way) -> None:
             if covers(stretch, *at) and not any(covers(new, *at) for new in way):
                 draft.remove(signal.id)
     draft.update(platform.id, stretches=tuple(merged(way)))
+    _keep_stopping_points(draft, platform, way)
     _resignal(draft, draft.world.platforms[platform.id])
+
+
+def _keep_stopping_points(draft: Draft, old: Platform, way: Way) -> None:
+    """A chosen stopping point counts from the platform's start, which may have moved."""
+
+    def kept(berth: Berth) -> Berth:
+        if berth.platform != old.id or berth.head_mm is None:
+            return berth
+        head_mm = distance_along(way, position_along(old.stretches, berth.head_mm))
+        return replace(berth, head_mm=head_mm)
+
+    for pattern in draft.world.dependants(old.id, Pattern):
+        stops = (
+            replace(s, berth=kept(s.berth), alternatives=tuple(map(kept, s.alternatives)))
+            for s in pattern.stops
+        )
+        draft.update(pattern.id, stops=tuple(stops))
 
 
 def face_platforms(draft: Draft, track_ids: Sequence[int]) -> None:

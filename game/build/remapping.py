@@ -23,6 +23,35 @@ def carry_over(draft: Draft, moves: Sequence[TrackMove]) -> None:
     draft.moves.extend(moves)
 
 
+def rescale(draft: Draft, track_id: int, old_length_mm: int) -> None:
+    """Keep what is on a track at the same share of its length, after that has changed.
+
+    Crossings are left to the survey that must follow.
+    """
+    length_mm = draft.world.tracks[track_id].length_mm
+
+    def offset(on: int, offset_mm: int) -> int:
+        return offset_mm * length_mm // old_length_mm if on == track_id else offset_mm
+
+    def position(at: Position) -> Position:
+        return Position(at.track, offset(at.track, at.offset_mm), at.direction)
+
+    for user in draft.world.dependants(track_id, Entity):
+        match user:
+            case Signal():
+                draft.update(user.id, position=position(user.position))
+            case Platform():
+                parts = (
+                    Stretch(s.track, offset(s.track, s.from_mm), offset(s.track, s.to_mm))
+                    for s in user.stretches
+                )
+                draft.update(user.id, stretches=tuple(parts))
+            case Pattern():
+                draft.update(
+                    user.id, stops=tuple(replace(s, via=tuple(map(position, s.via))) for s in user.stops)
+                )
+
+
 def current(draft: Draft, position: Position) -> Position:
     """A position taken before the draft split its track, as it is now."""
     while position.offset_mm > draft.world.tracks[position.track].length_mm:

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from game.build.platforms import add_platform, room_for_platforms
+from game.build.platforms import add_platform, extend_platform, room_for_platforms
+from game.build.signals import platform_at
+from game.build.spatial import TrackIndex
 from game.build.standards import STANDARDS
 from game.build.ways import Way, pose_of, position_along, way_length_mm
 from game.core.errors import Refusal
@@ -17,12 +19,14 @@ from game.geo.places import nearest_place
 from game.geo.projection import distance_m, from_map, nearest_turn, to_map
 from game.world.references import Entity, renumbered
 from game.world.service import Pattern
+from game.world.shapes import scale_at
 from game.world.station import Platform, Station, Walk
 from game.world.track import Position
 from game.world.world import World
 
 DEFAULT_CATCHMENT_M = 1_000
 FURTHEST_MERGE_M = 1_000
+_SAME_STATION_M = 80  # a platform painted this near a station becomes part of it
 _COMPASS = ("East", "Northeast", "North", "Northwest", "West", "Southwest", "South", "Southeast")
 
 
@@ -53,6 +57,30 @@ def add_station(
     return station
 
 
+def promote(draft: Draft, index: TrackIndex, ways: Sequence[Way]) -> list[Platform]:
+    """Make ways platforms, of the station beside them or a new one. One that overlaps a platform extends it."""
+    platforms: list[Platform] = []
+    for way in ways:
+        platform = extend_platform(draft, way)
+        if platform is None:
+            made = [each.station for each in platforms]
+            station = _station_beside(draft.world, index, way, made) or add_station(draft, [way]).id
+            platform = platform_at(draft.world, position_along(way, way_length_mm(way) // 2))
+            platform = platform or add_platform(draft, way, station)
+        recentre(draft, platform.station)
+        platforms.append(platform)
+    return platforms
+
+
+def _station_beside(world: World, index: TrackIndex, way: Way, made: list[int]) -> int:
+    lon, lat = _middle(world, [way])
+    x, y = to_map(lon, lat)
+    reach_m = _SAME_STATION_M + way_length_mm(way) / 2_000
+    nearby = (world.stations[i] for i in (*made, *index.in_box(Station, (x, y, x, y), reach_m / scale_at(y))))
+    gap_m, nearest = min(((distance_m(lon, lat, s.lon, s.lat), s.id) for s in nearby), default=(0, 0))
+    return nearest if gap_m <= reach_m else 0
+
+
 def _middle(world: World, ways: Iterable[Way]) -> tuple[int, int]:
     x, y, _ = np.array([pose_of(world, position_along(way, way_length_mm(way) // 2)) for way in ways]).T
     return from_map(nearest_turn(x, x[0]).mean(), y.mean())
@@ -65,16 +93,30 @@ def recentre(draft: Draft, station_id: int) -> None:
         draft.update(station_id, lon=lon, lat=lat)
 
 
+def compass_point(heading: float) -> str:
+    return _COMPASS[round(heading / (math.pi / 4)) % 8]
+
+
 def name_for(world: World, lon: int, lat: int, suffix: str = "") -> str:
     """The nearest place's name, with a compass point and then a number if other stations have it."""
     place = nearest_place(lon, lat)
     (x, place_x), (y, place_y) = to_map([lon, place.lon], [lat, place.lat])
     bearing = cmath.phase(complex(nearest_turn(x - place_x, 0.0), y - place_y))
     plain = f"{place.name} {suffix}".strip()
-    pointed = f"{place.name} {_COMPASS[round(bearing / (math.pi / 4)) % 8]} {suffix}".strip()
+    pointed = f"{place.name} {compass_point(bearing)} {suffix}".strip()
     taken = {station.name for station in world.stations.values()}
     names = itertools.chain((plain, pointed), (f"{pointed} {number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)
+
+
+def set_walk(draft: Draft, station_id: int, other_id: int, seconds: int | None) -> None:
+    """A walking link in both directions. None removes it."""
+    old = {(walk.origin, walk.destination): walk.id for walk in draft.world.dependants(station_id, Walk)}
+    for pair in ((station_id, other_id), (other_id, station_id)):
+        if seconds is not None:
+            draft.put(Walk(old.get(pair) or draft.new_id(), *pair, seconds))
+        elif pair in old:
+            draft.remove(old[pair])
 
 
 def merge_stations(draft: Draft, kept_id: int, absorbed_id: int) -> None:

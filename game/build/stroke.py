@@ -14,7 +14,13 @@ from game.build.remapping import current, pieces_of
 from game.build.signals import fill_in_signals
 from game.build.snapping import Node, seen_from
 from game.build.spatial import TrackIndex
-from game.build.standards import LONGEST_STROKE_M, STANDARDS, TRACK_SPACING_M, full_speed_radius_m
+from game.build.standards import (
+    LONGEST_STROKE_M,
+    STANDARDS,
+    SWITCH_CLEARANCE_MM,
+    TRACK_SPACING_M,
+    full_speed_radius_m,
+)
 from game.build.stations import place_station
 from game.build.style import Style
 from game.build.survey import check_alignment, survey
@@ -80,8 +86,8 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
 
     lanes = [_lay_lane(draft, plan, lane, (first, last), style) for lane in range(style.tracks)]
     laid = [*first.laid, *last.laid, *(track.id for lane in lanes for track in lane.values())]
-    laid += _lay_turnbacks(draft, plan, lanes, style)
     _join_ends(draft, lanes, (first, last), ring, style)
+    laid += _lay_turnbacks(draft, plan, lanes, style)
     survey(draft, index, laid)
 
     sites = [at for node, at in zip(nodes, node_offsets_mm, strict=True) if style.stations and not node.on]
@@ -181,7 +187,7 @@ def _turnbacks(length_mm: int, mouths: tuple[Mouth, Mouth], style: Style) -> lis
     turnbacks, free_mm = [], length_mm - crossover_mm
     for mouth, tip_mm, inward in zip(mouths, (0, length_mm), (1, -1), strict=True):
         if not mouth.joins or mouth.behind.ending == Ending.LONE_PAIR:
-            outer_mm = 0 if mouth.joins else standard.turnback_m * 1_000
+            outer_mm = SWITCH_CLEARANCE_MM if mouth.joins else standard.turnback_m * 1_000
             merge_mm = outer_mm + crossover_mm * (3 if style.tracks == 4 and not mouth.joins else 1)
             offsets = (outer_mm, outer_mm + crossover_mm, merge_mm)
             turnbacks.append(_Turnback(tip_mm, *(tip_mm + inward * at for at in offsets)))

@@ -1,7 +1,7 @@
 """Following the rails. A way is a list of stretches that follow one another. One-way rules are ignored."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from game.world import shapes
@@ -129,6 +129,26 @@ def way_between(world: World, start: Position, goal: Position, longest_mm: int) 
     return None
 
 
+def runs_of(world: World, track_ids: Collection[int]) -> list[list[Stretch]]:
+    """Some tracks, gathered into ways that have no switch inside them."""
+    left, runs = set(track_ids), []
+
+    def grow(way: list[Stretch]) -> list[Stretch]:
+        while not is_switch(world, *(end := end_ahead(way[-1]))):
+            start = next((at for at in onward(world, *end) if at.track in left), None)
+            if start is None:
+                break
+            left.remove(start.track)
+            way.append(Stretch(start.track, start.offset_mm, leaving(world, *end_ahead(start)).offset_mm))
+        return way
+
+    for track_id in sorted(track_ids):
+        if track_id in left:
+            left.remove(track_id)
+            runs.append(grow(reversed_way(grow(reversed_way([whole(world.tracks[track_id])])))))
+    return runs
+
+
 def whole(track: Track) -> Stretch:
     return Stretch(track.id, 0, track.length_mm)
 
@@ -150,6 +170,16 @@ def position_along(way: Way, distance_mm: int) -> Position:
     else:
         distance_mm = stretch.length_mm
     return Position(stretch.track, stretch.from_mm + distance_mm * stretch.direction, stretch.direction)
+
+
+def distance_along(way: Way, position: Position) -> int | None:
+    """How far along a way a point is, if it is on it."""
+    start_mm = 0
+    for stretch in way:
+        if covers(stretch, position.track, position.offset_mm):
+            return start_mm + abs(position.offset_mm - stretch.from_mm)
+        start_mm += stretch.length_mm
+    return None
 
 
 def part_of(way: Way, from_mm: int, to_mm: int) -> list[Stretch]:
@@ -182,6 +212,10 @@ def merged(way: Way) -> list[Stretch]:
 def covers(stretch: Stretch, track_id: int, offset_mm: int) -> bool:
     low, high = sorted((stretch.from_mm, stretch.to_mm))
     return stretch.track == track_id and low <= offset_mm <= high
+
+
+def overlap(a: Stretch, b: Stretch) -> bool:
+    return covers(a, b.track, b.from_mm) or covers(a, b.track, b.to_mm) or covers(b, a.track, a.from_mm)
 
 
 def way_shape(world: World, way: Way) -> Shape:

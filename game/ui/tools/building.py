@@ -13,6 +13,7 @@ from game.build.style import Style
 from game.build.ways import Way, pose_of, way_length_mm, way_shape
 from game.company.prices import itemised_price
 from game.core.errors import Refusal
+from game.core.units import KMH_PER_MS
 from game.edits.commands import Applied, Edit
 from game.edits.draft import Draft
 from game.geo.projection import to_map
@@ -20,11 +21,22 @@ from game.ui import fields, overlay, theme, widgets
 from game.ui.context import Context
 from game.ui.parts import Part, Pointer, Tool
 from game.world import shapes
-from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL, Position, Stretch, TrackKind
+from game.world.track import (
+    HIGHEST_LEVEL,
+    LOWEST_LEVEL,
+    TOP_SPEED_KMH,
+    Position,
+    Shape,
+    Stretch,
+    TrackKind,
+    curve_speed_kmh,
+)
 
 LEVELS = range(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
 LEVEL_CHOICES = [f"{LEVEL_NAMES[level]} ({level:+d})" if level else LEVEL_NAMES[level] for level in LEVELS]
 KIND_CHOICES = [STANDARDS[kind].name for kind in TrackKind]
+
+_ASK_ABOVE_CENTS = 100_000_000
 
 # Builds in a draft, and may return lines for the note by the cursor.
 Builder = Callable[[Draft], Sequence[str] | None]
@@ -95,8 +107,8 @@ class BuildTool(Tool):
         self.proposal = Proposal(None if refusal or not edit.changes else edit, refusal, notes)
         if self.proposal.edit and not free:
             self._price(edit)
-        if self.proposal.edit and (lines := lines_affected(self.ui.world, edit.changes)):
-            self.proposal.warning = f"Takes stops from {', '.join(lines[:4])}{'…' if lines[4:] else '.'}"
+        if self.proposal.edit:
+            self.proposal.warning = lost_stops(self.ui, edit) or self.proposal.warning
 
     def _price(self, edit: Edit) -> None:
         ui, planned = self.ui, self.settings.style.blueprint
@@ -135,6 +147,12 @@ class BuildTool(Tool):
             overlay.ring(self.on_screen(*to_map(*proposal.refusal.at)), 11, theme.colours.bad, fill=0.25)
         if not self.ui.notices.bubble:
             overlay.cursor_note(*proposal.notes or [""], problem=str(proposal.refusal or proposal.warning))
+
+    def describe(self, centre: Shape, kind: TrackKind) -> list[str]:
+        units, radius_m = self.ui.units, shapes.least_radius_m(centre)
+        speed = units.speed(top_speed_kmh(centre, kind) / KMH_PER_MS)
+        curve = "Straight" if radius_m > 1e5 else f"Radius {units.distance(radius_m)}"
+        return [units.distance(shapes.length_mm(centre) / 1_000), f"{curve}, {speed}"]
 
     def on_screen(self, x: float, y: float) -> tuple[float, float]:
         screen_x, screen_y = self.ui.to_screen(x, y)
@@ -216,6 +234,45 @@ def _attempt(build: Builder, draft: Draft) -> tuple[list[str], Refusal | None]:
         return list(build(draft) or ()), None
     except Refusal as refusal:
         return [], refusal
+
+
+def top_speed_kmh(shape: Shape, kind: TrackKind) -> float:
+    """What the kind of track and its tightest curve allow."""
+    return min(TOP_SPEED_KMH[kind], *map(curve_speed_kmh, shape.lengths_mm, shape.turns_urad))
+
+
+def lost_stops(ui: Context, edit: Edit) -> str:
+    lines = lines_affected(ui.world, edit.changes)
+    return f"This takes stops from {', '.join(lines[:4])}{'…' if lines[4:] else '.'}" if lines else ""
+
+
+def edit_with_consent(ui: Context, label: str, build: Callable[[Draft], object]) -> None:
+    """For an edit that has no preview: if it is dear or takes stops from lines, it asks first."""
+    try:
+        with Draft(ui.world) as draft:
+            build(draft)
+            edit = draft.edit(label)
+    except Refusal as refusal:
+        ui.refuse(refusal)
+        return
+    cents = sum(itemised_price(ui.world, edit.changes))
+    dear = cents > _ASK_ABOVE_CENTS and not ui.world.rules.sandbox
+    if message := " ".join(
+        (f"This costs {ui.units.money(cents)}." if dear else "", lost_stops(ui, edit))
+    ).strip():
+        ui.confirm(label, message, "Go ahead", lambda: ui.submit(edit))
+    elif edit.changes:
+        ui.submit(edit)
+    else:
+        ui.notify("That changes nothing.")
+
+
+def limit_field(ui: Context, limit_kmh: int) -> int | None:
+    """A speed limit, typed in the player's units. Returns km/h."""
+    factor = ui.units.speed_factor / KMH_PER_MS
+    typed = fields.integer("Speed limit", round(limit_kmh * factor), 0, 600, ui.units.speed_unit)
+    widgets.tooltip("0 leaves it to the kind of track and its curves.")
+    return None if typed is None else round(typed / factor)
 
 
 def choose(name: str, options: Sequence[str], chosen: int) -> int:

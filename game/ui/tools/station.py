@@ -24,6 +24,13 @@ _TEMPLATES = ("Standard", "One platform", "With loops", "Terminus")
 _TURN_STEP = math.radians(15)
 
 
+def draw_catchment(ui: Context, station: Station, colour: int | None, fill: float) -> None:
+    x, y = to_map(station.lon, station.lat)
+    radius = station.catchment_m / shapes.scale_at(y) / (ui.camera.units_per_pixel * ui.camera.scale)
+    if 4 < radius < 20_000:
+        overlay.ring(ui.to_screen(x, y), radius, colour, fill)
+
+
 class StationTool(BuildTool):
     title = "Station"
     icon = icons.ICON_FA_BUILDING_COLUMNS
@@ -101,16 +108,9 @@ class StationTool(BuildTool):
     def overlay(self) -> None:
         if self.shown and self.ui.pointer:
             for station in self.ui.index.in_box(Station, self.ui.camera.box())[:60]:
-                self._catchment(self.ui.world.stations[station], theme.colours.muted, 0.0)
-            self._catchment(self.shown, None, 0.08)
+                draw_catchment(self.ui, self.ui.world.stations[station], theme.colours.muted, 0.0)
+            draw_catchment(self.ui, self.shown, None, 0.08)
         super().overlay()
-
-    def _catchment(self, station: Station, colour: int | None, fill: float) -> None:
-        assert self.ui.pointer is not None
-        x, y = to_map(station.lon, station.lat)
-        radius = station.catchment_m / shapes.scale_at(y) / self.ui.pointer.units_per_point
-        if 4 < radius < 20_000:
-            overlay.ring(self.on_screen(x, y), radius, colour, fill)
 
     def _on_track(self, draft: Draft, position: Position) -> Station:
         positions = (

@@ -6,7 +6,6 @@ import math
 from game.build.snapping import Node, node_at
 from game.build.standards import LEVEL_NAMES
 from game.build.stroke import lay_stroke, sketch_stroke
-from game.core.units import KMH_PER_MS
 from game.edits.draft import Draft
 from game.geo.population import people_within
 from game.geo.projection import nearest_turn
@@ -16,7 +15,6 @@ from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool, choose
 from game.ui.widgets import icons
 from game.world import shapes
-from game.world.track import TOP_SPEED_KMH, Shape, curve_speed_kmh
 
 _TRACK_COUNTS = (1, 2, 4)
 _ANGLE_STEP = math.radians(15)
@@ -145,16 +143,11 @@ class TrackTool(BuildTool):
         def build(draft: Draft) -> list[str]:
             stroke = lay_stroke(draft, index, nodes, style)
             ramps = [f"Ramps up to {stroke.steepest_ppm / 1e4:.1f}%"] if stroke.steepest_ppm else []
-            return self._describe(stroke.centre) + ramps
+            return self.describe(stroke.centre, style.kind) + ramps
 
-        self.propose("Build track", build, lambda draft: self._describe(sketch_stroke(draft, nodes, style)))
-
-    def _describe(self, centre: Shape) -> list[str]:
-        units, radius_m = self.ui.units, shapes.least_radius_m(centre)
-        curve_kmh = min(map(curve_speed_kmh, centre.lengths_mm, centre.turns_urad))
-        speed = units.speed(min(curve_kmh, TOP_SPEED_KMH[self.settings.style.kind]) / KMH_PER_MS)
-        curve = "Straight" if radius_m > 1e5 else f"Radius {units.distance(radius_m)}"
-        return [units.distance(shapes.length_mm(centre) / 1_000), f"{curve}, {speed}"]
+        self.propose(
+            "Build track", build, lambda draft: self.describe(sketch_stroke(draft, nodes, style), style.kind)
+        )
 
     def _build(self, nodes: list[Node]) -> None:
         """If the game refuses the edit, as for want of money, the points come back."""

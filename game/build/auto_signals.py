@@ -1,0 +1,71 @@
+"""Signalling chosen tracks afresh, so that trains wait only where they block nobody coming the other way."""
+
+from collections.abc import Iterator, Sequence
+
+from game.build.doubling import set_sense
+from game.build.platforms import face_platforms
+from game.build.reattaching import reattach_stops
+from game.build.signals import clear_signals, fill_in_signals
+from game.build.snapping import seen_from
+from game.build.style import Style
+from game.build.ways import Way, end_ahead, onward, pose_of, position_along, walk, way_length_mm, whole
+from game.edits.draft import Draft
+from game.world.service import Pattern
+from game.world.station import Platform
+from game.world.world import World
+
+_LONGEST_LOOP_MM = 100_000_000
+
+
+def auto_signal(draft: Draft, track_ids: Sequence[int], style: Style) -> None:
+    """Passing loops get a track for each direction. Then one-way track gets signals, and two-way track none.
+
+    So a train enters a single line only when it can get all the way to its stop or to the next loop.
+    """
+    world = draft.world
+    for track_id in track_ids:
+        clear_signals(draft, [whole(world.tracks[track_id])])
+    for left, right in _passing_loops(world, track_ids):
+        set_sense(draft, left, style.sense_on(world, left=True))
+        set_sense(draft, right, style.sense_on(world, left=False))
+        reattach_stops(draft, _platforms_on(world, [stretch.track for stretch in (*left, *right)]))
+    fill_in_signals(draft, track_ids)
+
+
+def reverse_running(draft: Draft, track_ids: Sequence[int], style: Style) -> None:
+    """Make one-way tracks run the other way. Stops move to the platforms that now face their way."""
+    one_way = [track_id for track_id in track_ids if draft.world.tracks[track_id].one_way]
+    for track in [draft.world.tracks[track_id] for track_id in one_way]:
+        set_sense(draft, [whole(track)], -track.one_way)
+    reattach_stops(draft, _platforms_on(draft.world, one_way))
+    face_platforms(draft, one_way)
+    if style.signals:
+        fill_in_signals(draft, one_way)
+
+
+def _platforms_on(world: World, track_ids: Sequence[int]) -> list[int]:
+    return sorted(
+        {platform.id for track_id in track_ids for platform in world.dependants(track_id, Platform)}
+    )
+
+
+def _passing_loops(world: World, track_ids: Sequence[int]) -> Iterator[tuple[Way, Way]]:
+    """Pairs of two-way ways that part at one switch and meet at another, the left one first."""
+    chosen = set(track_ids)
+    toes = {other for track_id in track_ids for end in (0, 1) for other in world.linked_ends(track_id, end)}
+    for toe in sorted(toes):
+        ways = [walk(world, start, _LONGEST_LOOP_MM) for start in onward(world, *toe)]
+        tracks = [world.tracks[stretch.track] for way in ways for stretch in way]
+        if len(ways) != 2 or any(track.one_way or track.id not in chosen for track in tracks):
+            continue
+        beyond = [set(world.linked_ends(*end_ahead(way[-1]))) for way in ways]
+        if beyond[0] and beyond[0] == beyond[1] and _both_serve_the_calls(world, ways):
+            first, second = (pose_of(world, position_along(way, way_length_mm(way) // 2)) for way in ways)
+            yield (ways[1], ways[0]) if seen_from(first, second).imag > 0 else (ways[0], ways[1])
+
+
+def _both_serve_the_calls(world: World, ways: Sequence[Way]) -> bool:
+    """A loop with a platform on only one side stays two-way, if lines call there."""
+    sides = [[world.platforms[i] for i in _platforms_on(world, [s.track for s in way])] for way in ways]
+    called = {p.station for side in sides for p in side if world.dependants(p.id, Pattern)}
+    return all(called <= {platform.station for platform in side} for side in sides)

@@ -1,0 +1,87 @@
+"""Clips: part of a world as JSON text, for the clipboard and for files."""
+
+from pathlib import Path
+
+import msgspec
+
+from game.core.errors import Refusal
+from game.edits.checks import check_world
+from game.edits.limits import check_limits
+from game.formats.atomic import replacing
+from game.world.demand import PopulationBlock
+from game.world.rules import RULES_ID, Rules
+from game.world.service import Shift, Timing
+from game.world.world import AnyEntity, World
+
+SUFFIX = ".clip"
+VERSION = 1
+MOST_BYTES = 20_000_000
+MOST_ENTITIES = 50_000
+
+_NEVER_IN_A_CLIP = (Rules, PopulationBlock, Shift, Timing)
+
+
+class Clip(msgspec.Struct, frozen=True):
+    """Entities that refer only to each other, where they were when copied."""
+
+    entities: tuple[AnyEntity, ...]
+
+
+class _Header(msgspec.Struct):
+    throughline_clip: int
+
+
+class _Document(_Header):
+    entities: tuple[AnyEntity, ...]
+
+
+def clip_to_text(clip: Clip) -> str:
+    text = msgspec.json.encode(_Document(VERSION, clip.entities))
+    if len(text) > MOST_BYTES or len(clip.entities) > MOST_ENTITIES:
+        raise Refusal(f"That is too much for one clip, which holds up to {MOST_ENTITIES:,} things.")
+    return text.decode()
+
+
+def clip_from_text(text: str, source: str) -> Clip:
+    """`source` begins each message, as in "The clipboard"."""
+    if len(text) > MOST_BYTES:
+        raise Refusal(f"{source} is too large to be a clip: the limit is {MOST_BYTES // 10**6} MB.")
+    if "throughline_clip" not in text[:200]:
+        raise Refusal(f"{source} does not hold a Throughline clip.")
+    try:
+        if msgspec.json.decode(text, type=_Header).throughline_clip > VERSION:
+            raise Refusal("It comes from a newer version of Throughline.")
+        entities = msgspec.json.decode(text, type=_Document).entities
+        _check(entities)
+    except (msgspec.DecodeError, RecursionError, UnicodeError, Refusal) as error:
+        raise Refusal(f"{source} holds a clip that cannot be used. {str(error).rstrip('.')}.") from None
+    return Clip(entities)
+
+
+def _check(entities: tuple[AnyEntity, ...]) -> None:
+    if not 0 < len(entities) <= MOST_ENTITIES:
+        raise Refusal(f"It must hold from 1 to {MOST_ENTITIES:,} things.")
+    ids = {entity.id for entity in entities}
+    if len(ids) < len(entities) or min(ids) <= RULES_ID:
+        raise Refusal("Its ids are repeated or out of range.")
+    if foreign := next((entity for entity in entities if isinstance(entity, _NEVER_IN_A_CLIP)), None):
+        raise Refusal(f"A clip cannot hold {type(foreign).__name__}.")
+    check_limits(entities)
+    check_world(World(entities))
+
+
+def read_clip(path: Path) -> Clip:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"{path.name} cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise Refusal(f"{path.name} does not hold a Throughline clip.") from None
+    return clip_from_text(text, path.name)
+
+
+def write_clip(path: Path, clip: Clip) -> None:
+    text = clip_to_text(clip)
+    with replacing(path) as file:
+        file.write(text.encode())

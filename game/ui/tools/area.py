@@ -1,0 +1,238 @@
+"""The area tool: select with a box or a lasso, then move, copy, signal, upgrade or remove the selection."""
+
+import math
+from collections.abc import Callable
+
+from imgui_bundle import imgui
+
+from game.build import clips
+from game.build.auto_signals import auto_signal, reverse_running
+from game.build.blueprints import condemn, plan_of
+from game.build.demolition import remove
+from game.build.placing import Placement, extent, move
+from game.build.selection import Filter, inside, tracks_among
+from game.build.stations import promote
+from game.build.upgrading import change_kind, change_level, change_limit
+from game.build.ways import runs_of, whole
+from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.formats.clip import Clip, clip_to_text
+from game.ui import fields, overlay, widgets
+from game.ui.context import Context
+from game.ui.panels.blueprints import BlueprintsPanel
+from game.ui.parts import Pointer
+from game.ui.tools.building import (
+    KIND_CHOICES,
+    LEVEL_CHOICES,
+    LEVELS,
+    BuildTool,
+    choose,
+    edit_with_consent,
+    limit_field,
+)
+from game.ui.tools.paste import TURN_KEYS, clipboard_clip, start_paste
+from game.ui.widgets import icons
+from game.world.track import TrackKind
+
+_FILTERS = (Filter.TRACK, Filter.BLUEPRINTS, Filter.STATIONS, Filter.SIGNALS, Filter.SIGNS)
+
+
+class AreaTool(BuildTool):
+    title = "Area"
+    icon = icons.ICON_FA_OBJECT_GROUP
+    key = "C"
+    about = "Select many things, to move, copy, signal, upgrade or remove them."
+    order = 30
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.lasso = False
+        self.wanted = Filter.ALL
+        self.ids: set[int] = set()
+        self._outline: list[tuple[float, float]] = []  # being drawn, in map coordinates
+        self._grabbed: complex | None = None  # where a drag that moves the selection began
+
+    def leave(self) -> None:
+        super().leave()
+        self._select(set())
+        self._outline, self._grabbed = [], None
+
+    def back(self) -> bool:
+        dragging, had_selection = bool(self._outline or self._grabbed), bool(self.ids)
+        self._outline, self._grabbed = [], None
+        self.withdraw()
+        if not dragging:
+            self._select(set())
+        return dragging or had_selection
+
+    def hint(self) -> str:
+        if self.ids:
+            return "Drag the selection to move it. [R] turns, [F] mirrors, [Ctrl+C] copies, [Delete] removes."
+        return "Drag round things to select them. [Shift] adds, [Ctrl] takes away, and the right button pans."
+
+    # The mouse
+
+    def hover(self, pointer: Pointer) -> None:
+        self.withdraw()
+
+    def click(self, pointer: Pointer) -> None:
+        thing = self._thing_under(pointer)
+        self._select(self.ids ^ thing if pointer.shift or pointer.ctrl else thing)
+
+    def press(self, pointer: Pointer) -> bool:
+        if self._thing_under(pointer) & self.ids and not (pointer.shift or pointer.ctrl):
+            self._grabbed = complex(pointer.x, pointer.y)
+        else:
+            self._outline = [(pointer.x, pointer.y)]
+        return True
+
+    def drag(self, pointer: Pointer) -> None:
+        if self._grabbed is not None:
+            self._propose_move("Move", Placement(self._grabbed, complex(pointer.x, pointer.y)))
+        elif self._outline and not self.lasso:
+            x, y = self._outline[0]
+            self._outline = [(x, y), (pointer.x, y), (pointer.x, pointer.y), (x, pointer.y)]
+        elif self._outline and math.dist(self._outline[-1], (pointer.x, pointer.y)) > pointer.reach / 3:
+            self._outline.append((pointer.x, pointer.y))
+
+    def release(self, pointer: Pointer) -> None:
+        self.drag(pointer)
+        outline, self._outline, self._grabbed = self._outline, [], None
+        if outline:
+            found = inside(self.ui.index, outline, self.wanted)
+            self._select(self.ids | found if pointer.shift else self.ids - found if pointer.ctrl else found)
+        else:
+            self.commit()
+
+    def overlay(self) -> None:
+        if not self.ids <= self.ui.world.entities.keys():
+            self._select(self.ids & self.ui.world.entities.keys())
+        if self._outline:
+            overlay.path([self.on_screen(*point) for point in self._outline], closed=True, width=1.5)
+        super().overlay()
+
+    def _thing_under(self, pointer: Pointer) -> set[int]:
+        spot, index = (pointer.x, pointer.y, pointer.reach), self.ui.index
+        hit = index.nearest_track(*spot)
+        return {thing} if (thing := index.nearest_sign(*spot) or (hit and hit.track)) else set()
+
+    def _select(self, ids: set[int]) -> None:
+        self.ids = ids
+        self.ui.marked = sorted(ids)
+
+    # Keys and the card
+
+    def key_press(self, chord: str) -> bool:
+        actions = {"F": self._mirror, "Delete": self._delete, "Ctrl+C": self.copy, "Ctrl+X": self._cut}
+        if self.ids and chord in TURN_KEYS:
+            self._turn(TURN_KEYS[chord])
+        elif self.ids and chord in actions:
+            actions[chord]()
+        else:
+            return False
+        return True
+
+    def options(self) -> None:
+        self.lasso = bool(choose("Outline", ["Box", "Lasso"], self.lasso))
+        if imgui.begin_combo(
+            fields.label("Select"), "Everything" if self.wanted == Filter.ALL else "Some kinds"
+        ):
+            for flag in _FILTERS:
+                if fields.toggle(str(flag.name).capitalize(), flag in self.wanted) is not None:
+                    self.wanted ^= flag
+            imgui.end_combo()
+        self._icon_row()
+        if tracks := tracks_among(self.ui.world, self.ids):
+            self._track_options(tracks)
+
+    def _icon_row(self) -> None:
+        buttons: tuple[tuple[str, str, str, Callable[[], object]], ...] = (
+            ("Turn left", icons.ICON_FA_ROTATE_LEFT, "R", lambda: self._turn(TURN_KEYS["R"])),
+            ("Turn right", icons.ICON_FA_ROTATE_RIGHT, "Shift+R", lambda: self._turn(-TURN_KEYS["R"])),
+            ("Mirror", icons.ICON_FA_LEFT_RIGHT, "F", self._mirror),
+            ("Cut", icons.ICON_FA_SCISSORS, "Ctrl+X", self._cut),
+            ("Copy", icons.ICON_FA_COPY, "Ctrl+C", self.copy),
+            ("Paste", icons.ICON_FA_PASTE, "Ctrl+V", lambda: start_paste(self.ui, clipboard_clip())),
+            ("Clip library", icons.ICON_FA_BOOK, "", self._open_library),
+            ("Remove", icons.ICON_FA_TRASH_CAN, "Delete", self._delete),
+        )
+        for number, (name, icon, chord, action) in enumerate(buttons):
+            if number:
+                imgui.same_line(0, 4)
+            if widgets.icon_button(
+                icon, name, key=chord, enabled=bool(self.ids) or name in ("Paste", "Clip library")
+            ):
+                self._guarded(action)
+
+    def _track_options(self, tracks: list[int]) -> None:
+        ui, style = self.ui, self.settings.style
+        chosen = [ui.world.tracks[track_id] for track_id in tracks]
+        length_m = ui.cached((self, tuple(tracks)), lambda: sum(track.length_mm for track in chosen) / 1_000)
+        widgets.section(f"{ui.units.distance(length_m)} of track")
+        kinds, levels = {track.kind for track in chosen}, {track.start_level for track in chosen}
+        if (kind := fields.choice("Kind", KIND_CHOICES, min(kinds) if len(kinds) == 1 else -1)) is not None:
+            edit_with_consent(ui, "Change kind", lambda draft: change_kind(draft, tracks, TrackKind(kind)))
+        row = fields.choice("Level", LEVEL_CHOICES, LEVELS.index(min(levels)) if len(levels) == 1 else -1)
+        if row is not None:
+            edit_with_consent(
+                ui, "Change level", lambda draft: change_level(draft, ui.index, tracks, LEVELS[row])
+            )
+        if (limit := limit_field(ui, chosen[0].limit_kmh)) is not None:
+            edit_with_consent(ui, "Change speed limit", lambda draft: change_limit(draft, tracks, limit))
+        actions: dict[str, Callable[[Draft], object]] = {
+            "Auto-signal": lambda draft: auto_signal(draft, tracks, style),
+            "Make platforms": lambda draft: promote(draft, ui.index, runs_of(draft.world, tracks)),
+            "Reverse one-way track": lambda draft: reverse_running(draft, tracks, style),
+            "Plan demolition": lambda draft: condemn(draft, [whole(track) for track in chosen]),
+        }
+        for label, build in actions.items():
+            if widgets.button(label, width=-1):
+                edit_with_consent(ui, label, build)
+        plan = plan_of(ui.world, tracks)
+        if (plan.new or plan.old) and widgets.button("Build the selected plans…", primary=True, width=-1):
+            ui.open_panel(BlueprintsPanel).chosen = plan
+
+    def _guarded(self, action: Callable[[], object]) -> None:
+        """A refusal must not cut short the drawing of the card."""
+        try:
+            action()
+        except Refusal as refusal:
+            self.withdraw()
+            self.ui.refuse(refusal)
+
+    # Actions
+
+    def clip(self) -> Clip:
+        return clips.copy(self.ui.world, self.ids)
+
+    def copy(self) -> None:
+        imgui.set_clipboard_text(clip_to_text(self.clip()))
+        self.ui.notify("Copied to the clipboard.")
+
+    def _cut(self) -> None:
+        self.copy()
+        self._delete()
+
+    def _delete(self) -> None:
+        ids = sorted(self.ids)
+        edit_with_consent(self.ui, "Remove selection", lambda draft: remove(draft, ids))
+
+    def _open_library(self) -> None:
+        from game.ui.panels.clips import ClipsPanel  # which imports this tool
+
+        self.ui.open_panel(ClipsPanel)
+
+    def _turn(self, turn: float, mirrored: bool = False) -> None:
+        middle, _ = extent(self.ui.world.entities[entity_id] for entity_id in self.ids)
+        self._propose_move("Mirror" if mirrored else "Turn", Placement(middle, middle, turn, mirrored))
+        self.commit()
+
+    def _mirror(self) -> None:
+        self._turn(0.0, mirrored=True)
+
+    def _propose_move(self, verb: str, placement: Placement) -> None:
+        def build(draft: Draft) -> list[str]:
+            move(draft, self.ui.index, self.ids, placement, self.settings.style)
+            return [verb]
+
+        self.propose(f"{verb} selection", build)

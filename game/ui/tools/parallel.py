@@ -1,0 +1,56 @@
+"""The parallel tool: a second track beside existing track."""
+
+from game.build.doubling import double_track, lay_parallel
+from game.build.standards import TRACK_SPACING_M
+from game.build.ways import Way, position_along, way_length_mm, whole
+from game.edits.draft import Draft
+from game.ui import fields
+from game.ui.context import Context
+from game.ui.parts import Pointer
+from game.ui.tools.building import WayTool
+from game.ui.widgets import icons
+from game.world.track import Position
+
+
+class ParallelTool(WayTool):
+    title = "Parallel track"
+    icon = icons.ICON_FA_GRIP_LINES
+    key = "P"
+    about = "Double a single line, or lay a separate track beside another."
+    order = 20
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.joined = True
+        self.apart_m = TRACK_SPACING_M
+
+    def hint(self) -> str:
+        return "Drag along track, and let go on the side where the new one should lie."
+
+    def options(self) -> None:
+        tip = "A switch at each end, a track for each direction, and a second platform at each station."
+        if (joined := fields.toggle("Join it at both ends", self.joined, tip)) is not None:
+            self.joined = joined
+        if not self.joined:
+            self.apart_m = fields.number("Distance", self.apart_m, 3.5, 40, "m", 1) or self.apart_m
+        self.settings.blueprint_field()
+
+    def hover(self, pointer: Pointer) -> None:
+        self.withdraw()
+        if position := self.position_under(pointer):
+            self._propose([whole(self.ui.world.tracks[position.track])], position, pointer)
+
+    def propose_along(self, way: Way, pointer: Pointer) -> None:
+        self._propose(way, position_along(way, way_length_mm(way)), pointer)
+
+    def _propose(self, way: Way, under: Position, pointer: Pointer) -> None:
+        index, style, left = self.ui.index, self.settings.style, self.is_left_of(under, pointer)
+
+        def build(draft: Draft) -> list[str]:
+            if self.joined:
+                double_track(draft, index, way, left, style)
+            else:
+                lay_parallel(draft, index, way, self.apart_m if left else -self.apart_m, style)
+            return [self.length_note(way)]
+
+        self.propose("Double track" if self.joined else "Build parallel track", build)

@@ -1,0 +1,51 @@
+"""The sign tool: free text on the map."""
+
+from imgui_bundle import imgui
+
+from game.edits.commands import Applied
+from game.edits.draft import Draft
+from game.ui import fields
+from game.ui.context import Context
+from game.ui.parts import Pointer
+from game.ui.tools.building import BuildTool
+from game.ui.widgets import icons
+from game.world.demand import Sign
+
+LONGEST_SIGN = 120
+
+
+class SignTool(BuildTool):
+    title = "Sign"
+    icon = icons.ICON_FA_SIGN_HANGING
+    key = "G"
+    about = "Write on the map."
+    order = 34
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.text = "Sign"
+        self.colour = 0xFFFFFF
+
+    def hint(self) -> str:
+        return "Type the text, then click where the sign should stand."
+
+    def options(self) -> None:
+        flags = imgui.InputTextFlags_.auto_select_all
+        self.text = imgui.input_text(fields.label("Text"), self.text, flags)[1][:LONGEST_SIGN]
+        if (colour := fields.colour("Colour", self.colour)) is not None:
+            self.colour = colour
+
+    def hover(self, pointer: Pointer) -> None:
+        def build(draft: Draft) -> list[str]:
+            return [
+                draft.put(Sign(draft.new_id(), self.text.strip() or "Sign", *pointer.at, self.colour)).text
+            ]
+
+        self.propose("Place sign", build, free=True)
+
+    def click(self, pointer: Pointer) -> None:
+        self.hover(pointer)
+        self.commit(self._inspect)
+
+    def _inspect(self, applied: Applied) -> None:
+        self.ui.select(applied.changes[0].entity.id)

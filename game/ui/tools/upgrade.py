@@ -1,0 +1,81 @@
+"""The upgrade tool: changes one property of the track under the mouse, or along a drag."""
+
+from game.build.doubling import direct
+from game.build.laying import isolate
+from game.build.upgrading import change_kind, change_level, change_limit
+from game.build.ways import Way, whole
+from game.core.units import KMH_PER_MS
+from game.edits.draft import Draft
+from game.ui import fields
+from game.ui.context import Context
+from game.ui.parts import Pointer
+from game.ui.tools.building import KIND_CHOICES, LEVEL_CHOICES, LEVELS, WayTool, limit_field
+from game.ui.widgets import icons
+
+_CHANGES = ("Kind", "Level", "Speed limit", "One-way", "Two-way")
+
+
+class UpgradeTool(WayTool):
+    title = "Upgrade"
+    icon = icons.ICON_FA_WRENCH
+    key = "U"
+    about = "Change the kind, level, speed limit or direction of track. You pay the difference."
+    order = 24
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.change = "Kind"
+        self.limit_kmh = 60
+
+    def hint(self) -> str:
+        if self.change == "One-way":
+            return "Drag along track in the direction that trains should run."
+        return "Click track, or drag along the part to change."
+
+    def options(self) -> None:
+        if (row := fields.choice("Change", _CHANGES, _CHANGES.index(self.change))) is not None:
+            self.change = _CHANGES[row]
+        if self.change == "Kind":
+            self.settings.kind_field()
+        elif self.change == "Level":
+            self.settings.level_field()
+        elif self.change == "Speed limit" and (limit := limit_field(self.ui, self.limit_kmh)) is not None:
+            self.limit_kmh = limit
+        if self.change != "One-way":
+            self.every_track_field()
+
+    def key_press(self, chord: str) -> bool:
+        return self.change == "Level" and self.settings.change_level(chord)
+
+    def hover(self, pointer: Pointer) -> None:
+        self.withdraw()
+        if self.change != "One-way" and (position := self.position_under(pointer)):
+            self.propose_along([whole(self.ui.world.tracks[position.track])], pointer)
+
+    def propose_along(self, way: Way, pointer: Pointer) -> None:
+        self.ways = [list(way)] if self.change == "One-way" else self.with_neighbours(way)
+        self.propose(
+            f"Change track: {self.change.lower()}", lambda d: [self._apply(d), self.length_note(way)]
+        )
+
+    def _apply(self, draft: Draft) -> str:
+        """Returns what the track now is."""
+        settings, one_way = self.settings, self.change == "One-way"
+        if self.change in ("One-way", "Two-way"):
+            for way in self.ways:
+                direct(draft, way, int(one_way))
+            return self.change
+        tracks = [isolate(draft, stretch) for way in self.ways for stretch in way]
+        if self.change == "Kind":
+            change_kind(draft, tracks, settings.style.kind)
+            return KIND_CHOICES[settings.style.kind]
+        if self.change == "Level":
+            change_level(draft, self.ui.index, tracks, settings.level)
+            return LEVEL_CHOICES[LEVELS.index(settings.level)]
+        change_limit(draft, tracks, self.limit_kmh)
+        return self.ui.units.speed(self.limit_kmh / KMH_PER_MS) if self.limit_kmh else "No limit of its own"
+
+    def overlay(self) -> None:
+        if self.ui.pointer:
+            self.trace_ways()
+        super().overlay()
