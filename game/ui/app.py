@@ -28,6 +28,7 @@ from game.ui.guard import Guard, signature
 from game.ui.imgui_input import ImguiInput
 from game.ui.imgui_renderer import ImguiRenderer
 from game.ui.settings import Settings, load_settings, save_settings
+from game.ui.street_map import StreetMap
 from game.ui.window import ui_scale
 
 _SHORTEST_FRAME_S = 1 / 125  # where the driver ignores vsync, the rest of the time belongs to the sim
@@ -41,7 +42,7 @@ class App:
     def __init__(
         self, window: Any, gl: moderngl.Context, engine: Engine | None, *, personal: bool = True
     ) -> None:
-        """With no `engine` it shows the start menu. Unless `personal`, it ignores settings and layout on disk."""
+        """With no `engine` it shows the start menu. Unless `personal`, it uses the default settings."""
         self.window, self.gl = window, gl
         self.dialogs: list[Dialog] = []
         self.errors: dict[object, Exception] = {}  # each fault of the interface, once
@@ -50,12 +51,15 @@ class App:
         self._start_imgui(personal)
         self.renderer = ImguiRenderer(self.gl)
         self.input = ImguiInput(self.window)
-        self.view = MapView(self.gl, BasemapLayer(self.gl))
+        self.basemap = BasemapLayer(self.gl)
+        self.street_map = StreetMap(self)
+        self.view = MapView(self.gl, self.basemap)
         self.canvas = self.gl.simple_framebuffer(self.window.get_framebuffer_size())
         self._next_game: Callable[[], None] | None = None
         self._closing: list[threading.Thread] = []
         self._hidden = False
         self._begin(engine or self.empty_game(), None, on_start_menu=engine is None)
+        self.street_map.restore()
         self.window.push_handlers(self)
 
     @property

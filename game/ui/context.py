@@ -25,7 +25,7 @@ from game.ui.parts import Panel, Part, Pointer, Tab, Tool
 from game.ui.questions import Questions
 from game.ui.units import Units
 from game.world.references import Entity
-from game.world.world import Change, World
+from game.world.world import Change, TrackMove, World
 
 if TYPE_CHECKING:
     from game.ui.app import App
@@ -116,14 +116,14 @@ class Context:
         done: Callable[[Applied], None] | None = None,
         refused: Callable[[Refusal], None] | None = None,
     ) -> None:
-        """`done` runs once `world` shows the change. A refusal is shown at its spot unless `refused` is given."""
+        """`done` runs once `world` shows the change. With no `refused`, a refusal is shown at its spot."""
         show = functools.partial(self.refuse, near=self.pointer.at if self.pointer else None)
         self.engine.submit(command, self.later(done) if done else None, self.later(refused or show))
 
     def edit(
         self, label: str, build: Callable[[Draft], Any], done: Callable[[Applied], None] | None = None
     ) -> bool:
-        """Submit what `build(draft)` does as one step of undo. If it raises Refusal, say why and return False."""
+        """Submit what `build(draft)` does as one step of undo. If it refuses, say why and return False."""
         try:
             with Draft(self.world) as draft:
                 build(draft)
@@ -173,21 +173,25 @@ class Context:
     def follow(self, train_id: int | None) -> None:
         self.following = train_id or 0
 
-    def preview(self, changes: Sequence[Change], valid: bool = True) -> None:
+    def preview(self, changes: Sequence[Change], valid: bool = True, moves: Sequence[TrackMove] = ()) -> None:
         """Draw changes that are not made yet, until the next preview or the tool is put down."""
-        self.view.preview(changes, valid)
+        self.view.preview(changes, valid, moves=moves)
 
     def to_screen(self, x: Any, y: Any) -> tuple[Any, Any]:
         """The point on screen of map coordinates, given as numbers or arrays."""
         pixel_x, pixel_y = self.camera.to_screen(x, y)
         return pixel_x / self.camera.scale, pixel_y / self.camera.scale
 
+    def point_of(self, lon: int, lat: int) -> tuple[float, float]:
+        x, y = self.to_screen(*to_map(lon, lat))
+        return float(x), float(y)
+
     def refuse(self, why: Refusal | str, near: tuple[int, int] | None = None) -> None:
         """A bubble at the refusal's own spot; or else at `near`, in 1e-7 degrees; or else at the mouse."""
         at = getattr(why, "at", None) or near
         mouse = imgui.get_mouse_pos()
         if at:
-            self.notices.point_out(str(why), lambda: self.to_screen(*to_map(*at)))
+            self.notices.point_out(str(why), lambda: self.point_of(*at))
         elif imgui.is_mouse_pos_valid():
             self.notices.point_out(str(why), lambda: (mouse.x, mouse.y))
         else:
@@ -213,7 +217,7 @@ class Context:
         save_as: str | None = None,
         folders: bool = False,
     ) -> None:
-        """Ask for a file with a suffix such as ".zip"; or with `save_as`, a suggested name, where to write."""
+        """Ask for a file with a suffix such as ".zip"; or, given a name to `save_as`, where to write."""
         self.app.pick_file(title, suffixes, done, save_as=save_as, folders=folders)
 
     def run_job(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> Job:

@@ -13,15 +13,11 @@ from typing import Any, TypeVar
 
 from imgui_bundle import imgui
 
+from game.build.lines import LINE_COLOURS
 from game.ui import theme, widgets
 from game.ui.theme import rgba
 
 Kind = TypeVar("Kind")
-
-SWATCHES = (
-    0xE5484D, 0x2F80ED, 0x22A565, 0xF5A524, 0x9B59D0, 0x12A5B8, 0xF06BA8, 0xF2722B,
-    0x8DB82E, 0x5B62E0, 0xA9754A, 0xE8CF2A, 0x0E7C66, 0xB02E63, 0x6FB7F2, 0x8793A5,
-)  # fmt: skip
 
 _unfinished: dict[int, Any] = {}  # what is being typed or dragged, by widget id
 
@@ -66,6 +62,21 @@ def text(words: str, value: str, *, allow_empty: bool = False, longest: int = 12
 def integer(words: str, value: int, low: int, high: int, unit: str = "") -> int | None:
     typed = number(words, value, low, high, unit, decimals=0)
     return None if typed is None or round(typed) == value else round(typed)
+
+
+def stepper(words: str, value: int, low: int, high: int) -> int | None:
+    """A small whole number, with a button to each side."""
+    name = label(words)
+    room, side = imgui.get_content_region_avail().x, imgui.get_frame_height()
+    fewer = widgets.button(
+        f"{widgets.icons.ICON_FA_MINUS}##Fewer {words.lower()}", enabled=value > low, width=side + 4
+    )
+    imgui.same_line(0, 3)
+    imgui.set_next_item_width(room - 2 * side - 14)
+    typed = integer(name, value, low, high)
+    imgui.same_line(0, 3)
+    more = widgets.button(f"{widgets.PLUS}##More {words.lower()}", enabled=value < high, width=side + 4)
+    return value + more - fewer if more or fewer else typed
 
 
 def number(
@@ -121,7 +132,7 @@ def colour(words: str, value: int) -> int | None:
 
 def _swatches() -> int | None:
     picked = None
-    for index, swatch in enumerate(SWATCHES):
+    for index, swatch in enumerate(LINE_COLOURS):
         if index % 8:
             imgui.same_line(0, 4)
         if imgui.color_button(f"##{swatch:06X}", rgba(swatch), imgui.ColorEditFlags_.no_tooltip, (24, 24)):

@@ -117,12 +117,9 @@ class FilePicker(Dialog):
         imgui.begin_child("Entries", (0, -72), imgui.ChildFlags_.borders)
         if not self._entries:
             widgets.empty_state(icons.ICON_FA_FOLDER_OPEN, "There are no files of this kind here.")
-        chosen = None
-        clipper = imgui.ListClipper()
-        clipper.begin(len(self._entries))
-        while clipper.step():
-            for entry in self._entries[clipper.display_start : clipper.display_end]:
-                chosen = entry if self._draw_entry(entry) else chosen
+        clicked: list[_Entry] = []
+        widgets.clipped(self._entries, lambda entry: clicked.extend([entry] * self._draw_entry(entry)))
+        chosen = clicked[0] if clicked else None
         imgui.end_child()
         if chosen and chosen.is_folder:
             self._go_to(self._folder / chosen.name)

@@ -8,6 +8,7 @@ from game.core.errors import Refusal
 from game.core.units import E7_PER_DEGREE
 from game.engine.engine import Engine
 from game.formats.atomic import check_writable, replacing
+from game.formats.streets.sources import open_streets
 from game.geo.projection import LATITUDE_LIMIT, to_map
 from game.render.camera import MAX_ZOOM
 from game.ui.settings import usable_settings
@@ -42,11 +43,12 @@ def screenshot(
     *,
     scale: float = 1.0,
     theme: str = "dark",
+    streets: str | None = None,
 ) -> None:
     """Write the window's picture as a PNG, with no display, whatever the player's settings.
 
-    `view` is latitude and longitude in degrees, and zoom. `panel` is a panel's title, or the name of a station,
-    line or train to inspect.
+    `view` is latitude and longitude in degrees, and zoom. `panel` is a panel's title, or the name of a
+    station, line or train to inspect. `streets` is a street map to draw.
     """
     _check_picture(size, view, scale, theme)
     check_writable(out)
@@ -54,6 +56,8 @@ def screenshot(
     try:
         app.settings.ui_scale, app.settings.theme = scale, "light" if theme == "light" else "dark"
         app.apply_settings()
+        if streets:
+            app.basemap.show_streets(open_streets(streets))
         app.frame(_FRAME_S, paint=False)
         _compose(app.ui, view, panel)
         app.ui.engine.wait_until_ready()

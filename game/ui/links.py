@@ -47,15 +47,14 @@ def linked_fact(ui: Context, label: str, entity_id: int) -> None:
     imgui.pop_id()
 
 
-def line_badges(ui: Context, line_ids: Sequence[int]) -> None:
-    """As many badges as fit in the row. Each selects its line."""
+def line_badges(ui: Context, line_ids: Sequence[int], width: float = 0) -> None:
+    """As many badges as fit in `width`, or in the rest of the row. Each selects its line."""
+    right = imgui.get_cursor_pos_x() + (width or imgui.get_content_region_avail().x)
     for position, line_id in enumerate(line_ids):
         line = ui.world.lines[line_id]
         if position:
             imgui.same_line(0, 3)
-            if imgui.get_content_region_avail().x < widgets.badge_width(line) + 24 * (
-                line_id != line_ids[-1]
-            ):
+            if right - imgui.get_cursor_pos_x() < widgets.badge_width(line) + 24 * (line_id != line_ids[-1]):
                 imgui.text_disabled(f"+{len(line_ids) - position}")
                 return
         widgets.line_badge(line)

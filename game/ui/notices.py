@@ -75,7 +75,7 @@ def _draw_toast(toast: Notice, centre_x: float, top: float) -> float:
 
 
 def _draw_bubble(text: str, spot: Point, alpha: float) -> None:
-    """Above the spot, or below it at the top of the screen. A spot out of view is pointed at from the edge."""
+    """Above the spot if there is room. A spot that is out of view is pointed at from the edge."""
     size, screen = _message_size(text, _WRAP), imgui.get_io().display_size
     x = min(max(spot[0], 24), screen.x - 24)
     y = min(max(spot[1], 8), screen.y - 8)

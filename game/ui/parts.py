@@ -59,7 +59,7 @@ class Part:
 class Tool(Part):
     """What the mouse does on the map. One is in hand at a time.
 
-    Dragging pans the map unless `press` takes the drag. The wheel zooms, and the middle and right buttons pan.
+    Dragging pans the map unless `press` takes the drag. The middle and right buttons always pan.
     """
 
     in_toolbar: ClassVar[bool] = True  # if not, a panel hands it over with `ui.use_tool`

@@ -21,6 +21,7 @@ class Settings(msgspec.Struct):
     threads: Annotated[int, msgspec.Meta(ge=0, le=256)] = 0  # 0 suits the machine
     keys: dict[str, str] = {}
     muted_alerts: set[str] = set()
+    street_map: str = ""  # a file, a folder or a service's address
     last_folder: str = ""  # where the file picker was last used
 
 

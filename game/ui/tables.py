@@ -11,6 +11,7 @@ from game.ui.names import folded, natural_order
 
 Item = TypeVar("Item")
 
+_RESORT_S = 2.0
 _FLAGS = (
     imgui.TableFlags_.sortable
     | imgui.TableFlags_.scroll_y
@@ -22,13 +23,15 @@ _FLAGS = (
 
 @dataclass(frozen=True)
 class Column(Generic[Item]):
-    """Text sorts naturally and is searched by the filter. A column with `shown` holds figures, on the right."""
+    """Text sorts naturally, and the filter searches it. A column with `shown` holds figures."""
 
     title: str
     value: Callable[[Item], Any]
     shown: Callable[[Any], str] | None = None  # turns a figure into text
     width: float = 0  # 0 shares the spare room
     draw: Callable[[Item], Any] | None = None  # draws the cell itself, such as a link
+    live: bool = False  # its values change as the game runs, so a table sorted by it sorts again and again
+    searched: bool = True
 
 
 class Table(Generic[Item]):
@@ -38,6 +41,9 @@ class Table(Generic[Item]):
         self.name, self.columns, self.filtered = name, columns, filtered
         self.query = ""
         self.rows: Sequence[Item] = ()  # as shown
+        self.hovered: Item | None = None
+        self._clicked: Item | None = None
+        self._arranged_at = 0.0
         self._source: Sequence[Item] | None = None
         self._arrangement: tuple[str, int, bool] | None = None
 
@@ -51,19 +57,10 @@ class Table(Generic[Item]):
             return None
         self._draw_header()
         self._arrange(rows)
-        clicked = None
-        clipper = imgui.ListClipper()
-        clipper.begin(len(self.rows))
-        try:
-            while clipper.step():
-                for index in range(clipper.display_start, clipper.display_end):
-                    row = self.rows[index]
-                    if self._draw_row(index, row, selected is not None and selected(row)):
-                        clicked = row
-        finally:
-            clipper.end()  # before ImGui unwinds the table after an error
+        self._clicked = self.hovered = None
+        widgets.clipped(self.rows, lambda row: self._draw_row(row, selected is not None and selected(row)))
         imgui.end_table()
-        return clicked
+        return self._clicked
 
     def _draw_header(self) -> None:
         flags = imgui.TableColumnFlags_
@@ -86,22 +83,26 @@ class Table(Generic[Item]):
         spec = imgui.table_get_sort_specs().get_specs(0)
         descending = spec.get_sort_direction() == imgui.SortDirection.descending
         arrangement = (self.query, spec.column_index, descending)
-        if rows is self._source and arrangement == self._arrangement:
-            return
-        self._source, self._arrangement = rows, arrangement
-        if wanted := folded(self.query.strip()):
-            texts = [column.value for column in self.columns if not column.shown]
-            rows = [row for row in rows if any(wanted in folded(str(text(row))) for text in texts)]
         by = self.columns[spec.column_index]
+        # Rows keep still under the mouse, so that a click hits the one that it was aimed at.
+        stale = by.live and self.hovered is None and imgui.get_time() - self._arranged_at > _RESORT_S
+        if rows is self._source and arrangement == self._arrangement and not stale:
+            return
+        self._source, self._arrangement, self._arranged_at = rows, arrangement, imgui.get_time()
+        if wanted := folded(self.query.strip()):
+            texts = [column.value for column in self.columns if column.searched and not column.shown]
+            rows = [row for row in rows if any(wanted in folded(str(text(row))) for text in texts)]
         key = by.value if by.shown else lambda row: natural_order(str(by.value(row)))
         self.rows = sorted(rows, key=key, reverse=descending)
 
-    def _draw_row(self, index: int, row: Item, selected: bool) -> bool:
+    def _draw_row(self, row: Item, selected: bool) -> None:
         imgui.table_next_row()
         imgui.table_next_column()
-        imgui.push_id(index)
         flags = imgui.SelectableFlags_.span_all_columns | imgui.SelectableFlags_.allow_overlap
-        clicked, _ = imgui.selectable("##row", selected, flags)
+        if imgui.selectable("##row", selected, flags)[0]:
+            self._clicked = row
+        if imgui.is_item_hovered():
+            self.hovered = row
         imgui.same_line(0, 0)
         for position, column in enumerate(self.columns):
             imgui.table_set_column_index(position)
@@ -113,5 +114,3 @@ class Table(Generic[Item]):
                 widgets.right_aligned(column.shown(column.value(row)))
             else:
                 imgui.text(widgets.fitted(str(column.value(row)), imgui.get_content_region_avail().x))
-        imgui.pop_id()
-        return clicked

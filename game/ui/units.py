@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from game.company.money import format_money
 from game.core.units import KMH_PER_MS
 
 _M_PER_MILE = 1_609.344
@@ -35,9 +36,4 @@ class Units:
 
     @staticmethod
     def money(cents: int) -> str:
-        """$2.50, $12,500, $4.20 M or $1.25 bn."""
-        sign, dollars = "−" if cents < 0 else "", abs(cents) / 100
-        for size, suffix in ((1e12, "tn"), (1e9, "bn"), (1e6, "M")):
-            if dollars >= size * 0.9995:
-                return f"{sign}${dollars / size:,.{2 if dollars < 100 * size else 0}f} {suffix}"
-        return f"{sign}${dollars:,.{2 if 0 < dollars < 100 else 0}f}"
+        return format_money(cents)

@@ -1,7 +1,8 @@
 """Shared widgets, so that every panel looks alike. Fields are in `fields`, and tables in `tables`."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
@@ -11,6 +12,10 @@ from game.ui.theme import packed, rgba
 from game.world.service import Line
 
 __all__ = ["icons"]
+
+Item = TypeVar("Item")
+
+PLUS = "\uf067"  # the icon font's own; `icons` gives the text font's small one
 
 _CARD = (
     imgui.WindowFlags_.no_title_bar
@@ -303,6 +308,20 @@ def tab_strip(titles: Sequence[str], chosen: int) -> int:
             draw.add_rect_filled(corner + ImVec2(0, 25.5), far, packed(colours.accent), 1)
         used += width + padding
     return chosen
+
+
+def clipped(items: Sequence[Item], draw_row: Callable[[Item], object]) -> None:
+    """Draws only the rows that are in view. They must all have one height."""
+    clipper = imgui.ListClipper()
+    clipper.begin(len(items))
+    try:
+        while clipper.step():
+            for index in range(clipper.display_start, clipper.display_end):
+                imgui.push_id(index)
+                draw_row(items[index])
+                imgui.pop_id()
+    finally:
+        clipper.end()  # before ImGui unwinds the window after an error
 
 
 def row_button(name: str, height: float, chosen: bool = False, width: float = 0) -> bool:

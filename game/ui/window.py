@@ -36,7 +36,7 @@ def open_window(size: tuple[int, int] | None = None) -> tuple[Any, moderngl.Cont
 def _advice(error: Exception) -> str:
     cause = f"{type(error).__name__}: {error}".rstrip(": .")
     if type(error).__name__ == "NoSuchDisplayException" and not pyglet.options.headless:
-        return f"There is no display to open a window on ({cause}). `throughline --help` lists what works without."
+        return f"There is no display to open a window on ({cause})."
     return (
         f"Throughline needs OpenGL 3.3, and could not get it ({cause}). Update the graphics driver. "
         "On Debian or Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri."

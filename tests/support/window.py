@@ -32,9 +32,9 @@ FRAME_S = 1 / 30
 LONDON = (-1_260_000, 515_090_000)
 
 _WIDGETS = """button small_button invisible_button checkbox radio_button selectable menu_item begin_menu
-    begin_tab_item begin_combo combo input_text input_text_with_hint input_text_multiline input_int input_float
-    input_double slider_int slider_float drag_int drag_float color_button color_edit3 collapsing_header
-    tree_node tree_node_ex text_link table_header"""
+    begin_tab_item begin_combo combo input_text input_text_with_hint input_text_multiline input_int
+    input_float input_double slider_int slider_float drag_int drag_float color_button color_edit3
+    collapsing_header tree_node tree_node_ex text_link table_header"""
 _TEXTS = {"text": 0, "text_wrapped": 0, "text_disabled": 0, "text_unformatted": 0, "text_colored": 1}
 _NOT_WORDS = re.compile("[\ue000-\uf8ff\u200b]")  # icons, and what keeps a player's ## apart
 
@@ -163,8 +163,10 @@ class Player:
 
     def sync(self):
         """Wait until every command and question so far is answered, and the screen shows it."""
-        self.frames(1)
-        for _ in range(2):  # a callback may send one more
+        self.frames(2)
+        for _ in range(
+            0 if self.app.screen.start_menu and self.ui.engine.busy else 2
+        ):  # a callback may send one more
             served = threading.Event()
             self.ui.engine.ask(lambda _, served=served: served.set(), lambda _: None, lambda _: None)
             if not served.wait(0.5):
@@ -210,7 +212,7 @@ class Player:
         return picture
 
     def point_of(self, lon, lat):
-        return tuple(map(float, self.ui.to_screen(*to_map(lon, lat))))
+        return self.ui.point_of(lon, lat)
 
     def place_at(self, x, y):
         """The longitude and latitude under a point of the screen."""
@@ -359,7 +361,7 @@ class Player:
             item = self.find(label, within=within, index=index)
             if item.visible:
                 return item
-            left, top, right, bottom = item.clip
+            left, top, _, bottom = item.clip
             self.move_to(left + 2, (top + bottom) / 2)
             self.scroll(1 if item.box[1] < top else -1)
         raise AssertionError(f"'{label}' cannot be scrolled into view")

@@ -4,6 +4,7 @@ from imgui_bundle import imgui
 
 from game.ui import fields, theme, widgets
 from game.ui.context import Context
+from game.ui.panels.streets import StreetMapPanel
 from game.ui.shortcuts import Shortcuts
 from game.ui.widgets import icons
 from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL
@@ -19,7 +20,7 @@ _LAYERS = {
 }
 _BUTTONS = (
     (icons.ICON_FA_EXPAND, "Show the whole railway"),
-    (icons.ICON_FA_PLUS, "Zoom in"),
+    (widgets.PLUS, "Zoom in"),
     (icons.ICON_FA_MINUS, "Zoom out"),
 )
 _CREDIT_HEIGHT = 14  # the base map writes its credit in the corner
@@ -48,6 +49,9 @@ def _draw_layers(ui: Context) -> None:
     for name, label in _LAYERS.items():
         if (shown := fields.toggle(label, getattr(options, name))) is not None:
             setattr(options, name, shown)
+    if widgets.button("Street map", icons.ICON_FA_MAP, width=-1):
+        ui.open_panel(StreetMapPanel)
+        imgui.close_current_popup()
     widgets.section("Levels, from tunnels to viaducts")
     clamp = imgui.SliderFlags_.always_clamp
     _, low = imgui.slider_int(

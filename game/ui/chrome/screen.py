@@ -60,6 +60,7 @@ class Screen:
             self._draw_panel(panel)
         with guard("the map"):
             ui.view.highlight([ui.selection, *ui.marked] if ui.selection else ui.marked, ui.hovered)
+            ui.app.street_map.draw_credit(self.map_right)
             self._draw_progress()
             self._pass_on_news()
             ui.notices.draw(self.map_right / 2, theme.TOP_BAR_HEIGHT + theme.MARGIN)

@@ -69,7 +69,7 @@ class StartMenu:
             if self._saves.draw_row(recent[0], own=True, dated=True):
                 self.games.load(recent[0].path)
         imgui.dummy((0, 2))
-        if _big_button("New game", icons.ICON_FA_PLUS, primary=True):
+        if _big_button("New game", widgets.PLUS, primary=True):
             self._page = self._draw_new_game
         if _big_button("Load", icons.ICON_FA_FOLDER_OPEN):
             self._page = self._draw_saves
@@ -153,6 +153,7 @@ class _NewGameForm:
         self._sandbox = bool(widgets.segmented("Money", ["Limited", "Sandbox"], self._sandbox))
         fields.label("Trains keep")
         self._left_hand = not widgets.segmented("Side", ["Left", "Right"], not self._left_hand)
+        self._ui.app.street_map.draw_offer()
         imgui.dummy((0, 2))
         if _big_button("Start building", icons.ICON_FA_PLAY, primary=True):
             self._start(self._name.strip() or default_name)

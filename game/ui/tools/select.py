@@ -27,7 +27,7 @@ class SelectTool(Tool):
         if not world.trains:
             return "Click your line, and buy trains for it."
         if ui.engine.paused and not ui.selection:
-            return f"The game is paused. Press play{self._key('Pause or play')}, or click anything to inspect it."
+            return f"Paused. Press play{self._key('Pause or play')}, or click anything to inspect it."
         return ""
 
     def hover(self, pointer: Pointer) -> None:

@@ -1,0 +1,263 @@
+"""Chooses platforms and directions for a line's stops, by asking the trains' own pathfinder."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from game.build.ways import leaving, place_of
+from game.core.errors import Refusal
+from game.geo.projection import distance_m
+from game.rail.consist import STANDARD_CONSIST, Consist, consist_of
+from game.rail.legs import Leg, LegTimer
+from game.rail.network import Network, is_built
+from game.rail.targets import berth_target, waypoint_target
+from game.timetable.legs import reference_stock
+from game.world.service import Berth, Line, Stop
+from game.world.station import Platform
+from game.world.track import Direction, End, Position
+from game.world.world import World
+
+# Preferences, in seconds of running time.
+_REVERSAL_S = 20.0
+_WANTED_PLATFORM_S = 60.0
+_SHARED_PLATFORM_S = 30.0  # opposing trains can pass only if they use different platforms
+_ALTERNATIVE_SLACK_S = 90.0
+
+_ENDS: tuple[End, ...] = (0, 1)
+_DIRECTIONS: tuple[Direction, ...] = (1, -1)
+
+
+class Visit(NamedTuple):
+    station: int
+    platform: int = 0  # used if it lies on the way
+
+
+class Route(NamedTuple):
+    stops: tuple[Stop, ...]
+    legs: tuple[Leg, ...]  # leg i leaves stop i
+
+    @property
+    def metres(self) -> float:
+        return sum(leg.metres for leg in self.legs)
+
+    @property
+    def seconds(self) -> float:
+        return sum(leg.seconds + stop.dwell_s for leg, stop in zip(self.legs, self.stops[1:], strict=True))
+
+
+def station_of(world: World, stop: Stop) -> int:
+    return world.platforms[stop.berth.platform].station
+
+
+def berths_of(world: World, station_id: int) -> list[Berth]:
+    """Each built platform, in each direction that its track allows."""
+    return [
+        Berth(platform.id, direction)
+        for platform in world.dependants(station_id, Platform)
+        if all(is_built(world, stretch.track) for stretch in platform.stretches)
+        for direction in _DIRECTIONS
+        if all(world.tracks[s.track].one_way != -s.direction * direction for s in platform.stretches)
+    ]
+
+
+def reference_consist(world: World, line: Line | None) -> Consist:
+    stock = reference_stock(world, line) if line else None
+    return consist_of(world, *stock) if stock else STANDARD_CONSIST
+
+
+class Router:
+    """It remembers legs, so it serves one state of the world, on the thread that owns the network."""
+
+    def __init__(self, network: Network, line: Line | None = None) -> None:
+        self.world = network.world
+        self._timer = LegTimer(network)
+        self._consist = reference_consist(self.world, line)
+        self._legs: dict[tuple[Berth, Berth, tuple[Position, ...]], Leg] = {}
+
+    def leg(self, origin: Stop, stop: Stop) -> Leg:
+        key = (origin.berth, stop.berth, stop.via)
+        if key not in self._legs:
+            start = berth_target(self.world, origin.berth)
+            targets = [*map(waypoint_target, stop.via), berth_target(self.world, stop.berth)]
+            on_built_track = all(is_built(self.world, target[0]) for target in (start, *targets))
+            self._legs[key] = self._timer.time(self._consist, start, targets) if on_built_track else Leg()
+        return self._legs[key]
+
+    def cost(self, origin: Stop, stop: Stop) -> float:
+        leg = self.leg(origin, stop)
+        return leg.seconds + _REVERSAL_S * leg.reversals if leg.found else math.inf
+
+    def route(self, stops: Sequence[Stop]) -> Route:
+        return Route(tuple(stops), tuple(self.leg(*pair) for pair in pairwise(stops)))
+
+    def choices(self, station_id: int) -> list[Stop]:
+        if berths := berths_of(self.world, station_id):
+            return [Stop(berth) for berth in berths]
+        station = self.world.stations[station_id]
+        raise Refusal(f"{station.name} has no platform that is built yet.", (station.lon, station.lat))
+
+    def plan(self, visits: Sequence[Visit], *, fill_in: bool = True, way_back: bool = True) -> Route:
+        """A pattern through `visits`. If they end where they began it is a ring, and needs no way back."""
+        outward = self.filled_in(visits) if fill_in else list(visits)
+        if not way_back or outward[0].station == outward[-1].station:
+            return self.route(self.with_alternatives(self._through(outward)))
+        homeward = self._homeward(outward, fill_in)
+        return self.route(self.with_alternatives(self._through(outward + homeward[1:])))
+
+    def filled_in(self, visits: Sequence[Visit]) -> list[Visit]:
+        """`visits`, and between them the stations whose platforms the train would run past."""
+        filled = [visits[0]]
+        for visit, leg in zip(visits[1:], self.route(self._through(visits)).legs, strict=True):
+            ends = (filled[-1].station, visit.station)
+            filled += [*(Visit(each) for each in self._stations_passed(leg) if each not in ends), visit]
+        return filled
+
+    def best(
+        self,
+        options: Sequence[Sequence[Stop]],
+        penalty: Callable[[int, Stop], float] = lambda place, stop: 0.0,
+        *,
+        closed: bool = False,
+    ) -> list[Stop]:
+        """The quickest way to take one of each list of options. A `closed` one ends on its first platform."""
+        if not closed:
+            return self._cheapest(options, penalty)[1]
+        attempts = []
+        for first in options[0]:
+            ends = [last for last in options[-1] if last.berth == first.berth]
+            with contextlib.suppress(Refusal):
+                attempts += [self._cheapest([[first], *options[1:-1], ends], penalty)] if ends else []
+        if not attempts:  # the way to the first platform is then an empty move
+            return self._cheapest(options, penalty)[1]
+        return min(attempts, key=lambda attempt: attempt[0])[1]
+
+    def with_alternatives(self, stops: Sequence[Stop], places: set[int] | None = None) -> list[Stop]:
+        """Where trains turn round, any other platform that suits will do when their own is taken."""
+        stations = [station_of(self.world, stop) for stop in stops]
+        last, result = len(stops) - 1, list(stops)
+        closed = stations[0] == stations[-1]
+        for place in range(len(stops)) if places is None else sorted(places):
+            before = place - 1 if place else last - 1 if closed else None
+            after = place + 1 if place < last else 1 if closed else None
+            turns = before is None or after is None or stations[before] == stations[after]
+            neighbours = [None if each is None else stops[each] for each in (before, after)]
+            found = tuple(self._alternatives(stops[place], *neighbours)) if turns else ()
+            result[place] = replace(stops[place], alternatives=found)
+        return result
+
+    def no_route(self, origins: Sequence[Stop], stops: Sequence[Stop]) -> Refusal:
+        """Says where the way from any of `origins` to any of `stops` breaks, and points there."""
+        world = self.world
+        start, end = (world.stations[station_of(world, each[0])] for each in (origins, stops))
+        legs = [self.leg(origin, stop) for origin in origins for stop in stops]
+        if all(leg.too_long for leg in legs):
+            return Refusal(
+                f"The line's train is too long for the track at {start.name}.", (start.lon, start.lat)
+            )
+        goals = {berth_target(world, stop.berth)[0] for stop in stops} | {at.track for at in stops[0].via}
+        reached = sorted(set().union(*(leg.searched for leg in legs)) - goals)
+        message = f"There is no route from {start.name} to {end.name}"
+        if not reached:
+            return Refusal(f"{message}. Does the track point the right way?", (end.lon, end.lat))
+        shapes = [world.tracks[track].shape for track in reached]
+        lons, lats = np.array([(s.lons[node], s.lats[node]) for s in shapes for node in (0, -1)]).T
+        nearest = int(np.argmin(distance_m(lons, lats, end.lon, end.lat)))
+        track, side = reached[nearest // 2], _ENDS[nearest % 2]
+        return Refusal(
+            f"{message}: {_obstacle(world, track, side)}.", place_of(world, leaving(world, track, side))
+        )
+
+    def _through(self, visits: Sequence[Visit]) -> list[Stop]:
+        options = [self.choices(visit.station) for visit in visits]
+        closed = len(visits) > 2 and visits[0].station == visits[-1].station
+
+        def unwanted(place: int, stop: Stop) -> float:
+            return _WANTED_PLATFORM_S * (visits[place].platform not in (0, stop.berth.platform))
+
+        stops = self.best(options, unwanted, closed=closed)
+        if len({stop.berth.platform for stop in stops}) >= len(stops) - closed:
+            return stops
+        first_use = {stop.berth.platform: place for place, stop in reversed(list(enumerate(stops)))}
+        first_visit = {visit.station: place for place, visit in reversed(list(enumerate(visits)))}
+
+        def shared(place: int, stop: Stop) -> float:
+            if first_visit[visits[place].station] == place or place == len(visits) - 1:
+                return _WANTED_PLATFORM_S * (stop.berth != stops[place].berth)
+            return _SHARED_PLATFORM_S * (first_use.get(stop.berth.platform, place) < place)
+
+        return self.best(options, shared, closed=closed)
+
+    def _homeward(self, outward: Sequence[Visit], fill_in: bool) -> list[Visit]:
+        """The same stations in reverse; or straight home, if one-way track makes that a long way round."""
+        mirrored = [Visit(visit.station) for visit in reversed(outward)]
+        direct = [mirrored[0], mirrored[-1]]
+        direct_m = self.route(self._through(direct)).metres
+        try:
+            mirrored_m = self.route(self._through(mirrored)).metres
+        except Refusal:
+            mirrored_m = math.inf
+        if mirrored_m <= 1.25 * max(direct_m, self.route(self._through(outward)).metres):
+            return mirrored
+        return self.filled_in(direct) if fill_in else direct
+
+    def _cheapest(
+        self, options: Sequence[Sequence[Stop]], penalty: Callable[[int, Stop], float]
+    ) -> tuple[float, list[Stop]]:
+        ways = [(penalty(0, stop), [stop]) for stop in options[0]]
+        for place, stops in enumerate(options[1:], 1):
+            longer = []
+            for stop in stops:
+                arrivals = ((cost + self.cost(way[-1], stop), way) for cost, way in ways)
+                cost, way = min(arrivals, key=lambda arrival: arrival[0])
+                if cost < math.inf:
+                    longer.append((cost + penalty(place, stop), [*way, stop]))
+            if not longer:
+                raise self.no_route([way[-1] for _, way in ways], stops)
+            ways = longer
+        return min(ways, key=lambda way: way[0])
+
+    def _alternatives(self, stop: Stop, before: Stop | None, after: Stop | None) -> Iterator[Berth]:
+        def detour_s(berth: Berth) -> float:
+            other = replace(stop, berth=berth)
+            return (self.cost(before, other) if before else 0) + (self.cost(other, after) if after else 0)
+
+        others = [
+            b
+            for b in berths_of(self.world, station_of(self.world, stop))
+            if b.platform != stop.berth.platform
+        ]
+        for _, berths in groupby(others, key=lambda berth: berth.platform):
+            berth = min(berths, key=detour_s)
+            if detour_s(berth) <= detour_s(stop.berth) + _ALTERNATIVE_SLACK_S < math.inf:
+                yield berth
+
+    def _stations_passed(self, leg: Leg) -> list[int]:
+        passed = []
+        for stretch in leg.stretches:
+            low, high = sorted((stretch.from_mm, stretch.to_mm))
+            on_it = [
+                (part.from_mm * stretch.direction, platform.station)
+                for platform in self.world.dependants(stretch.track, Platform)
+                for part in platform.stretches
+                if part.track == stretch.track and low <= (part.from_mm + part.to_mm) // 2 <= high
+            ]
+            passed += [station for _, station in sorted(on_it) if self.world.stations[station].catchment_m]
+        return [station for station, _ in groupby(passed)]
+
+
+def _obstacle(world: World, track_id: int, end: End) -> str:
+    """Why trains that reach this end of a track get no nearer."""
+    beyond = list(world.linked_ends(track_id, end))
+    built = [(world.tracks[track], side) for track, side in beyond if is_built(world, track)]
+    if not beyond:
+        return "the track ends here"
+    if not built:
+        return "the track beyond here is only a blueprint"
+    if all(track.one_way == (1 if side else -1) for track, side in built):
+        return "the track beyond here is one-way against the train"
+    return "trains get no nearer than this. They may need a crossover, or room to turn"

@@ -1,0 +1,169 @@
+"""Making lines and patterns, changing their stops, and buying trains for them."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from game.build.catalogue import FAMILIES, cars_for
+from game.build.line_routes import Route
+from game.core.clock import WEEK
+from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.timetable.legs import padded_s
+from game.world.service import Line, Pattern, Shift, Stop, Timing
+from game.world.stock import Car, Train
+from game.world.track import TrackKind
+from game.world.world import World
+
+LINE_COLOURS = (
+    0xE5484D, 0x2F80ED, 0x22A565, 0xF5A524, 0x9B59D0, 0x12A5B8, 0xF06BA8, 0xF2722B,
+    0x8DB82E, 0x5B62E0, 0xA9754A, 0xE8CF2A, 0x0E7C66, 0xB02E63, 0x6FB7F2, 0x8793A5,
+)  # fmt: skip
+MOST_TRAINS_AT_ONCE = 500
+
+_USUAL_STOCK = {  # a family, and the headway in seconds that a new line aims for
+    TrackKind.TRAM: ("tram", 360),
+    TrackKind.METRO: ("metro", 300),
+    TrackKind.MAIN_LINE: ("commuter", 900),
+    TrackKind.HIGH_SPEED: ("high_speed", 1_800),
+}
+
+
+def next_colour(world: World) -> int:
+    """The first of the colours that are least used."""
+    used = [line.colour for line in world.lines.values()]
+    return min(LINE_COLOURS, key=used.count)
+
+
+def add_line(draft: Draft, stops: Sequence[Stop], name: str = "") -> Line:
+    world = draft.world
+    taken = {text for line in world.lines.values() for text in (line.code, line.name)}
+    code = next(str(n) for n in itertools.count(1) if not taken & {str(n), f"Line {n}"})
+    line = draft.put(Line(draft.new_id(), name or f"Line {code}", code, next_colour(world)))
+    add_pattern(draft, line.id, stops)
+    return line
+
+
+def add_pattern(draft: Draft, line_id: int, stops: Sequence[Stop], name: str = "") -> Pattern:
+    if len(stops) < 2:
+        raise Refusal("A line needs at least two stops.")
+    return draft.put(Pattern(draft.new_id(), line_id, tuple(stops), name))
+
+
+def set_stops(draft: Draft, pattern: Pattern, route: Route, sources: Sequence[int | None]) -> None:
+    """`sources` gives each stop's place in the pattern as it was, or None for a new stop.
+
+    Fixed timetables keep the times between stops that were there before, and take the route's for the rest.
+    """
+    line = draft.world.lines[pattern.line]
+    draft.update(pattern.id, stops=route.stops)
+    for timing in draft.world.dependants(pattern.id, Timing):
+        retimed = _retimed(timing, line, route, sources)
+        draft.put(retimed)
+        kept = [(place, source) for place, source in enumerate(sources) if source is not None]
+        if kept:
+            _delay_runs(draft, timing.id, timing.departures_s[kept[0][1]] - retimed.departures_s[kept[0][0]])
+
+
+def set_stop(draft: Draft, pattern: Pattern, place: int, stop: Stop) -> None:
+    """Change one stop. Runs that chose their own platform there follow a change of platform."""
+    draft.update(pattern.id, stops=(*pattern.stops[:place], stop, *pattern.stops[place + 1 :]))
+    if stop.berth != pattern.stops[place].berth:
+        for timing in draft.world.dependants(pattern.id, Timing):
+            if timing.berths:
+                draft.update(
+                    timing.id, berths=(*timing.berths[:place], stop.berth, *timing.berths[place + 1 :])
+                )
+
+
+def _retimed(timing: Timing, line: Line, route: Route, sources: Sequence[int | None]) -> Timing:
+    arrivals, departures = [timing.arrivals_s[0]], [0]
+    for (before, source), stop, leg in zip(
+        itertools.pairwise(sources), route.stops[1:], route.legs, strict=True
+    ):
+        if before is not None and source is not None and before < source:
+            arrivals.append(departures[-1] + timing.arrivals_s[source] - timing.departures_s[before])
+        else:
+            arrivals.append(departures[-1] + padded_s(leg, line))
+        was_a_call = source is not None and 0 < source < len(timing.arrivals_s) - 1
+        dwell_s = (
+            timing.departures_s[source] - timing.arrivals_s[source] if source and was_a_call else stop.dwell_s
+        )
+        departures.append(arrivals[-1] + dwell_s)
+    departures[-1] = arrivals[-1]
+    own_berths = (
+        stop.berth if at is None else timing.berths[at] for stop, at in zip(route.stops, sources, strict=True)
+    )
+    berths = tuple(own_berths) if timing.berths else ()
+    return replace(timing, arrivals_s=tuple(arrivals), departures_s=tuple(departures), berths=berths)
+
+
+def _delay_runs(draft: Draft, timing_id: int, later_s: int) -> None:
+    for shift in draft.world.dependants(timing_id, Shift) if later_s else ():
+        runs = (
+            replace(run, start_s=(run.start_s + later_s) % WEEK) if run.timing == timing_id else run
+            for run in shift.runs
+        )
+        draft.update(shift.id, runs=tuple(sorted(runs, key=lambda run: run.start_s)))
+
+
+def stops_of(world: World, line_id: int) -> list[Stop]:
+    return [stop for pattern in world.dependants(line_id, Pattern) for stop in pattern.stops]
+
+
+def shortest_platform_mm(world: World, line_id: int) -> int:
+    """0 if the line has no stops."""
+    return min(
+        (world.platforms[stop.berth.platform].length_mm for stop in stops_of(world, line_id)), default=0
+    )
+
+
+def _track_kind(world: World, line_id: int) -> TrackKind:
+    platforms = (world.platforms[stop.berth.platform] for stop in stops_of(world, line_id))
+    return min(
+        (world.tracks[platform.stretches[0].track].kind for platform in platforms), default=TrackKind.METRO
+    )
+
+
+def suitable_family(world: World, line_id: int) -> str:
+    return _USUAL_STOCK[_track_kind(world, line_id)][0]
+
+
+def suitable_car_count(world: World, line_id: int, family_key: str) -> int:
+    """The family's usual length, or less if a platform of the line is too short for that."""
+    family, room_mm = FAMILIES[family_key], shortest_platform_mm(world, line_id) or math.inf
+    counts = range(family.default_cars, family.min_cars, -1)
+    return next(
+        (n for n in counts if sum(car.length_mm for car in family.formation(n)) <= room_mm), family.min_cars
+    )
+
+
+def suitable_train_count(world: World, line_id: int, round_trips_s: float) -> int:
+    return max(round(round_trips_s / _USUAL_STOCK[_track_kind(world, line_id)][1]), 1)
+
+
+def buy_trains(draft: Draft, line_id: int, count: int, cars: tuple[Car, ...] | None = None) -> list[Train]:
+    """Trains for a line's automatic service. With no `cars` they suit its track and its platforms."""
+    if not 1 <= count <= MOST_TRAINS_AT_ONCE:
+        raise Refusal(f"Buy from 1 to {MOST_TRAINS_AT_ONCE} trains at a time.")
+    world = draft.world
+    if cars is None:
+        family = suitable_family(world, line_id)
+        cars = cars_for(draft, family, suitable_car_count(world, line_id, family))
+    line, taken = world.lines[line_id], {train.name for train in world.trains.values()}
+    names = (f"Train {line.code or line.name}-{number:02}" for number in itertools.count(1))
+    free = itertools.islice((name for name in names if name not in taken), count)
+    return [draft.put(Train(draft.new_id(), name, cars, line=line_id)) for name in free]
+
+
+def trains_of(world: World, line_id: int) -> list[Train]:
+    """Those on its automatic service, and those whose shift has a run on it."""
+    timings = (
+        t for pattern in world.dependants(line_id, Pattern) for t in world.dependants(pattern.id, Timing)
+    )
+    shifts = {shift.id for timing in timings for shift in world.dependants(timing.id, Shift)}
+    trains = {train.id: train for shift in shifts for train in world.dependants(shift, Train)}
+    trains |= {train.id: train for train in world.dependants(line_id, Train) if not train.shift}
+    return [trains[key] for key in sorted(trains)]

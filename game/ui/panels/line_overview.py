@@ -1,0 +1,198 @@
+"""A line at a glance: its service, its stations and its trains, and the place to buy more."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from imgui_bundle import imgui
+
+from game.build.catalogue import FAMILIES, cars_for
+from game.build.line_routes import Router, station_of
+from game.build.lines import (
+    MOST_TRAINS_AT_ONCE,
+    buy_trains,
+    shortest_platform_mm,
+    stops_of,
+    suitable_car_count,
+    suitable_family,
+    suitable_train_count,
+    trains_of,
+)
+from game.core.clock import format_duration
+from game.core.units import KMH_PER_MS
+from game.edits.draft import Draft
+from game.ui import fields, routing, theme, widgets
+from game.ui.context import Context
+from game.ui.links import link
+from game.ui.names import counted
+from game.ui.parts import Tab
+from game.ui.train_words import delay_colour, delay_words
+from game.ui.widgets import icons
+from game.world.service import Line, Pattern, Timing
+from game.world.stock import CarType, Train
+from game.world.world import World
+
+_LIKE_THE_OTHERS = ""
+
+
+class _Service(NamedTuple):
+    headways_s: list[float]
+    round_trips_s: list[int]
+    trains_needed: int
+    problems: list[str]
+
+
+def _service(simulation: Any, line_id: int) -> _Service | None:
+    service = simulation.timetable.services.get(line_id)
+    if service is None:
+        return None
+    problems = [problem.text for problem in service.problems]
+    return _Service(list(service.headways_s), list(service.round_trips_s), service.trains_needed, problems)
+
+
+def line_trains(ui: Context, line_id: int) -> list[Train]:
+    return ui.cached(("trains of", line_id), lambda: trains_of(ui.world, line_id))
+
+
+def line_stations(ui: Context, line_id: int) -> list[int]:
+    def stations() -> list[int]:
+        return list(dict.fromkeys(station_of(ui.world, stop) for stop in stops_of(ui.world, line_id)))
+
+    return ui.cached(("stations of", line_id), stations)
+
+
+def has_fixed_timetable(world: World, line_id: int) -> bool:
+    return any(world.dependants(pattern.id, Timing) for pattern in world.dependants(line_id, Pattern))
+
+
+class LineOverview(Tab):
+    title = "Overview"
+    kind = Line
+    order = 0
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self._order: _Order | None = None
+
+    def draw(self, line: Line) -> None:
+        ui = self.ui
+        trains, stations = line_trains(ui, line.id), line_stations(ui, line.id)
+        if not stations:
+            widgets.empty_state(icons.ICON_FA_ROUTE, "This line has no stops. Give it some in the Stops tab.")
+            return
+        if line.suspended:
+            widgets.warning("This line is suspended, so nothing runs.")
+            if widgets.button("Resume the line", primary=True, width=-1):
+                ui.update(line, "Resume line", suspended=False)
+        widgets.fact("Stations", f"{len(stations):,}")
+        if trains:
+            self._draw_service(line, trains)
+        if self._order and (self._order.line_id, self._order.owned) != (line.id, len(trains)):
+            self._order = None
+        if self._order or not trains:
+            self._draw_order(line, trains)
+        elif widgets.button("Buy more trains", widgets.PLUS, width=-1):
+            self._order = _Order(ui, line.id, trains)
+        if trains:
+            widgets.section(counted(len(trains), "train"))
+            widgets.clipped(trains, self._draw_train)
+
+    def _draw_service(self, line: Line, trains: list[Train]) -> None:
+        ui = self.ui
+        service = ui.watch(("service", line.id), lambda simulation: _service(simulation, line.id), 5.0)
+        if service and service.headways_s:
+            shortest, longest = service.headways_s[0], service.headways_s[-1]
+            every = format_duration(shortest) + f" to {format_duration(longest)}" * (longest > shortest + 1)
+            widgets.fact("A train every", every)
+        if service and service.round_trips_s:
+            widgets.fact("Round trip", format_duration(max(service.round_trips_s)))
+        if ui.snapshot:
+            running = ui.snapshot.trains[ui.snapshot.trains["line_id"] == line.id]
+            running = running[running["track_count"] > 0]
+            load, room = int(running["load"].sum()), int(running["capacity"].sum())
+            widgets.fact("Trains running", f"{len(running):,} of {len(trains):,}")
+            widgets.meter("On board", f"{load:,} of {room:,}", load / max(room, 1), line.colour)
+        for problem in service.problems[:4] if service else ():
+            widgets.warning(problem)
+
+    def _draw_order(self, line: Line, trains: list[Train]) -> None:
+        self._order = self._order or _Order(self.ui, line.id, trains)
+        widgets.section("Buy trains")
+        if not trains:
+            widgets.muted("They start running by themselves, evenly spaced.")
+        elif self.ui.cached(("fixed", line.id), lambda: has_fixed_timetable(self.ui.world, line.id)):
+            widgets.muted("New trains run an automatic service, on top of the line's own timetable.")
+        if self._order.draw():
+            self._order = None
+
+    def _draw_train(self, train: Train) -> None:
+        link(self.ui, train.id, width=150)
+        view = self.ui.train_view(train.id)
+        imgui.same_line()
+        if view is None or not view["track_count"]:
+            widgets.right_aligned("Off the map", theme.colours.muted)
+        else:
+            widgets.right_aligned(delay_words(int(view["delay_s"])), delay_colour(int(view["delay_s"])))
+
+
+class _Order:
+    """Trains about to be bought. It starts with what suits the line."""
+
+    def __init__(self, ui: Context, line_id: int, trains: list[Train]) -> None:
+        self.line_id, self.owned, self._ui = line_id, len(trains), ui
+        self._like = trains[-1].cars if trains else None
+        self._family = _LIKE_THE_OTHERS if trains else suitable_family(ui.world, line_id)
+        self._cars = 0 if trains else suitable_car_count(ui.world, line_id, self._family)
+        self._count: int | None = 1 if trains else None
+
+    def draw(self) -> bool:
+        """Returns whether it was cancelled."""
+        ui = self._ui
+        self._draw_model()
+        count = self._count or self._suggested_count()
+        self._count = fields.stepper("Trains", count, 1, MOST_TRAINS_AT_ONCE) or self._count
+        cars = self._car_types()
+        length_mm, room_mm = sum(car.length_mm for car in cars), shortest_platform_mm(ui.world, self.line_id)
+        top_speed = ui.units.speed(min(car.top_speed_kmh for car in cars) / KMH_PER_MS)
+        places = sum(car.capacity for car in cars)
+        widgets.muted(
+            f"Each is {ui.units.distance(length_mm / 1e3)} long, carries {places:,} and reaches {top_speed}."
+        )
+        if length_mm > room_mm:
+            widgets.warning(f"The line's shortest platform is only {ui.units.distance(room_mm / 1e3)}.")
+        widgets.fact("Price", ui.units.money(count * sum(car.price_cents for car in cars)))
+        if widgets.button(f"Buy {counted(count, 'train')}", primary=True, width=-1):
+            ui.edit(f"Buy {counted(count, 'train')}", lambda draft: self._buy(draft, count))
+        return bool(self._like) and widgets.button("Cancel", flat=True, width=-1)
+
+    def _draw_model(self) -> None:
+        if self._like and any(car.type not in self._ui.world.car_types for car in self._like):
+            self._like, self._family = None, self._family or suitable_family(self._ui.world, self.line_id)
+            self._cars = suitable_car_count(self._ui.world, self.line_id, self._family)
+        keys = [_LIKE_THE_OTHERS] * bool(self._like) + list(FAMILIES)
+        names = [FAMILIES[key].name if key else "Like the others" for key in keys]
+        if (chosen := fields.choice("Model", names, keys.index(self._family))) is not None:
+            self._family = keys[chosen]
+            self._cars = suitable_car_count(self._ui.world, self.line_id, self._family) if self._family else 0
+        if family := FAMILIES.get(self._family):
+            widgets.tooltip(family.description)
+            self._cars = fields.stepper("Cars", self._cars, family.min_cars, family.max_cars) or self._cars
+
+    def _car_types(self) -> Sequence[CarType]:
+        if self._family or not self._like:
+            return FAMILIES[self._family].formation(self._cars)
+        return [self._ui.world.car_types[car.type] for car in self._like]
+
+    def _suggested_count(self) -> int:
+        def seconds(router: Router) -> float:
+            return sum(
+                router.route(each.stops).seconds for each in router.world.dependants(self.line_id, Pattern)
+            )
+
+        round_trips_s = routing.preview(self._ui, "round trips", self.line_id, seconds)
+        if not isinstance(round_trips_s, float):
+            return 1
+        return min(suitable_train_count(self._ui.world, self.line_id, round_trips_s), MOST_TRAINS_AT_ONCE)
+
+    def _buy(self, draft: Draft, count: int) -> None:
+        cars = cars_for(draft, self._family, self._cars) if self._family else self._like
+        buy_trains(draft, self.line_id, count, cars)

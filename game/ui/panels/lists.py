@@ -1,0 +1,182 @@
+"""The lists of lines, stations and trains."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from imgui_bundle import imgui
+
+from game.ui import theme, widgets
+from game.ui.context import Context
+from game.ui.links import line_badges
+from game.ui.panels.line_overview import line_stations, line_trains
+from game.ui.panels.overview_station import lines_calling, waiting_at
+from game.ui.parts import Panel
+from game.ui.tables import Column, Table
+from game.ui.tools.line import LineTool
+from game.ui.train_words import delay_colour, delay_words
+from game.ui.widgets import icons
+from game.world.service import Line
+from game.world.station import Station
+from game.world.stock import Train
+
+_COUNT = "{:,}".format
+
+
+class _List(Panel):
+    """A click on a row selects its entity, and a double click flies there too."""
+
+    place = "bar"
+    kind: ClassVar[type]
+    when_empty: ClassVar[str]
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self._table = Table(self.title, self.columns())
+
+    def columns(self) -> list[Column[Any]]:
+        raise NotImplementedError
+
+    def draw(self) -> None:
+        ui = self.ui
+        rows: list[Any] = ui.cached(("list", self.kind), lambda: list(ui.world.table(self.kind).values()))
+        if not rows:
+            widgets.empty_state(self.icon, self.when_empty)
+        elif row := self._table.draw(rows, selected=lambda each: each.id == ui.selection):
+            ui.select(row.id, show=imgui.get_io().mouse_clicked_last_count[0] > 1)
+        if rows and self._table.hovered:
+            ui.hovered.add(self._table.hovered.id)
+
+
+class LinesPanel(_List):
+    title = "Lines"
+    icon = icons.ICON_FA_ROUTE
+    key = "F2"
+    about = "Every line, with its trains and its load."
+    order = 10
+    size = (540, 420)
+    kind = Line
+    when_empty = "There are no lines yet. Build two stations, then join them with a new line."
+
+    _loads: tuple[object, dict[int, int]] = (None, {})
+
+    def columns(self) -> list[Column[Line]]:
+        ui = self.ui
+        return [
+            Column("Line", lambda line: f"{line.code} {line.name}", draw=self._draw_name),
+            Column("Stations", lambda line: len(line_stations(ui, line.id)), _COUNT, 72),
+            Column("Trains", lambda line: len(line_trains(ui, line.id)), _COUNT, 60),
+            Column("On board", self._load, _COUNT, 80, live=True),
+        ]
+
+    def draw(self) -> None:
+        if widgets.button("New line", widgets.PLUS, primary=not self.ui.world.lines):
+            self.ui.use_tool(LineTool)
+            self.ui.close_panel(self)
+        if self.ui.world.lines:
+            imgui.same_line()
+        super().draw()
+
+    def _draw_name(self, line: Line) -> None:
+        widgets.line_badge(line)
+        imgui.same_line(0, 6)
+        name = line.name + " (suspended)" * line.suspended
+        imgui.text(widgets.fitted(name, imgui.get_content_region_avail().x))
+
+    def _load(self, line: Line) -> int:
+        snapshot = self.ui.snapshot
+        if snapshot is not None and snapshot is not self._loads[0]:
+            lines, rows = np.unique(snapshot.trains["line_id"], return_inverse=True)
+            loads = np.bincount(rows, snapshot.trains["load"]).astype(int)
+            self._loads = snapshot, dict(zip(lines.tolist(), loads.tolist(), strict=True))
+        return self._loads[1].get(line.id, 0)
+
+
+class StationsPanel(_List):
+    title = "Stations"
+    icon = icons.ICON_FA_LOCATION_DOT
+    key = "F3"
+    about = "Every station, with its lines and its crowd."
+    order = 11
+    size = (520, 420)
+    kind = Station
+    when_empty = "There are no stations yet. Lay some track, then put stations on it with the Station tool."
+
+    def columns(self) -> list[Column[Station]]:
+        ui = self.ui
+
+        def codes(station: Station) -> str:
+            return " ".join(
+                widgets.badge_text(ui.world.lines[line]) for line in lines_calling(ui, station.id)
+            )
+
+        return [
+            Column("Station", lambda station: station.name),
+            Column(
+                "Lines",
+                codes,
+                width=140,
+                draw=lambda each: line_badges(ui, lines_calling(ui, each.id)),
+                searched=False,
+            ),
+            Column("Waiting", lambda station: waiting_at(ui, station.id), _COUNT, 72, live=True),
+        ]
+
+
+class TrainsPanel(_List):
+    title = "Trains"
+    icon = icons.ICON_FA_TRAIN_SUBWAY
+    key = "F4"
+    about = "Every train, with its speed, load and delay."
+    order = 12
+    size = (580, 420)
+    kind = Train
+    when_empty = "There are no trains yet. Click a line, and buy some in its Overview."
+
+    _rows: tuple[object, dict[int, int]] = (None, {})
+
+    def columns(self) -> list[Column[Train]]:
+        return [
+            Column("Train", lambda train: train.name),
+            Column("Line", self._line_code, width=56, draw=self._draw_line, live=True),
+            Column(
+                "Speed",
+                lambda train: self._live(train, "speed"),
+                lambda speed: self.ui.units.speed(speed),
+                72,
+                live=True,
+            ),
+            Column("On board", lambda train: self._live(train, "load"), _COUNT, 80, live=True),
+            Column("Delay", self._delay, str, 96, draw=self._draw_delay, live=True),
+        ]
+
+    def _live(self, train: Train, field: str) -> Any:
+        """Reading records one at a time is too slow to sort thousands of trains by."""
+        snapshot = self.ui.snapshot
+        if snapshot is None:
+            return 0
+        if self._rows[0] != self.ui.revision:
+            self._rows = (
+                self.ui.revision,
+                {key: row for row, key in enumerate(snapshot.trains["id"].tolist())},
+            )
+        row = self._rows[1].get(train.id)
+        return 0 if row is None else snapshot.trains[field].item(row)
+
+    def _line(self, train: Train) -> Line | None:
+        return self.ui.world.lines.get(self._live(train, "line_id") or train.line)
+
+    def _line_code(self, train: Train) -> str:
+        return widgets.badge_text(line) if (line := self._line(train)) else ""
+
+    def _draw_line(self, train: Train) -> None:
+        if line := self._line(train):
+            line_badges(self.ui, [line.id])
+
+    def _delay(self, train: Train) -> int:
+        return max(self._live(train, "delay_s"), 0) if self._live(train, "track_count") else -1
+
+    def _draw_delay(self, train: Train) -> None:
+        if (delay_s := self._delay(train)) < 0:
+            widgets.right_aligned("Off the map", theme.colours.muted)
+        else:
+            widgets.right_aligned(delay_words(delay_s), delay_colour(delay_s))

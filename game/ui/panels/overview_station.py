@@ -1,0 +1,89 @@
+"""A station at a glance: who is waiting, who lives near, and which lines call."""
+
+import numpy as np
+from imgui_bundle import imgui
+
+from game.core.clock import MINUTE
+from game.geo.population import people_within
+from game.ui import theme, widgets
+from game.ui.context import Context
+from game.ui.links import line_badges, link
+from game.ui.names import natural_order, platform_name
+from game.ui.parts import Tab
+from game.world.service import Pattern
+from game.world.station import Platform, Station
+from game.world.world import World
+
+
+def waiting_at(ui: Context, station_id: int) -> int:
+    if ui.snapshot is None:
+        return 0
+    ids = ui.snapshot.station_ids
+    row = np.searchsorted(ids, station_id)
+    return int(ui.snapshot.waiting[row]) if row < len(ids) and ids[row] == station_id else 0
+
+
+def lines_calling(ui: Context, place_id: int) -> list[int]:
+    """At a station, or at one platform."""
+    return ui.cached(("lines calling", place_id), lambda: _lines_calling(ui.world, place_id))
+
+
+def _lines_calling(world: World, place_id: int) -> list[int]:
+    platform_ids = [platform.id for platform in world.dependants(place_id, Platform)] or [place_id]
+    lines = {
+        pattern.line for platform_id in platform_ids for pattern in world.dependants(platform_id, Pattern)
+    }
+    return sorted(
+        lines, key=lambda line: (natural_order(world.lines[line].code or world.lines[line].name), line)
+    )
+
+
+class StationOverview(Tab):
+    title = "Overview"
+    kind = Station
+    order = 0
+
+    def draw(self, station: Station) -> None:
+        ui = self.ui
+        widgets.fact("Waiting now", f"{waiting_at(ui, station.id):,}")
+        if station.catchment_m:
+            people = ui.cached(
+                ("people near", station.id),
+                lambda: people_within(station.lon, station.lat, station.catchment_m),
+            )
+            widgets.fact(f"People within {ui.units.distance(station.catchment_m)}", f"{people:,}")
+        widgets.section("Lines")
+        if not (lines := lines_calling(ui, station.id)):
+            widgets.muted(
+                "No line calls here yet. Make one with the Line tool, or add a stop to one in its Stops tab."
+            )
+        for line_id in lines:
+            link(ui, line_id)
+        widgets.section("Platforms")
+        for platform in ui.world.dependants(station.id, Platform):
+            self._draw_platform(platform)
+        self._draw_walks(station)
+
+    def _draw_platform(self, platform: Platform) -> None:
+        ui = self.ui
+        imgui.text(widgets.fitted(platform_name(ui.world, platform), 96))
+        if imgui.is_item_hovered():
+            ui.hovered.add(platform.id)
+        if lines := lines_calling(ui, platform.id):
+            imgui.same_line(104)
+            line_badges(ui, lines, imgui.get_content_region_avail().x - 60)
+        imgui.same_line()
+        widgets.right_aligned(ui.units.distance(platform.length_mm / 1_000), theme.colours.muted)
+
+    def _draw_walks(self, station: Station) -> None:
+        schedule = self.ui.engine.schedule
+        if schedule is None:
+            return
+        row = np.searchsorted(schedule.stations["id"], station.id)
+        if row == len(schedule.stations) or not (count := schedule.stations[row]["walk_count"]):
+            return
+        widgets.section("A short walk away")
+        for walk in schedule.walks[schedule.stations[row]["first_walk"] :][:count]:
+            link(self.ui, int(schedule.stations[walk["to"]]["id"]), width=230)
+            imgui.same_line()
+            widgets.right_aligned(f"{max(round(walk['seconds'] / MINUTE), 1)} min", theme.colours.muted)

@@ -1,0 +1,77 @@
+"""Puts questions about routes to the simulation, which owns the pathfinder."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from game.build.line_routes import Router
+from game.build.line_stops import Restopped, StopEditor
+from game.build.lines import set_stops
+from game.core.errors import Refusal
+from game.ui.context import Context
+from game.ui.parts import Pointer
+from game.world.service import Pattern
+
+Answer = TypeVar("Answer")
+
+_NEVER = float("inf")
+
+
+def _question(line_id: int, plan: Callable[[Router], Answer]) -> Callable[[Any], Answer | Refusal]:
+    def ask(simulation: Any) -> Answer | Refusal:
+        try:
+            return plan(Router(simulation.network, simulation.world.lines.get(line_id)))
+        except Refusal as refusal:
+            return refusal
+
+    return ask
+
+
+def preview(
+    ui: Context, key: Hashable, line_id: int, plan: Callable[[Router], Answer]
+) -> Answer | Refusal | None:
+    """What `plan` gives for the world as it is; None until that is known. Call it each frame."""
+    return ui.watch(("route", key, line_id, ui.revision), _question(line_id, plan), _NEVER)
+
+
+def decide(
+    ui: Context,
+    line_id: int,
+    plan: Callable[[Router], Answer],
+    done: Callable[[Answer], object],
+    refused: Callable[[Refusal], None] | None = None,
+) -> None:
+    """Plan once. A refusal is shown at its spot, unless `refused` is given."""
+
+    def answered(answer: Answer | Refusal) -> None:
+        (refused or ui.refuse)(answer) if isinstance(answer, Refusal) else done(answer)
+
+    ui.ask(_question(line_id, plan), answered)
+
+
+def restop(
+    ui: Context,
+    pattern: Pattern,
+    label: str,
+    change: Callable[[StopEditor], Restopped],
+    both_ways: bool = True,
+) -> None:
+    """Change a pattern's stops, unless something else changes the pattern first."""
+
+    def plan(router: Router) -> Restopped:
+        if router.world.patterns.get(pattern.id) != pattern:
+            raise Refusal("The line has just changed. Try again.")
+        return change(StopEditor(router, pattern, both_ways))
+
+    def apply(restopped: Restopped) -> None:
+        if ui.world.patterns.get(pattern.id) == pattern:
+            ui.edit(label, lambda draft: set_stops(draft, pattern, *restopped))
+
+    decide(ui, pattern.line, plan, apply)
+
+
+def station_under(ui: Context, pointer: Pointer) -> tuple[int, int]:
+    """A station's id, or 0; and its platform's, if the map is near enough to tell platforms apart."""
+    hit = ui.index.nearest_platform(pointer.x, pointer.y, pointer.reach * 1.3)
+    if hit:
+        return ui.world.platforms[hit.platform].station, hit.platform if pointer.reach_m < 8 else 0
+    return ui.index.nearest_station(pointer.x, pointer.y, pointer.reach * 1.5) or 0, 0

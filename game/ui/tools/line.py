@@ -1,0 +1,219 @@
+"""Makes a line, or another pattern of one, from clicks on its stations."""
+
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from game.build.line_routes import Route, Router, Visit, station_of
+from game.build.lines import add_line, add_pattern, next_colour
+from game.core.clock import format_duration
+from game.core.errors import Refusal
+from game.edits.commands import Applied
+from game.edits.draft import Draft
+from game.ui import fields, overlay, routing, theme, widgets
+from game.ui.context import Context
+from game.ui.names import counted
+from game.ui.panels.line_overview import LineOverview
+from game.ui.parts import Pointer, Tool
+from game.ui.route_marks import Trace, draw_numbers, station_point
+from game.ui.widgets import icons
+from game.world.service import Line
+
+_MOST_LISTED = 9
+
+
+class LineTool(Tool):
+    title = "Line"
+    icon = icons.ICON_FA_ROUTE
+    key = "L"
+    about = "Make a line by clicking its first and last stations."
+    order = 60
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.leave()
+
+    def leave(self) -> None:
+        self._visits: list[Visit] = []
+        self._under: Visit | None = None
+        self._line_id = 0  # the line that gets the pattern; 0 makes a new one
+        self._pattern_name = ""
+        self._fill_in = self._way_back = True
+        self._shown: tuple[Route, Trace] | None = None
+
+    def add_to(self, line_id: int, pattern_name: str, first_station: int, fill_in: bool) -> None:
+        self._line_id, self._pattern_name, self._fill_in = line_id, pattern_name, fill_in
+        self._visits = [Visit(first_station)] if first_station else []
+
+    def hint(self) -> str:
+        if len(self.ui.world.stations) < 2:
+            return "A line needs two stations. Build them first."
+        if not self._visits:
+            return "Click the station where the line starts. [Esc] cancels."
+        if len(self._visits) == 1:
+            return "Click the station where it ends, or the next on its way. [Esc] goes back."
+        return (
+            "Click further stations, or the last one again to finish [Enter]. The first again makes a ring."
+        )
+
+    def hover(self, pointer: Pointer) -> None:
+        visit = Visit(*routing.station_under(self.ui, pointer))
+        self._under = visit if visit.station else None
+
+    def click(self, pointer: Pointer) -> None:
+        self._forget_removed()
+        visit = Visit(*routing.station_under(self.ui, pointer))
+        if not visit.station:
+            raise Refusal("Click a station, or one of its platforms.")
+        if self._visits and visit.station == self._visits[-1].station:
+            if len(self._visits) > 1:
+                self._finish()
+            return
+        visits = self._visits = [*self._visits, visit]
+        if len(visits) > 1:
+            self._check(visits)
+
+    def key_press(self, chord: str) -> bool:
+        if chord == "Enter" and len(self._visits) > 1:
+            self._finish()
+            return True
+        return chord == "Backspace" and self.back()
+
+    def back(self) -> bool:
+        had_any, self._visits = bool(self._visits), self._visits[:-1]
+        return had_any
+
+    def options(self) -> None:
+        self._forget_removed()
+        if line := self._line:
+            widgets.line_badge(line)
+            imgui.same_line()
+            widgets.text(f"{self._pattern_name} of {line.name}")
+        if (fill_in := fields.toggle("Call at stations on the way", self._fill_in)) is not None:
+            self._fill_in = fill_in
+        if (way_back := fields.toggle("Come back the same way", self._way_back)) is not None:
+            self._way_back = way_back
+        route = self._route(self._visits)
+        imgui.separator()
+        if isinstance(route, Refusal):
+            widgets.warning(str(route))
+        self._list_stations(
+            self._stations(route) if isinstance(route, Route) else [v.station for v in self._visits]
+        )
+        if isinstance(route, Route):
+            widgets.fact("Round trip" if self._way_back else "Length", self.ui.units.distance(route.metres))
+        label = f"Add {self._pattern_name.lower()}" if line else "Create line"
+        if widgets.button(label, primary=True, width=-1, enabled=len(self._visits) > 1):
+            self._finish()
+
+    def overlay(self) -> None:
+        self._forget_removed()
+        ui, colour = self.ui, self._line.colour if self._line else next_colour(self.ui.world)
+        under = self._under if ui.pointer else None
+        extends = under and self._visits and under.station != self._visits[-1].station
+        tried = self._route([*self._visits, under]) if under and extends else None
+        route = tried if isinstance(tried, Route) else self._route(self._visits)
+        stations = [visit.station for visit in self._visits]
+        if isinstance(route, Route):
+            if not self._shown or self._shown[0] is not route:
+                self._shown = route, Trace.of_legs(ui.world, route.legs)
+            self._shown[1].draw(ui, colour)
+            stations = self._stations(route)
+        draw_numbers(ui, stations, colour)
+        if under:
+            overlay.ring(station_point(ui, under.station), 15, colour)
+            self._draw_note(under, tried)
+
+    @property
+    def _line(self) -> Line | None:
+        return self.ui.world.lines.get(self._line_id)
+
+    def _forget_removed(self) -> None:
+        """An undo may take away a station that was clicked."""
+        stations = self.ui.world.stations
+        self._visits = [visit for visit in self._visits if visit.station in stations]
+        self._under = self._under if self._under and self._under.station in stations else None
+
+    def _stations(self, route: Route) -> list[int]:
+        return list(dict.fromkeys(station_of(self.ui.world, stop) for stop in route.stops))
+
+    def _planner(self, visits: list[Visit]) -> "_Plan":
+        return _Plan(tuple(visits), self._fill_in, self._way_back)
+
+    def _route(self, visits: list[Visit]) -> Route | Refusal | None:
+        plan = self._planner(visits)
+        return routing.preview(self.ui, plan, self._line_id, plan) if len(visits) > 1 else None
+
+    def _check(self, visits: list[Visit]) -> None:
+        """A click that no route reaches is taken back. One that closes a ring finishes the line."""
+
+        def refused(refusal: Refusal) -> None:
+            self.ui.refuse(refusal)
+            if self._visits[: len(visits)] == visits:
+                self._visits = visits[:-1]
+
+        def reached(_: Route) -> None:
+            if self._visits == visits and visits[0].station == visits[-1].station:
+                self._finish()
+
+        routing.decide(self.ui, self._line_id, self._planner(visits), reached, refused)
+
+    def _finish(self) -> None:
+        ui, line, name = self.ui, self._line, self._pattern_name
+        plan, self._visits = self._planner(self._visits), []
+
+        def build(draft: Draft, route: Route) -> None:
+            add_pattern(draft, line.id, route.stops, name) if line else add_line(draft, route.stops)
+
+        def made(applied: Applied) -> None:
+            if ui.tool is self and not self._visits:
+                ui.put_tool_down()
+            for change in applied.changes:
+                if isinstance(change.after, Line):
+                    ui.select(change.after.id, tab=LineOverview)
+
+        label = f"Add {name.lower()}" if line else "Create line"
+        routing.decide(ui, self._line_id, plan, lambda route: ui.edit(label, lambda d: build(d, route), made))
+
+    def _list_stations(self, station_ids: list[int]) -> None:
+        if not station_ids:
+            widgets.muted("No stations yet.")
+        hidden = (
+            range(_MOST_LISTED - 2, len(station_ids) - 1) if len(station_ids) > _MOST_LISTED else range(0)
+        )
+        for place, station_id in enumerate(station_ids):
+            if place not in hidden:
+                imgui.text_disabled(f"{place + 1}")
+                imgui.same_line(40)
+                imgui.text(widgets.fitted(self.ui.world.stations[station_id].name, 220))
+            elif place == hidden.start:
+                imgui.set_cursor_pos_x(40)
+                imgui.text_disabled(f"{len(hidden)} more")
+
+    def _draw_note(self, under: Visit, tried: Route | Refusal | None) -> None:
+        ui, name = self.ui, self.ui.world.stations[under.station].name
+        if isinstance(tried, Refusal):
+            overlay.cursor_note(name, problem=str(tried))
+            if tried.at:
+                overlay.badge(ui.point_of(*tried.at), icons.ICON_FA_XMARK, theme.DARK.bad)
+        elif tried:
+            size = f"{counted(len(self._stations(tried)), 'station')}, {ui.units.distance(tried.metres)}"
+            overlay.cursor_note(
+                name,
+                size + " there and back" * self._way_back,
+                f"About {format_duration(round(tried.seconds / 60) * 60)}",
+            )
+        else:
+            is_last = len(self._visits) > 1 and under.station == self._visits[-1].station
+            overlay.cursor_note(name, "Click again to finish" if is_last else "")
+
+
+class _Plan(NamedTuple):
+    """A question for the router that is also its own key."""
+
+    visits: tuple[Visit, ...]
+    fill_in: bool
+    way_back: bool
+
+    def __call__(self, router: Router) -> Route:
+        return router.plan(self.visits, fill_in=self.fill_in, way_back=self.way_back)
