@@ -58,7 +58,7 @@ def add_station(
 
 
 def promote(draft: Draft, index: TrackIndex, ways: Sequence[Way]) -> list[Platform]:
-    """Make ways platforms, of the station beside them or a new one. One that overlaps a platform extends it."""
+    """Make ways platforms of the station beside them, or a new one. One that overlaps another extends it."""
     platforms: list[Platform] = []
     for way in ways:
         platform = extend_platform(draft, way)

@@ -103,7 +103,7 @@ class BuildTool(Tool):
             if refusal and sketch and not draft.changes():
                 notes, _ = _attempt(sketch, draft)
             edit = draft.edit(label, 0 if free else None)
-        self.ui.preview(edit.changes, refusal is None)
+        self.ui.preview(edit.changes, refusal is None, edit.moves)
         self.proposal = Proposal(None if refusal or not edit.changes else edit, refusal, notes)
         if self.proposal.edit and not free:
             self._price(edit)
