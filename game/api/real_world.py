@@ -1,5 +1,6 @@
 """Real track and people into a game, and its railway out for other maps. docs/real-world.md has examples."""
 
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from game.world.track import Stretch
 from game.world.world import World
 
 if TYPE_CHECKING:
+    from game.build.gtfs.importer import Imported
     from game.build.osm.importer import ImportedTrack
     from game.build.population import ImportedPeople
 
@@ -17,6 +19,17 @@ def import_osm(game: Game, extract: FilePath, progress: Progress | None = None) 
     from game.build.osm import importer
 
     imported = importer.import_osm(game.world, Path(extract), progress)
+    game.apply(imported.edit)
+    return imported
+
+
+def import_gtfs_on_track(
+    game: Game, feed: FilePath, extract: FilePath, week: date | None = None, progress: Progress | None = None
+) -> "Imported":
+    """Add a feed's railway, on an extract's track wherever that has some."""
+    from game.build.real_track.importer import import_on_real_track
+
+    imported = import_on_real_track(game.world, Path(feed), Path(extract), week, progress)
     game.apply(imported.edit)
     return imported
 

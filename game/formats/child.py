@@ -1,4 +1,4 @@
-"""Work done in a child process, because it would hold the GIL or the GPU for too long. It can be cancelled."""
+"""Work done in a child process, because it would hold the GIL or the GPU for too long."""
 
 import os
 import subprocess

@@ -17,6 +17,8 @@ UNITS_OF_LEVEL = {0: 4_096, 2: 4_096, 4: 4_096, 6: 65_536}  # across a tile, by 
 FINEST_LEVEL = max(UNITS_OF_LEVEL)
 MARGIN = 1 / 128  # of a tile: shapes run on past its edge, so that no outline is drawn along the cut
 PACKS = ("coasts", "inland")
+_CLOSE_UP_ZOOM = 12
+_COAST_CUT_M, _INLAND_CUT_M = 24, 300
 
 
 def pack_key(key: TileKey) -> int:
@@ -25,7 +27,7 @@ def pack_key(key: TileKey) -> int:
 
 def outline_tile(key: TileKey) -> VectorTile:
     """The stored tile that covers `key` in enough detail."""
-    return _load(key.ancestor(min(key.zoom // 2 * 2, FINEST_LEVEL)))
+    return _load(key.ancestor(min(key.zoom // 2 * 2, FINEST_LEVEL)), key.zoom >= _CLOSE_UP_ZOOM)
 
 
 def encode(shapes: Mapping[Kind, tuple[Array, Array]]) -> bytes:
@@ -47,25 +49,27 @@ def decode(planes: bytes) -> dict[Kind, tuple[Array, Array]]:
     return shapes
 
 
-@functools.lru_cache(maxsize=32)
-def _load(key: TileKey) -> VectorTile:
+@functools.lru_cache(maxsize=24)
+def _load(key: TileKey, close_up: bool) -> VectorTile:
     stored = {
         kind: shape for name in PACKS for kind, shape in decode(earth_pack(name).get(pack_key(key))).items()
     }
     shapes = {
         kind: paths_of(points / UNITS_OF_LEVEL[key.zoom], counts) for kind, (points, counts) in stored.items()
     }
-    if key.zoom == FINEST_LEVEL:  # the inland sources are coarse, and look it unless their corners are cut
-        shapes |= {kind: _rounded(_rounded(shapes[kind], kind), kind) for kind in shapes if kind != Kind.SEA}
+    if key.zoom == FINEST_LEVEL:  # the sources are coarse, and look it unless their corners are cut
+        for kind in shapes.keys() if close_up else shapes.keys() - {Kind.SEA}:
+            cut = (_COAST_CUT_M if kind == Kind.SEA else _INLAND_CUT_M) / key.width
+            shapes[kind] = _rounded(_rounded(shapes[kind], kind, cut), kind, cut)
     return VectorTile(key, shapes, [])
 
 
-def _rounded(paths: Paths, kind: Kind) -> Paths:
-    """Chaikin's corner cutting, with no cut longer than about 300 m, so that straight borders stay put."""
+def _rounded(paths: Paths, kind: Kind, longest_cut: float) -> Paths:
+    """Chaikin's corner cutting, with a limit so that straight borders and quays stay put."""
     points, firsts, lasts = paths.points, paths.starts[:-1], paths.starts[1:] - 1
     step = np.diff(points, axis=0, append=points[-1:])
     step[lasts] = 0
-    step *= np.minimum(0.25, 0.0005 / np.maximum(np.hypot(*step.T), 1e-9))[:, None]
+    step *= np.minimum(0.25, longest_cut / np.maximum(np.hypot(*step.T), 1e-9))[:, None]
     before, after = points - np.roll(step, 1, axis=0), points + step
     if kind.is_area:
         before[firsts] = after[lasts] = after[firsts]

@@ -25,12 +25,23 @@ _AGREEING_SAMPLES = 7
 
 
 def set_directions(index: RailIndex, links: list[tuple[StrandEnd, StrandEnd]], left_hand: bool) -> None:
-    """`left_hand` is the side that trains keep where the extract does not show it."""
+    fixed, usual = usual_directions(index, left_hand)
+    for rail, direction in zip(
+        index.rails, with_a_way_back(index.rails, usual, fixed, links).tolist(), strict=True
+    ):
+        rail.one_way = direction
+
+
+def usual_directions(index: RailIndex, left_hand: bool) -> tuple[Array, Array]:
+    """For each rail, the direction that it must be used in and the one that it usually is; 0 if either.
+
+    `left_hand` is the side that trains keep where the extract does not show it.
+    """
     rails = index.rails
     fixed = np.array(
         [_agreed([edge.way.one_way * edge.direction for edge in rail.strand.edges]) for rail in rails]
     )
-    marks = [_usual_directions(rail) for rail in rails]
+    marks = [_marked_directions(rail) for rail in rails]
     usual = np.where(fixed, fixed, [_agreed(each) for each in marks])
     partner_on_left = _partner_sides(index)
     kinds = np.array([rail.kind for rail in rails])
@@ -39,12 +50,10 @@ def set_directions(index: RailIndex, links: list[tuple[StrandEnd, StrandEnd]], l
         keeps_right = np.sign((usual * partner_on_left)[kinds == kind].sum()) or (-1 if left_hand else 1)
         unmarked = (kinds == kind) & (usual == 0) & np.array([not each for each in marks])
         usual[unmarked] = partner_on_left[unmarked] * keeps_right
-    can_turn = np.array([rail.length_mm >= TURNING_ROOM_MM for rail in rails])
-    for rail, direction in zip(rails, _with_a_way_back(usual, fixed, can_turn, links).tolist(), strict=True):
-        rail.one_way = direction
+    return fixed, usual
 
 
-def _usual_directions(rail: Rail) -> list[int]:
+def _marked_directions(rail: Rail) -> list[int]:
     edges = rail.strand.edges
     return [
         edge.way.usual_direction * edge.direction for edge in edges if edge.way.usual_direction is not None
@@ -82,8 +91,8 @@ def _partner_sides(index: RailIndex) -> Array:
     return sides
 
 
-def _with_a_way_back(
-    wanted: Array, fixed: Array, can_turn: Array, links: list[tuple[StrandEnd, StrandEnd]]
+def with_a_way_back(
+    rails: list[Rail], wanted: Array, fixed: Array, links: list[tuple[StrandEnd, StrandEnd]]
 ) -> Array:
     """Frees rails that lie on no circuit, from the dead ends inward, since each one freed may close others.
 
@@ -96,7 +105,7 @@ def _with_a_way_back(
         1,
         0,
     )  # leaving by an end is having entered at the other
-    turns = 2 * np.flatnonzero(can_turn)[:, None] + (0, 1)
+    turns = 2 * np.flatnonzero([rail.length_mm >= TURNING_ROOM_MM for rail in rails])[:, None] + (0, 1)
     moves = np.concatenate([steps, turns, turns[:, ::-1]])
     reached = (np.bincount(joints.ravel(), minlength=2 * len(wanted)) == 0).reshape(-1, 2).any(axis=1)
     for attempt in itertools.count():

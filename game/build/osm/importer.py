@@ -69,5 +69,5 @@ def _unplaced(names: list[str]) -> list[str]:
     named = sorted(set(filter(None, names)))
     listed = ", ".join(named[:_NAMES_LISTED]) + (" and others" if len(named) > _NAMES_LISTED else "")
     return [
-        f"Left out stations with no track nearby that has room for a platform: {len(names):,} ({listed or 'unnamed'})."
+        f"Left out stations with no room for a platform on nearby track: {len(names):,} ({listed or 'unnamed'})."
     ]

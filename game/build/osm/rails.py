@@ -38,6 +38,7 @@ class Rail:
     parts: list[tuple[int, int, Make]]  # from_mm, to_mm
     is_service: bool
     one_way: int = 0
+    runs: int = 0  # a week, of an imported timetable
     crossings_mm: list[int] = field(default_factory=list)
     platforms_mm: list[tuple[int, int]] = field(default_factory=list)
     way: list[Stretch] = field(default_factory=list)  # its tracks, once they are laid

@@ -126,7 +126,7 @@ class BasemapLayer(Layer):
 
     def _order_for(self, frame: Frame, key: TileKey, span: float) -> Order:
         streets = self.streets and self.streets.get(self._street_key(frame.camera, key))
-        return Order(key, span, frame.camera.scale, frame.palette, streets)
+        return Order(key, span, frame.camera.scale, frame.palette, self.streets is not None, streets)
 
 
 def tiles_on_screen(camera: Camera) -> tuple[float, list[Placed]]:

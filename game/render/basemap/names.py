@@ -6,7 +6,7 @@ from itertools import compress, takewhile
 
 import numpy as np
 
-from game.geo.places import gazetteer
+from game.geo.places import Place, gazetteer
 from game.geo.projection import from_map, to_map
 from game.geo.tiles import Name, NameKind, TileKey, VectorTile, tile_position
 from game.render.camera import Camera, units_per_point
@@ -31,6 +31,7 @@ _STYLES = {  # in order of priority
     NameKind.STREET: TextStyle(10.5),
 }
 _IN_CAPITALS = (NameKind.COUNTRY, NameKind.DISTRICT)
+_LONG_COUNTRY_NAME = 18  # letters; far out, it would lie across its neighbours
 _COUNTRY_ZOOMS = ((60e6, 2.0), (20e6, 3.0), (4e6, 4.0), (5e5, 5.0), (1, 6.0))  # (people, first zoom)
 
 
@@ -105,6 +106,7 @@ def _labels(kind: NameKind, names: list[Name], camera: Camera, palette: Palette)
         _colour(kind, palette),
         style,
         padding=6.0,
+        angle=np.array([name.angle for name in names]) if kind == NameKind.STREET else None,
     )
 
 
@@ -130,12 +132,17 @@ def _kind_of(people: int, is_district: bool) -> NameKind:
     )
 
 
+def _country_zoom(country: Place) -> float:
+    by_people = next(zoom for people, zoom in _COUNTRY_ZOOMS if country.population >= people)
+    return max(by_people, 4.0) if len(country.name) > _LONG_COUNTRY_NAME else by_people
+
+
 def _countries() -> list[Name]:
     countries = sorted(
         (each for each in gazetteer().countries if each.population), key=lambda each: -each.population
     )
     xs, ys = to_map([each.lon for each in countries], [each.lat for each in countries])
-    zooms = (next(zoom for people, zoom in _COUNTRY_ZOOMS if each.population >= people) for each in countries)
+    zooms = map(_country_zoom, countries)
     return [
         Name(each.name, NameKind.COUNTRY, *rest) for each, *rest in zip(countries, xs, ys, zooms, strict=True)
     ]

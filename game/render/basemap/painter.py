@@ -7,9 +7,9 @@ import numpy as np
 
 from game.core.records import Array
 from game.geo.outlines import outline_tile
-from game.geo.tiles import Kind, TileKey, VectorTile
+from game.geo.tiles import Kind, TileKey, VectorTile, paths_of
 from game.render.basemap import raster
-from game.render.basemap.style import coats, densest_colour
+from game.render.basemap.style import coats, densest_colour, grid_coats
 from game.render.basemap.tint import paint_land
 from game.render.camera import TILE_POINTS
 from game.render.palette import Palette
@@ -22,6 +22,7 @@ class Order(NamedTuple):
     span: float  # the tile's width in pixels
     scale: float  # pixels in a point
     palette: Palette
+    beside_streets: bool = False  # a street map is in use, here or nearby
     streets: VectorTile | None = None  # covers `key`, and replaces the built-in map
 
     @property
@@ -41,9 +42,11 @@ class Order(NamedTuple):
 def paint(order: Order) -> Array:
     """uint8[size, size, 4]."""
     palette, has_streets = order.palette, order.streets is not None
-    urban = densest_colour(palette, order.zoom, has_streets)
+    urban = densest_colour(palette, order.zoom, order.beside_streets)
     canvas = paint_land(order.key, order.span, order.size, palette.land, urban)
     cover = np.zeros((order.size, order.size + 2), np.float32)
+    if not has_streets:
+        _paint_grid(canvas, cover, order)
     sources = _sources(order)
     for coat in coats(palette, order.zoom, has_streets):
         if coat.kind not in sources:
@@ -57,6 +60,20 @@ def paint(order: Order) -> Array:
             raster.cover_areas(cover, points, starts, view)
         raster.blend(canvas, cover, coat.colour, float(coat.opacity))
     return canvas
+
+
+def _paint_grid(canvas: Array, cover: Array, order: Order) -> None:
+    """Close in, bare land would show neither scale nor movement."""
+    for zoom, coat in grid_coats(order.palette, order.zoom):
+        per_tile = 2.0 ** (zoom - order.key.zoom)
+        marks = [
+            np.arange(math.floor(first * per_tile), math.ceil((first + 1) * per_tile) + 1) / per_tile - first
+            for first in (order.key.x, order.key.y)
+        ]
+        lines = [[(x, -1), (x, 2)] for x in marks[0]] + [[(-1, y), (2, y)] for y in marks[1]]
+        points, starts = paths_of(np.reshape(lines, (-1, 2)), np.full(len(lines), 2))
+        raster.cover_lines(cover, points, starts, (order.span, 0.0, 0.0), coat.width * order.scale, 0.0)
+        raster.blend(canvas, cover, coat.colour, coat.opacity)
 
 
 def _sources(order: Order) -> dict[Kind, VectorTile]:

@@ -1,5 +1,6 @@
 """How each kind of shape looks at each zoom, in the order in which they are painted."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +100,18 @@ def coats(palette: Palette, zoom: float, streets: bool) -> list[Coat]:
 def densest_colour(palette: Palette, zoom: float, streets: bool) -> int:
     """The tint of people gives way to real streets and buildings."""
     return int(mixed(palette.land, palette.urban, _fade(zoom, 13, 10) if streets else 1.0))
+
+
+def grid_coats(palette: Palette, zoom: float) -> list[tuple[int, Coat]]:
+    """Faint squares the size of tiles at the zooms given. Finer ones fade in as coarser ones grow."""
+    strength, coarse = 0.16 * _fade(zoom, 13.5, 15.5), 2 * math.floor(zoom / 2) + 2
+    fine_share = _fade(zoom, coarse - 1, coarse)
+    opacities = {coarse: strength * (1 - fine_share), coarse + 2: strength * fine_share}
+    return [
+        (level, Coat(Kind.BORDER, palette.border, opacity, 1.0))
+        for level, opacity in opacities.items()
+        if opacity
+    ]
 
 
 def _ground(palette: Palette, tones: Tones, zoom: float) -> list[Coat]:
