@@ -105,7 +105,7 @@ def _best_pair(rides: Rides, table: Table, batch: Batch, request: Row, block: in
         query = _query(rides, batch, request, origin)
         extent = table.extents[query.station]
         place = first_leaving(rides.departures, extent.first, extent.end, query.time + query.wait_s)
-        row = table.offsets[0, query.station] + place
+        row = table.row_of[place] if place < extent.end else 0
         for destination in range(request.destination_count):
             last = batch.ends[last_ends + destination]
             rank = rides.nodes[last.station].rank

@@ -2,6 +2,7 @@
 
 A hop's best journey is the better of staying aboard and getting off, and a departure's is the better of this
 train and the next. The hops are compiled once, with every row that they read, and then serve each block.
+Row 0 means no journey, and each hop writes the next row, so the rows that it reads were written lately.
 """
 
 from typing import NamedTuple
@@ -34,7 +35,7 @@ _PREFETCH_AHEAD = 12  # hops
 _KEPT_BEYOND = 4  # departures, so that a quiet station's next trains are kept too
 
 HOP = record(
-    row="i4",  # of its departure, or NONE if nobody may board
+    later="i4",  # the row of the station's next departure, or NONE if nobody may board this one
     station="i4",  # where it ends, or NONE if nobody may get off there
     arrival="u4",  # as an entry
     first_change="i4",  # the rows of the first departures that one can change to; they end at the next hop's
@@ -65,12 +66,12 @@ def find_extents(rides: Rides, start: int, horizon: int, kept_until: int, extent
         extent.first = first_leaving(rides.departures, first, end, start)
         extent.end = first_leaving(rides.departures, first, end, horizon)
         kept_end = first_leaving(rides.departures, first, end, kept_until) + _KEPT_BEYOND
-        extent.kept_end = min(kept_end, extent.end + 1)
+        extent.kept_end = min(kept_end, extent.end)
 
 
 @allocating
 def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes: Array) -> int:
-    """Fill in `hops` and `changes` for the stands in `order`, which is by time. Returns the cabins needed."""
+    """Fill in `hops`, `changes` and `table.row_of` for the stands in `order`. Returns the cabins needed."""
     hop_of = np.zeros(len(rides.stands), np.int32)  # one more than its index
     free_cabins = np.zeros(len(order), np.int32)
     boarded = np.zeros(len(rides.nodes), np.int32)
@@ -80,21 +81,23 @@ def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes:
         stand, reached, hop = rides.stands[leaving], rides.stands[leaving + 1], hops[index]
         hop_of[leaving] = index + 1
         hop.nearest, hop.farthest, hop.first_change = stand.nearest, stand.farthest, change_count
-        hop.row = hop.station = NONE
+        hop.later = hop.station = NONE
         if stand.board:
+            later = table.extents[stand.station].end - boarded[stand.station]
+            hop.later = table.row_of[later] if boarded[stand.station] else 0
+            table.row_of[later - 1] = index + 1
             boarded[stand.station] += 1
-            hop.row = (
-                table.offsets[0, stand.station] + table.extents[stand.station].end - boarded[stand.station]
-            )
         if reached.alight and reached.arrival < table.horizon:
             hop.station, hop.arrival = reached.station, (reached.arrival - table.start) * _ONE_SECOND
             query = after_ride(rides, reached)
             for way in range(way_count(rides, query)):
                 station, _, ready = way_on(rides, query, way)
                 extent = table.extents[station]
-                place = first_leaving(rides.departures, extent.end - boarded[station], extent.end, ready)
+                place = extent.end - boarded[station]
+                while place < extent.end and rides.departures[place].time < ready:
+                    place += 1
                 if place < extent.end:
-                    changes[change_count] = table.offsets[0, station] + place
+                    changes[change_count] = table.row_of[place]
                     change_count += 1
 
         hop.onward = hop_of[leaving + 1] - 1 if stand.farthest > 1 else NONE
@@ -152,11 +155,14 @@ def _whole_ride(course: Course, finish: Finish, rows: Array, index: int, nearest
 @entry
 def sweep(course: Course, finish: Finish, table: Table, cabins: Array) -> None:
     rows, hops = table.rows, course.hops
-    for station in range(len(table.extents)):
-        store(rows, table.offsets[0, station] + table.extents[station].end, splat(NEVER))
+    store(rows, 0, splat(NEVER))
     count = len(hops) - 1
     for index in range(count):
-        prefetch(rows, hops[min(index + _PREFETCH_AHEAD, count)].row)
+        soon = hops[min(index + _PREFETCH_AHEAD, count)]
+        prefetch(rows, index + _PREFETCH_AHEAD)
+        prefetch(rows, soon.later)
+        prefetch(rows, course.changes[soon.first_change])
+        prefetch(cabins, soon.cabin)
         hop = hops[index]
         aboard = _getting_off(course, finish, rows, index)
         if hop.onward != NONE:
@@ -164,10 +170,10 @@ def sweep(course: Course, finish: Finish, table: Table, cabins: Array) -> None:
             if hop.shortens and highest(bit_and(wrapping_add(aboard, splat(1)), splat(LATER))) > hop.farthest:
                 aboard = _whole_ride(course, finish, rows, index, int64(1))
         store(cabins, hop.cabin, aboard)
-        if hop.row != NONE:
+        if hop.later != NONE:
             if hop.nearest > 1:
                 aboard = _whole_ride(course, finish, rows, index, hop.nearest + 0)
-            store(rows, hop.row, minimum(aboard, bit_or(load(rows, hop.row + 1), splat(LATER))))
+            store(rows, index + 1, minimum(aboard, bit_or(load(rows, hop.later), splat(LATER))))
 
 
 @entry
@@ -177,7 +183,7 @@ def keep_rows(swept: Table, kept: Table, slot: int) -> None:
         offset = kept.offsets[slot, station]
         if offset != NOT_KEPT:
             for place in range(kept.extents[station].first, kept.extents[station].kept_end):
-                store(kept.rows, offset + place, load(swept.rows, swept.offsets[0, station] + place))
+                store(kept.rows, offset + place, load(swept.rows, swept.row_of[place]))
 
 
 def finish_for(rides: Rides, block: int, walk_origins: Array) -> Finish:

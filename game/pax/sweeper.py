@@ -17,7 +17,7 @@ _KEPT_BUFFER = NONE  # the other buffers are named after their workers
 
 def no_table(block_count: int, station_count: int) -> Table:
     offsets = np.full((block_count, station_count), NOT_KEPT, np.int32)
-    return Table(np.zeros((0, LANES), np.uint32), offsets, np.zeros(station_count, EXTENT), 0, 0)
+    return Table(_aligned_rows(0), np.zeros(0, np.int32), offsets, np.zeros(station_count, EXTENT), 0, 0)
 
 
 class Sweeper:
@@ -38,16 +38,14 @@ class Sweeper:
         whole, kept = np.zeros(station_count, EXTENT), np.zeros(station_count, EXTENT)
         find_extents(rides, start, horizon, horizon, whole)
         find_extents(rides, start, horizon, start + keep_s, kept)
-        lengths = whole["kept_end"] - whole["first"]
-        self._row_count = int(lengths.sum())
-        offsets = (np.cumsum(lengths) - lengths - whole["first"]).astype(np.int32)
-        self._scratch = Table(np.zeros((0, LANES), np.uint32), offsets[None, :], whole, start, horizon)
+        row_of, offsets = np.empty(len(rides.departures), np.int32), np.zeros((1, station_count), np.int32)
+        self._scratch = Table(_aligned_rows(0), row_of, offsets, whole, start, horizon)
 
         order = graph.hops[graph.first_hop[start] : graph.first_hop[horizon]]
+        self._row_count = len(order) + 1
         hops = np.zeros(len(order) + 1, HOP)
-        changes = np.empty(
-            len(order) + int(rides.nodes["walk_count"][rides.stands["station"][order + 1]].sum()), np.int32
-        )
+        walk_count = int(rides.nodes["walk_count"][rides.stands["station"][order + 1]].sum())
+        changes = np.zeros(len(hops) + walk_count, np.int32)
         with zone("compile hops"):
             self._course = Course(hops, changes, compile_hops(rides, self._scratch, order, hops, changes))
         self._walk_origins = np.repeat(np.arange(station_count), rides.nodes["walk_count"])
@@ -60,6 +58,7 @@ class Sweeper:
         self._first_row = {block: index * self._slot_rows for index, block in enumerate(blocks)}
         self.kept = no_table(-(-station_count // LANES), station_count)._replace(
             rows=self._buffer(_KEPT_BUFFER, self._slot_rows * len(blocks)),
+            row_of=np.arange(len(rides.departures) * bool(keep_s), dtype=np.int32),
             extents=kept,
             start=start,
             horizon=horizon,

@@ -25,15 +25,16 @@ LONGEST_SPAN_S = (1 << (32 - STAY_BITS - RIDE_BITS)) - 2
 NOT_KEPT = np.iinfo(np.int32).min  # an offset
 UNKNOWN = -1  # a cost
 
-# A station's departures in a table, from `first` up to `end`. The row of `end` itself holds NEVER.
-# Only the rows before `kept_end` are there.
+# A station's departures in a table, from `first` up to `end`. Only those before `kept_end` have rows.
 EXTENT = record(first="i4", end="i4", kept_end="i4")
 
 
 @bundle
 class Table(NamedTuple):
     rows: Array  # uint32[row, lane]
-    offsets: Array  # [slot, station]: from a departure to its row, or NOT_KEPT. A slot holds one block.
+    # A departure's row is the sum of these two. A slot holds one block.
+    row_of: Array  # for each departure
+    offsets: Array  # [slot, station], or NOT_KEPT
     extents: Array  # EXTENT, for each station
     start: int  # in the graph's time; entries count from here
     horizon: int
@@ -56,9 +57,11 @@ def look_up(rides: Rides, table: Table, slot: int, query: Query, destination: in
             continue
         offset, extent = table.offsets[slot, station], table.extents[station]
         place = first_leaving(rides.departures, extent.first, extent.end, ready)
-        if offset == NOT_KEPT or ready < table.start or place >= extent.kept_end:
+        if offset == NOT_KEPT or ready < table.start or extent.kept_end <= place < extent.end:
             return UNKNOWN, NONE, NONE
-        entry = int64(table.rows[offset + place, lane])
+        if place == extent.end:
+            continue
+        entry = int64(table.rows[offset + table.row_of[place], lane])
         cost = (entry >> STAY_BITS) + (table.start << RIDE_BITS)
         if cost > best:
             continue
@@ -66,7 +69,7 @@ def look_up(rides: Rides, table: Table, slot: int, query: Query, destination: in
             place += 1
             if place == extent.kept_end:
                 return UNKNOWN, NONE, NONE
-            entry = int64(table.rows[offset + place, lane])
+            entry = int64(table.rows[offset + table.row_of[place], lane])
         departure = rides.departures[place]
         if (
             found

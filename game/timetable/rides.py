@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.bundles import bundle
-from game.core.kernels import allocating, kernel
+from game.core.kernels import allocating, entry, kernel
 from game.core.random import mix
 from game.core.records import NONE, Array, Row, record
 
@@ -59,6 +59,8 @@ DEPARTURE = record(
     # that one can ignore this one.
     duplicates="i4",
 )
+
+RIDE_HASH = record(stops="i8", times="i8")  # of a ride's stations; and of those with their relative times
 
 # One week's working of a run.
 WORKING = record(run="i4", start="i4", joined="?")  # `joined`: passengers stay aboard from the one before
@@ -138,28 +140,44 @@ def order_hops(stands: Array, hops: Array, first_hop: Array, first_departure: Ar
             hops[first_hop[stand.departure]] = index
 
 
+@entry
+def hash_rides(stands: Array, hashes: Array) -> None:
+    """Each stand's hashes are sums over the hops of its ride, so they follow from running totals."""
+    for index in range(1, len(stands)):
+        before, stand = stands[index - 1], stands[index]
+        hop = mix(mix(before.station + 0, stand.station + 0), stand.alight + 0)
+        timed_hop = mix(mix(hop, stand.arrival - before.departure), before.departure - before.arrival)
+        hashes[index].stops = hashes[index - 1].stops + hop
+        hashes[index].times = hashes[index - 1].times + timed_hop
+    for index in range(len(stands)):
+        own, last = hashes[index], hashes[index + stands[index].farthest]
+        own.stops, own.times = last.stops - own.stops, last.times - own.times + stands[index].nearest
+
+
 @allocating
 def list_departures(stands: Array, hops: Array, first_departure: Array, departures: Array) -> None:
-    """Fill in `departures`, using a hash of each ride's stops to find its duplicates."""
-    sums = np.zeros(len(stands), np.int64)
-    for index in range(1, len(stands)):
-        sums[index] = sums[index - 1] + mix(stands[index].station + 0, 1 * stands[index].alight)
-    hashes = np.zeros(len(departures), np.int64)
     filled = np.zeros(len(first_departure), np.int32)
     for index in hops:
         stand = stands[index]
-        if not stand.board:
-            continue
-        first = first_departure[stand.station]
-        place = first + filled[stand.station]
-        filled[stand.station] += 1
-        hashes[place] = sums[index + stand.farthest] - sums[index]
-        departure = departures[place]
-        departure.time, departure.stand, departure.duplicates = stand.departure, index, NONE
-        for earlier in range(place - 1, max(first, place - _DUPLICATE_LOOK_BACK) - 1, -1):
-            if hashes[earlier] == hashes[place] and _covers(stands, departures[earlier], departure):
-                departure.duplicates = departures[earlier].time
-                break
+        if stand.board:
+            departure = departures[first_departure[stand.station] + filled[stand.station]]
+            departure.time, departure.stand, departure.duplicates = stand.departure, index, NONE
+            filled[stand.station] += 1
+
+
+@entry
+def mark_duplicates(stands: Array, first_departure: Array, departures: Array, hashes: Array) -> None:
+    """`hashes` is for each departure."""
+    for station in range(len(first_departure) - 1):
+        first = first_departure[station]
+        for place in range(first, first_departure[station + 1]):
+            for earlier in range(place - 1, max(first, place - _DUPLICATE_LOOK_BACK) - 1, -1):
+                if hashes[earlier].stops == hashes[place].stops and (
+                    hashes[earlier].times == hashes[place].times
+                    or _covers(stands, departures[earlier], departures[place])
+                ):
+                    departures[place].duplicates = departures[earlier].time
+                    break
 
 
 @kernel

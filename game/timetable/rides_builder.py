@@ -11,11 +11,14 @@ from game.timetable.rides import (
     DEPARTURE,
     INBOUND,
     NODE,
+    RIDE_HASH,
     STAND,
     WORKING,
     Rides,
+    hash_rides,
     lay_stands,
     list_departures,
+    mark_duplicates,
     order_hops,
 )
 from game.timetable.schedule import Schedule
@@ -67,6 +70,9 @@ class RideBuilder:
         hops = hops[: first_hop[-1]]
         departures = np.zeros(first_departure[-1], DEPARTURE)
         list_departures(stands, hops, first_departure, departures)
+        hashes = np.zeros(count, RIDE_HASH)
+        hash_rides(stands, hashes)
+        mark_duplicates(stands, first_departure, departures, hashes.take(departures["stand"]))
         rides = Rides(
             self.nodes, schedule.walks, self.inbound, stands, departures, first_departure, start, span
         )
