@@ -18,6 +18,7 @@ from game.world.track import Shape
 _STEPS_A_BLUR = 2
 _TOLERANCE_A_BLUR = 0.03
 _RETRY_FACTORS = (1, 2, 4)  # on the blur, while a centre line has too tight a curve
+_LONGEST_DETOUR = 1.2
 _OPEN_COUNTRY_LEAD_M = 1_500  # the most that a corridor with no shape runs straight on from a site
 
 
@@ -63,8 +64,10 @@ def corridor_line(corridors: Corridors, way: Way) -> Shape:
     elif (lead := min(abs(end - start) / 4, _OPEN_COUNTRY_LEAD_M / scale)) > standard.blur_m:
         corners = [start, start + lead * leaving, end + lead * returning, end]
         options.append(shapes.shape_of(rounded_corners(corners)))
-    if way in corridors.shaped or not options:
-        options.append(shapes.connect(start.real, start.imag, headings[0], end.real, end.imag, headings[1]))
+    direct = shapes.connect(start.real, start.imag, headings[0], end.real, end.imag, headings[1])
+    # Between awkward ends the gentlest curve may be a great loop, which the feed knows nothing of.
+    if not options or shapes.length_mm(direct) < _LONGEST_DETOUR * shapes.length_mm(options[0]):
+        options.append(direct)
     return max(options, key=shapes.least_radius_m)
 
 

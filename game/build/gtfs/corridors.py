@@ -14,7 +14,7 @@ from game.build.gtfs.sites import Port, Site, opposite, site_of
 from game.build.gtfs.standards import STANDARDS
 from game.world.shapes import scale_at
 
-_SAME_AXIS = math.cos(math.radians(30))
+_SAME_AXIS = math.cos(math.radians(20))
 _JUNCTION_ROUNDS = 5
 _LEAST_GAP_M = 20  # between one site's port and the next's
 _MOST_OF_GAP = 0.38  # of the way to its neighbour, that a site may take
@@ -99,7 +99,7 @@ class Corridors:
         near = [
             index
             for index in sorted(tree.query(polyline.line, "dwithin", reach).tolist())
-            if self.sites[index].mode == start.mode and self.sites[index] not in (start, end)
+            if self.sites[index].railway == start.railway and self.sites[index] not in (start, end)
         ]
         if not near:
             return []
@@ -109,7 +109,8 @@ class Corridors:
             site = self.sites[index]
             span_m = max(site.half_m, _LEAST_GAP_M)
             heading = polyline.heading(at_m - span_m, at_m + span_m)
-            room_m = site.half_m / 2 + _LEAST_GAP_M
+            aside_m = abs(polyline.at(at_m) - site.point) * scale_at(site.point.imag)
+            room_m = site.half_m / 2 + _LEAST_GAP_M + 2 * aside_m
             has_room = clear_m + room_m <= at_m <= polyline.length_m - end.half_m / 2 - room_m
             if has_room and abs(alignment(site.heading, heading)) > _SAME_AXIS:
                 passed.append((at_m, site.port_toward(index, -heading)))
@@ -119,6 +120,9 @@ class Corridors:
     def _add_junctions(self) -> bool:
         """Put a junction where corridors that leave one port together part, if that is well beyond it."""
         added: list[Site] = []
+        railways = defaultdict(list)
+        for site in self.sites:
+            railways[site.railway].append(site)
         for port, ways in self.leaving().items():
             site = self.sites[site_of(port)]
             standard = STANDARDS[site.mode]
@@ -128,14 +132,17 @@ class Corridors:
                 (_shared_length_m(a, b, standard.alongside_m), a) for a, b in itertools.combinations(lines, 2)
             ]
             shared_m, line = max(shared, key=lambda pair: pair[0], default=(0.0, None))
-            at_m = shared_m - 1.5 * throat_m
-            if line and at_m > site.half_m + 2 * throat_m:
-                point = complex(line.at(at_m))
-                apart = 2 * throat_m / scale_at(point.imag)
-                if all(abs(point - other.point) > apart for other in added):
-                    added.append(
-                        Site(site.mode, point, line.heading(at_m - throat_m / 2, at_m + throat_m / 2))
-                    )
+            nearest_m = site.half_m + 2 * throat_m
+            if line and (along_m := np.arange(shared_m - 1.5 * throat_m, nearest_m, -throat_m / 2)[:8]).size:
+                # It steps back toward the port until it is clear of every other site.
+                others = [other for other in railways[site.railway] if other is not site]
+                places = np.array([other.point for other in others])
+                clearances_m = np.array([other.half_m + 1.5 * throat_m for other in others])
+                apart_m = np.abs(line.at(along_m)[:, None] - places) * scale_at(site.point.imag)
+                for at_m in along_m[(apart_m > clearances_m).all(axis=1)][:1].tolist():
+                    heading = line.heading(at_m - throat_m / 2, at_m + throat_m / 2)
+                    added.append(Site(site.mode, site.railway, complex(line.at(at_m)), heading))
+                    railways[site.railway].append(added[-1])
         self.sites += added
         return bool(added)
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from scipy.cluster.hierarchy import DisjointSet
 
 from game.build.gtfs.polyline import Polyline, alignment, points_of, unit
 from game.core.records import Array
-from game.formats.gtfs.feed import Feed, Mode, TripPattern, counted, listed
+from game.formats.gtfs.feed import Feed, Mode, Route, TripPattern, counted, listed
 from game.geo.projection import ground_scale, nearest_turn, to_map
 
 _FARTHEST_FROM_SHAPE_M = 300
@@ -33,6 +34,7 @@ class Course:
     calls: list[bool]
     hops: list[Polyline]
     shaped: list[bool]  # for each hop; one without a shape is a straight line
+    railway: int = 0  # courses may share track only if they have the same number
 
     @property
     def mode(self) -> Mode:
@@ -62,7 +64,21 @@ def trace_courses(feed: Feed, problems: list[str]) -> list[Course]:
             f"{counted(len(misfits), 'shape')}: {listed(sorted(misfits))}."
         )
     _follow_stopping_trains(courses)
+    _number_railways(courses)
     return courses
+
+
+def _number_railways(courses: list[Course]) -> None:
+    """Routes of one mode that meet at a station are one railway. Others keep to their own track."""
+    joined = DisjointSet(course.pattern.route for course in courses)
+    first_routes: dict[_Node, Route] = {}
+    for course in courses:
+        for station in course.stations:
+            route = course.pattern.route
+            joined.merge(route, first_routes.setdefault((course.mode, station), route))
+    numbers: dict[Route, int] = {}
+    for course in courses:
+        course.railway = numbers.setdefault(joined[course.pattern.route], len(numbers))
 
 
 def _on_map(lons: Array, lats: Array, near_x: float) -> Array:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,17 +14,21 @@ from game.build.gtfs.traffic import Service, held_up, in_order
 from game.core.records import Array
 
 _MOST_LANES = 3
-_TOLERANCE_S = 25
 _TOLERATED_SHARE = 0.004  # of a section's trains, that one more flow on a lane may hold up
 
 Use = tuple[Service, int]  # a service, and the index of one of its steps
 Lane = tuple[Way, int]  # numbered outward from the middle of the corridor
 
 
+class Traffic(NamedTuple):
+    trains: int  # a week
+    headway_s: float  # that all but a few of them exceed
+
+
 @dataclass
 class Lanes:
     of_use: dict[Use, Lane] = field(default_factory=dict)
-    headways_s: dict[Lane, float] = field(default_factory=dict)  # that all but a few of its trains exceed
+    traffic: dict[Lane, Traffic] = field(default_factory=dict)
 
 
 @dataclass
@@ -53,7 +58,7 @@ def plan_lanes(services: list[Service]) -> Lanes:
                 float(np.partition(gaps_s, len(gaps_s) // 20)[len(gaps_s) // 20]) if len(gaps_s) else np.inf
             )
             for along, way in enumerate(section):
-                lanes.headways_s[way, number] = headway_s
+                lanes.traffic[way, number] = Traffic(flow.trains, headway_s)
                 lanes.of_use.update({(service, index + along): (way, number) for service, index in flow.uses})
     return lanes
 
@@ -95,16 +100,16 @@ def _share_out(uses: list[Use], length: int, lanes: Lanes) -> list[_Flow]:
     tolerated = _TOLERATED_SHARE * sum(flow.trains for flow in flows.values())
     shared: list[_Flow] = []
     for flow in sorted(flows.values(), key=lambda flow: -flow.trains):
-        stops_inside = any(flow.calls[:-1])
-        headway_s = standard.reoccupation_s + DWELL_S if stops_inside else standard.headway_s
-        flow.held = held_up(flow.passages, headway_s, _TOLERANCE_S)
+        # Trains that need a platform each are better off on a lane each, than parting at every station.
+        headway_s = standard.reoccupation_s + DWELL_S if any(flow.calls) else standard.headway_s
+        flow.held = held_up(flow.passages, headway_s, standard.tolerance_s)
         came_by = _lanes_before(flow, lanes)
         options = sorted(
             shared,
             key=lambda lane: (lane.calls != flow.calls, came_by.isdisjoint(_lanes_before(lane, lanes))),
         )
         harms = [
-            held_up(lane.passages + flow.passages, headway_s, _TOLERANCE_S) - lane.held - flow.held
+            held_up(lane.passages + flow.passages, headway_s, standard.tolerance_s) - lane.held - flow.held
             for lane in options
         ]
         enough = tolerated * max(1, len(shared)) ** 2

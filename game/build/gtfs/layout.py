@@ -59,7 +59,7 @@ class Layout:
         left_hand: bool,
     ) -> None:
         self.corridors, self._outward = corridors, 1 if left_hand else -1
-        self.lanes = {lane: self._lane_piece(lane) for lane in lanes.headways_s}
+        self.lanes = {lane: self._lane_piece(lane) for lane in lanes.traffic}
         self.groups: dict[Group, list[Piece]] = {}
         for site in sorted({site_of(port) for port in groups}):
             self._lay_site(2 * site, groups)

@@ -14,7 +14,6 @@ from game.build.gtfs.traffic import Service, held_up, in_order, passages
 from game.core.records import Array
 
 _MOST_PLATFORMS = 8  # in one group
-_TOLERANCE_S = 20
 _TOLERATED_SHARE = 0.01  # of a group's trains, that may be held up
 _ENTERING_S = 60  # a stabled train takes its platform this long before it leaves
 _EMPTYING_S = 20
@@ -111,7 +110,7 @@ def _share_tracks(flows: list[Group], standard: Standard) -> list[Group]:
         options = [group for group in groups if _may_share(group, flow)]
         for group in sorted(options, key=lambda group: group.lanes.isdisjoint(flow.lanes)):
             apart, together = (
-                sum(held_up(part, headway_s, _TOLERANCE_S) for part in parts)
+                sum(held_up(part, headway_s, standard.tolerance_s) for part in parts)
                 for parts in ((group.passages, flow.passages), (group.passages + flow.passages,))
             )
             # Calling trains on the same lanes do best with a choice of platforms.
@@ -136,10 +135,10 @@ def _may_share(group: Group, flow: Group) -> bool:
 def _platforms_needed(group: Group, standard: Standard) -> int:
     headway_s = standard.reoccupation_s + DWELL_S + _LATE_TURN_S * group.is_bay
     tolerated = int(_TOLERATED_SHARE * group.trains)
-    if held_up(group.passages, headway_s, _TOLERANCE_S) <= tolerated:
+    if held_up(group.passages, headway_s, standard.tolerance_s) <= tolerated:
         return 1
     _, leaves_s, due_out_s = in_order(group.passages)
     in_the_way = np.zeros(len(leaves_s), int)
     for ahead in range(1, 3 * _MOST_PLATFORMS):
-        in_the_way[ahead:] += leaves_s[:-ahead] + headway_s > due_out_s[ahead:] + _TOLERANCE_S
+        in_the_way[ahead:] += leaves_s[:-ahead] + headway_s > due_out_s[ahead:] + standard.tolerance_s
     return int(np.clip(np.sort(in_the_way)[-1 - tolerated] + 1, 2, _MOST_PLATFORMS))

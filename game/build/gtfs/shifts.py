@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from game.build.gtfs.sites import Port, Site, opposite, site_of
 from game.build.gtfs.standards import STANDARDS
@@ -50,30 +48,34 @@ def departure_stand(service: Service, turnbacks: set[Stand]) -> Stand:
 def find_turnbacks(services: list[Service]) -> set[Stand]:
     """Where platforms are set aside for trains that leave the way they came."""
     arrivals, departures = Counter[Stand](), Counter[Stand]()
-    run_through, turnbacks = set(), set()
+    run_through, turnbacks = _sites_run_through(services), set()
     for service in services:
         arrivals[arrival_stand(service)] += len(service.layovers_s)
         departures[service.steps[0].way.start, service.pattern.stations[0]] += len(service.layovers_s)
         for step, onward in itertools.pairwise(service.steps):
             if step.way.end == onward.way.start:
                 turnbacks.add((step.way.end, service.pattern.stations[onward.leg]))
-            else:
-                run_through.add(site_of(step.way.end))
+
     for stand, turns in (arrivals & departures).items():
         if turns >= _TURNS_WORTH_A_BAY or site_of(stand[0]) not in run_through:
             turnbacks.add(stand)
     return turnbacks
 
 
+def _sites_run_through(services: list[Service]) -> set[int]:
+    pairs = (pair for service in services for pair in itertools.pairwise(service.steps))
+    return {site_of(step.way.end) for step, onward in pairs if step.way.end != onward.way.start}
+
+
 def chain_shifts(services: list[Service], sites: list[Site], turnbacks: set[Stand]) -> list[Roster]:
     """Also sets each service's `layovers_s` and `follows_on`."""
-    ends = np.array([[site_of(port) for port in step.way] for service in services for step in service.steps])
-    graph = coo_array((np.ones(len(ends)), tuple(ends.T)), shape=(len(sites), len(sites)))
-    railways = connected_components(graph, directed=False)[1]
     pools = defaultdict(list)
     for service in services:
-        pools[railways[site_of(service.steps[0].way.start)], service.stock].append(service)
-    return [roster for pool in pools.values() for roster in _Pool(pool, sites, turnbacks).chain()]
+        pools[sites[site_of(service.steps[0].way.start)].railway, service.stock].append(service)
+    run_through = _sites_run_through(services)
+    return [
+        roster for pool in pools.values() for roster in _Pool(pool, sites, turnbacks, run_through).chain()
+    ]
 
 
 class _Trip(NamedTuple):
@@ -87,12 +89,15 @@ class _Trip(NamedTuple):
 class _Pool:
     """The runs that one kind of train works on one connected railway, taken in order of start."""
 
-    def __init__(self, services: list[Service], sites: list[Site], turnbacks: set[Stand]) -> None:
+    def __init__(
+        self, services: list[Service], sites: list[Site], turnbacks: set[Stand], run_through: set[int]
+    ) -> None:
         self.services, self.standard = services, STANDARDS[services[0].pattern.route.mode]
         ends = [(departure_stand(service, turnbacks), arrival_stand(service)) for service in services]
         stands = {stand: index for index, stand in enumerate(dict.fromkeys(itertools.chain(*ends)))}
         self.origins, self.destinations = ([stands[pair[end]] for pair in ends] for end in (0, 1))
         self.turns_back = [stand in turnbacks for stand in stands]
+        self.is_terminus = [site_of(port) not in run_through for port, _ in stands]
         points = np.array([sites[site_of(port)].point for port, _ in stands])
         lons, lats = from_map(points.real, points.imag)
         apart_m = distance_m(lons[:, None], lats[:, None], lons, lats)
@@ -131,6 +136,8 @@ class _Pool:
         if self.turns_back[stand]:
             least_s = _LEAST_BLOCK_TURN_S if same_block else self.standard.least_turn_s
             return least_s <= gap_s <= self.standard.longest_turn_s
+        if self.is_terminus[stand]:  # on a turning loop
+            return 0 <= gap_s <= self.standard.longest_turn_s
         same_route = self.services[last.service].pattern.route == self.services[trip.service].pattern.route
         return (same_block or same_route) and 0 <= gap_s <= _LONGEST_RUN_ON_S
 

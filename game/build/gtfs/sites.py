@@ -7,13 +7,15 @@ on one railway, such as a tram's stops for each direction, share a site. Each en
 import cmath
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from game.build.gtfs.courses import Course
-from game.build.gtfs.polyline import alignment, unit
+from game.build.gtfs.polyline import Polyline, alignment, unit
 from game.build.gtfs.standards import OVERRUN_M, PLATFORM_SPARE_M, STANDARDS
 from game.build.gtfs.stock import Stock
 from game.formats.gtfs.feed import Mode, Route
@@ -21,7 +23,12 @@ from game.world.shapes import scale_at
 
 _REVERSAL = math.cos(math.radians(125))  # a train that turns more than this at a stop has changed ends
 _SAME_AXIS = math.cos(math.radians(32))
+_PARALLEL = math.cos(math.radians(10))  # for stations with no route in common, which may be crossing
+_SAME_BEND = math.cos(math.radians(85))  # for trains that end at one spot, which may be on a turning loop
 _SAME_GUESSED_AXIS = math.cos(math.radians(55))
+_GENTLE = math.cos(math.radians(12))
+_CLEAR_OF_CORNER = 1.4  # half-lengths of a site
+_SLIDE_COST = 0.3  # radians of curve that moving a site that far must save
 _GRID = 1_500  # map units; more than the reach of a site, short of the Arctic
 _LEAST_APART_M = 60  # between the middles of consecutive sites
 
@@ -39,6 +46,7 @@ def opposite(port: Port) -> Port:
 @dataclass(eq=False)
 class Site:
     mode: Mode
+    railway: int
     point: complex
     heading: complex
     curvature: float = 0.0  # radians a metre, left positive
@@ -83,9 +91,7 @@ def place_sites(
     ports = {course: [(0, 0)] * len(course.stations) for course in courses}
     # The visits that know their direction best lay out the sites.
     for visit in sorted(visits, key=lambda visit: (visit.guessed, visit.is_end)):
-        index = placer.place(visit)
-        ahead = placer.sites[index].port_toward(index, visit.heading)
-        ports[visit.course][visit.place] = (opposite(ahead), opposite(ahead) if visit.reverses else ahead)
+        ports[visit.course][visit.place] = placer.place(visit)
     placer.centre_sites()
     _keep_apart(placer.sites, ports)
     return placer.sites, ports
@@ -95,6 +101,8 @@ def _visit(course: Course, place: int, half_m: float) -> _Visit:
     before = course.hops[place - 1] if place else None
     after = course.hops[place] if place < len(course.hops) else None
     shaped_in, shaped_out = bool(before) and course.shaped[place - 1], bool(after) and course.shaped[place]
+    if before and after and shaped_in and shaped_out:
+        before, after = _off_the_corner(before, after, half_m)
     arriving = before.heading(before.length_m - half_m, before.length_m) if before else 0j
     leaving = after.heading(0, half_m) if after else 0j
     reverses = alignment(arriving, leaving) < _REVERSAL
@@ -108,30 +116,75 @@ def _visit(course: Course, place: int, half_m: float) -> _Visit:
     return _Visit(course, place, complex(point), heading, curvature, half_m, reverses, guessed)
 
 
+def _off_the_corner(before: Polyline, after: Polyline, half_m: float) -> tuple[Polyline, Polyline]:
+    """The hops to and from a stop near a sharp corner, parted at a straighter spot close by."""
+    span_m = _CLEAR_OF_CORNER * half_m
+    arriving, leaving = before.heading(before.length_m - span_m, before.length_m), after.heading(0, span_m)
+    if not _REVERSAL < alignment(arriving, leaving) < _GENTLE:
+        return before, after
+    line = Polyline(np.append(before.points, after.points))
+    slides_m = np.linspace(-min(span_m, before.length_m / 3), min(span_m, after.length_m / 3), 11)
+    chords = np.diff(line.at(before.length_m + slides_m[:, None] + np.linspace(-span_m, span_m, 7)))
+    turns = np.abs(np.angle(chords[:, 1:] * chords[:, :-1].conjugate())).sum(axis=1)
+    at_m = before.length_m + slides_m[(turns + _SLIDE_COST * np.abs(slides_m) / span_m).argmin()]
+    return line.cut(0, at_m), line.cut(at_m, line.length_m)
+
+
 class _Placer:
     def __init__(self, courses: list[Course]) -> None:
         self.sites: list[Site] = []
-        self._members: list[dict[int, _Visit]] = []  # the first visit of each station
+        self._members: list[dict[tuple[int, bool | None], _Visit]] = []  # the visits that shape each site
+        self._ports_toward: dict[tuple[int, int, int], Port] = {}  # by railway, station and next station
         self._grid: dict[tuple[int, int], list[int]] = defaultdict(list)
         self._consecutive: dict[int, set[int]] = defaultdict(set)
+        self._routes: dict[int, set[Route]] = defaultdict(set)
         for course in courses:
+            for station in course.stations:
+                self._routes[station].add(course.pattern.route)
             for a, b in itertools.pairwise(course.stations):
                 self._consecutive[a].add(b)
                 self._consecutive[b].add(a)
 
-    def place(self, visit: _Visit) -> int:
+    def place(self, visit: _Visit) -> tuple[Port, Port]:
+        """The ports by which the visit enters and leaves."""
+        course = visit.course
+        neighbours = [
+            (course.railway, visit.station, course.stations[place])
+            if 0 <= place < len(course.stations)
+            else None
+            for place in (visit.place - 1, visit.place + 1)
+        ]
+        enters, leaves = (self._ports_toward.get(key) if key else None for key in neighbours)
+        # Where trains already run this way, a shape that says otherwise is probably wrong.
+        if (
+            enters is None
+            or leaves != opposite(enters)
+            or not self._is_within_reach(self.sites[site_of(enters)], visit)
+        ):
+            index = self._site_for(visit)
+            enters = self.sites[index].port_toward(index, -visit.heading)
+            leaves = enters if visit.reverses else opposite(enters)
+        for key, port in zip(neighbours, (enters, leaves), strict=True):
+            if key:
+                self._ports_toward.setdefault(key, port)
+        site = self.sites[site_of(enters)]
+        site.stations.add(visit.station)
+        site.half_m = max(site.half_m, visit.half_m)
+        # A train that ends here and one that starts here each show half of the way through.
+        members = self._members[site_of(enters)]
+        if (visit.station, None) not in members:
+            members.setdefault((visit.station, (visit.place == 0) if visit.is_end else None), visit)
+        return enters, leaves
+
+    def _site_for(self, visit: _Visit) -> int:
         fitting = [index for index in self._near(visit.point) if self._fits(self.sites[index], visit)]
         if fitting:
             index = min(fitting, key=lambda index: self._misfit(self.sites[index], visit))
         else:
             index = len(self.sites)
-            self.sites.append(Site(visit.course.mode, visit.point, visit.heading))
+            self.sites.append(Site(visit.course.mode, visit.course.railway, visit.point, visit.heading))
             self._members.append({})
             self._grid[int(visit.point.real // _GRID), int(visit.point.imag // _GRID)].append(index)
-        site = self.sites[index]
-        site.stations.add(visit.station)
-        site.half_m = max(site.half_m, visit.half_m)
-        self._members[index].setdefault(visit.station, visit)
         return index
 
     def centre_sites(self) -> None:
@@ -143,6 +196,7 @@ class _Placer:
             bend = sum(visit.curvature * sign for visit, sign in zip(visits, signs, strict=True)) / len(
                 visits
             )
+            bend += _bend_between_ends(visits, signs)
             tightest = 1 / STANDARDS[site.mode].station_radius_m
             site.curvature = min(max(bend, -tightest), tightest) if abs(bend) > tightest / 12 else 0.0
 
@@ -152,7 +206,7 @@ class _Placer:
             yield from self._grid.get(cell, ())
 
     def _fits(self, site: Site, visit: _Visit) -> bool:
-        if site.mode != visit.course.mode:
+        if site.railway != visit.course.railway:
             return False
         own = visit.station in site.stations
         aligned = abs(alignment(site.heading, visit.heading))
@@ -160,25 +214,48 @@ class _Placer:
         alongside_m = STANDARDS[site.mode].alongside_m
         reach_m = site.half_m + visit.half_m + alongside_m
         if own and visit.guessed:
-            return abs(apart) < 2 * reach_m and (visit.is_end or aligned > _SAME_GUESSED_AXIS)
-        if aligned < _SAME_AXIS or not (own or site.stations.isdisjoint(self._consecutive[visit.station])):
+            return self._is_within_reach(site, visit) and (visit.is_end or aligned > _SAME_GUESSED_AXIS)
+        if own and visit.is_end and abs(apart) < alongside_m:
+            return aligned > _SAME_BEND
+        if not own and not site.stations.isdisjoint(self._consecutive[visit.station]):
+            return False
+        same_route = any(self._routes[station] & self._routes[visit.station] for station in site.stations)
+        if aligned < (_SAME_AXIS if same_route else _PARALLEL):
             return False
         return abs(apart.real) < reach_m and abs(apart.imag) < alongside_m * (2 if own else 1)
+
+    @staticmethod
+    def _is_within_reach(site: Site, visit: _Visit) -> bool:
+        return abs(visit.point - site.point) * scale_at(site.point.imag) < 2.5 * (site.half_m + visit.half_m)
 
     @staticmethod
     def _misfit(site: Site, visit: _Visit) -> tuple[bool, float]:
         return visit.station not in site.stations, -abs(alignment(site.heading, visit.heading))
 
 
+def _bend_between_ends(visits: list[_Visit], signs: list[float]) -> float:
+    """The curvature from where trains end to where they set out again in the same direction."""
+    if len(visits) != 2 or signs[0] != signs[1] or any(visit.guessed or not visit.is_end for visit in visits):
+        return 0.0
+    leaving, arriving = sorted(visits, key=lambda visit: visit.place)
+    if leaving.place or not arriving.place:
+        return 0.0
+    return signs[0] * cmath.phase(leaving.heading / arriving.heading) / leaving.half_m
+
+
 def _keep_apart(sites: list[Site], ports: dict[Course, list[tuple[Port, Port]]]) -> None:
-    """Move a site along where the one before it is so near that no track would fit between them."""
-    placed: set[int] = set()
+    """Where consecutive sites are so near that no track would fit between them, move the quieter one along."""
+    uses = Counter(site_of(enters) for course_ports in ports.values() for enters, _ in course_ports)
+    moved: set[int] = set()
     for course_ports in ports.values():
         for (_, leaves), (enters, _) in itertools.pairwise(course_ports):
-            placed.add(site_of(leaves))
-            before, site = sites[site_of(leaves)], sites[site_of(enters)]
+            fixed, moving = sorted(
+                (leaves, enters), key=lambda port: (site_of(port) not in moved, -uses[site_of(port)])
+            )
+            anchor, site = sites[site_of(fixed)], sites[site_of(moving)]
             least = _LEAST_APART_M / scale_at(site.point.imag)
-            if site_of(enters) not in placed and abs(site.point - before.point) < least:
-                onward = before.heading if leaves & 1 else -before.heading
-                site.point, site.heading = before.point + least * onward, -onward if enters & 1 else onward
-                site.curvature = before.curvature = 0.0
+            if site_of(moving) not in moved and abs(site.point - anchor.point) < 0.9 * least:
+                onward = anchor.heading if fixed & 1 else -anchor.heading
+                site.point, site.heading = anchor.point + least * onward, -onward if moving & 1 else onward
+                site.curvature = anchor.curvature = 0.0
+                moved.add(site_of(moving))

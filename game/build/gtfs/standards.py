@@ -22,6 +22,7 @@ class Standard(NamedTuple):
     slowest_service_kmh: int
     headway_s: int  # between trains that follow each other on open track
     reoccupation_s: int  # from one train leaving a platform to the next standing at it
+    tolerance_s: int  # a train held up for less than this is no reason for more track
     least_turn_s: int  # the layover that lets a train recover before it starts back
     longest_turn_s: int  # a train with longer to wait is stabled
     empty_speed: float  # m/s as the crow flies, of a stabled train moving to its next run
@@ -31,18 +32,18 @@ class Standard(NamedTuple):
 STANDARDS = {
     Mode.TRAM: Standard(
         TrackKind.TRAM, spacing_m=3.5, platform_width_m=3.0, alongside_m=18, turnout_radius_m=45,
-        station_radius_m=120, blur_m=9, shortest_block_m=90, slowest_service_kmh=35, headway_s=20,
-        reoccupation_s=20, least_turn_s=120, longest_turn_s=1_200, empty_speed=6,
+        station_radius_m=35, blur_m=9, shortest_block_m=90, slowest_service_kmh=35, headway_s=20,
+        reoccupation_s=15, tolerance_s=45, least_turn_s=120, longest_turn_s=1_200, empty_speed=6,
     ),
     Mode.METRO: Standard(
         TrackKind.METRO, spacing_m=4.5, platform_width_m=4.0, alongside_m=28, turnout_radius_m=300,
-        station_radius_m=350, blur_m=32, shortest_block_m=200, slowest_service_kmh=50, headway_s=30,
-        reoccupation_s=42, least_turn_s=150, longest_turn_s=1_500, empty_speed=10,
+        station_radius_m=200, blur_m=32, shortest_block_m=200, slowest_service_kmh=50, headway_s=30,
+        reoccupation_s=42, tolerance_s=20, least_turn_s=150, longest_turn_s=1_500, empty_speed=10,
     ),
     Mode.RAIL: Standard(
         TrackKind.MAIN_LINE, spacing_m=4.5, platform_width_m=4.0, alongside_m=45, turnout_radius_m=700,
-        station_radius_m=600, blur_m=60, shortest_block_m=350, slowest_service_kmh=50, headway_s=60,
-        reoccupation_s=65, least_turn_s=240, longest_turn_s=2_700, empty_speed=18,
+        station_radius_m=400, blur_m=60, shortest_block_m=350, slowest_service_kmh=50, headway_s=60,
+        reoccupation_s=65, tolerance_s=20, least_turn_s=240, longest_turn_s=2_700, empty_speed=18,
     ),
 }
 # fmt: on

@@ -1,25 +1,31 @@
 """Turn a layout into stations, track, links, signals and platforms."""
 
+import itertools
 from collections import Counter
 
 import numpy as np
 
-from game.build.gtfs.lanes import Lanes
+from game.build.gtfs.lanes import Lanes, Traffic
 from game.build.gtfs.layout import Layout, Piece
+from game.build.gtfs.levels import FlatCrossing, Levels, Profile
 from game.build.gtfs.standards import OVERRUN_M
 from game.build.gtfs.traffic import Service
+from game.build.laying import gradient_between
 from game.core.units import MM_PER_M
 from game.edits.draft import Draft
 from game.formats.gtfs.feed import Feed
 from game.geo.projection import distance_m
 from game.world import shapes
 from game.world.station import Platform, Station, Walk
-from game.world.track import Direction, Link, Position, Signal, Stretch, Track, TrackKind
+from game.world.track import Crossing, Direction, End, Link, Position, Signal, Stretch, Track, TrackKind
 
 _SIGNAL_SET_BACK_MM = 4_000  # from the end of a track
-_BLOCKS_A_HEADWAY = 5
-_LONGEST_BLOCK_M = 12_000
-_CRUISE = {TrackKind.TRAM: 8, TrackKind.METRO: 14, TrackKind.MAIN_LINE: 22, TrackKind.HIGH_SPEED: 40}  # m/s
+_SHORTEST_TRACK_MM = 5_000
+_BLOCKS_A_HEADWAY = 4
+_LONGEST_BLOCK_M = 15_000
+_BLOCKS_ON_A_QUIET_LANE = 8
+_TRAINS_A_BLOCK = 10  # in a week, that are worth one more
+_CRUISE = {TrackKind.TRAM: 8, TrackKind.METRO: 14, TrackKind.MAIN_LINE: 25, TrackKind.HIGH_SPEED: 40}  # m/s
 _WALKING_SPEED = 1.1  # m/s
 _SHORTEST_WALK_S, _LONGEST_WALK_S = 60, 10_800
 
@@ -48,8 +54,8 @@ class Trackwork:
         self, draft: Draft, layout: Layout, lanes: Lanes, services: list[Service], station_ids: list[int]
     ) -> None:
         self.draft, self.layout = draft, layout
-        self.tracks: dict[Piece, Track] = {}
         self.platforms: dict[Piece, int] = {}
+        self._tracks: dict[Piece, list[Track]] = {}  # a piece is cut where its slope changes
         fast = {
             port
             for service in services
@@ -57,36 +63,59 @@ class Trackwork:
             for step in service.steps
             for port in step.way
         }
-        pieces = layout.pieces()
+        pieces, levels = layout.pieces(), Levels(layout)
         for piece in pieces:
             kind = TrackKind.HIGH_SPEED if piece.port in fast else layout.standard(piece.port).kind
-            self.tracks[piece] = draft.put(Track(draft.new_id(), piece.shape, kind, one_way=piece.exit_end))
+            self._lay(piece, kind, levels.profile(piece))
         numbers = Counter[int]()
         for piece in pieces:
-            self._link(piece)
+            self._link_exits(piece)
             if piece.lane:
-                self._signal_lane(piece, lanes.headways_s[piece.lane])
+                self._signal_lane(piece, lanes.traffic[piece.lane])
             elif piece.group:
                 self._signal_exit(piece)
-                if piece.group.station is not None:
-                    numbers[piece.group.station] += 1
-                    self._add_platform(
-                        piece, station_ids[piece.group.station], str(numbers[piece.group.station])
-                    )
+                if (station := piece.group.station) is not None:
+                    numbers[station] += 1
+                    self._add_platform(piece, station_ids[station], str(numbers[station]))
+        for crossing in levels.flat_crossings:
+            self._add_crossing(crossing)
 
     def waypoint(self, piece: Piece) -> Position:
-        track = self.tracks[piece]
-        return Position(track.id, track.length_mm // 2)
+        return self._position(piece, shapes.length_mm(piece.shape) // 2)
 
-    def _link(self, piece: Piece) -> None:
+    def _position(self, piece: Piece, offset_mm: int, direction: Direction = 1) -> Position:
+        for track in self._tracks[piece][:-1]:
+            if offset_mm < track.length_mm:
+                return Position(track.id, offset_mm, direction)
+            offset_mm -= track.length_mm
+        return Position(self._tracks[piece][-1].id, offset_mm, direction)
+
+    def _lay(self, piece: Piece, kind: TrackKind, profile: Profile) -> None:
+        length_mm, marks = shapes.length_mm(piece.shape), [(0, profile[0][1])]
+        for share, level in profile[1:-1]:
+            offset_mm = round(share * length_mm)
+            if marks[-1][0] + _SHORTEST_TRACK_MM <= offset_mm <= length_mm - _SHORTEST_TRACK_MM:
+                marks.append((offset_mm, level))
+        tracks = self._tracks[piece] = []
+        for (from_mm, start), (to_mm, end) in itertools.pairwise([*marks, (length_mm, profile[-1][1])]):
+            shape = shapes.cut(piece.shape, from_mm, to_mm) if len(marks) > 1 else piece.shape
+            gradient_ppm = gradient_between((start, end), to_mm - from_mm)
+            track = Track(self.draft.new_id(), shape, kind, piece.exit_end, start, end, gradient_ppm)
+            tracks.append(self.draft.put(track))
+        for before, after in itertools.pairwise(tracks):
+            self._link(before, 1, after)
+
+    def _link(self, before: Track, end: End, after: Track) -> None:
+        self.draft.put(Link(self.draft.new_id(), before.id, end, after.id, 0))
+
+    def _link_exits(self, piece: Piece) -> None:
         for after, between in piece.exits.items():
-            ends = [(piece, piece.exit_end, between or after), *([(between, 1, after)] if between else [])]
-            for before, end, following in ends:
-                link = Link(self.draft.new_id(), self.tracks[before].id, end, self.tracks[following].id, 0)
-                self.draft.put(link)
+            self._link(self._tracks[piece][-1], piece.exit_end, self._tracks[between or after][0])
+            if between:
+                self._link(self._tracks[between][-1], 1, self._tracks[after][0])
 
     def _signal(self, piece: Piece, offset_mm: int, direction: Direction = 1) -> None:
-        self.draft.put(Signal(self.draft.new_id(), Position(self.tracks[piece].id, offset_mm, direction)))
+        self.draft.put(Signal(self.draft.new_id(), self._position(piece, offset_mm, direction)))
 
     def _signal_exit(self, piece: Piece) -> None:
         length_mm = shapes.length_mm(piece.shape)
@@ -96,18 +125,25 @@ class Trackwork:
         else:
             self._signal(piece, set_back_mm, -1)
 
-    def _signal_lane(self, piece: Piece, headway_s: float) -> None:
+    def _signal_lane(self, piece: Piece, traffic: Traffic) -> None:
         """Blocks are short enough for the lane's closest trains to run on green."""
-        track = self.tracks[piece]
-        block_m = _CRUISE[track.kind] * headway_s / _BLOCKS_A_HEADWAY
+        length_mm = shapes.length_mm(piece.shape)
+        block_m = _CRUISE[self._tracks[piece][0].kind] * traffic.headway_s / _BLOCKS_A_HEADWAY
         block_m = min(max(block_m, self.layout.standard(piece.port).shortest_block_m), _LONGEST_BLOCK_M)
-        blocks = max(1, round(track.length_mm / MM_PER_M / block_m))
-        for offset_mm in np.linspace(0, track.length_mm, blocks + 1)[1:-1].tolist():
+        blocks = round(length_mm / MM_PER_M / block_m)
+        blocks = min(max(blocks, 1), _BLOCKS_ON_A_QUIET_LANE + traffic.trains // _TRAINS_A_BLOCK)
+        for offset_mm in np.linspace(0, length_mm, blocks + 1)[1:-1].tolist():
             self._signal(piece, round(offset_mm))
         self._signal_exit(piece)
 
     def _add_platform(self, piece: Piece, station_id: int, name: str) -> None:
-        track = self.tracks[piece]
+        (track,) = self._tracks[piece]
         overrun_mm = min(OVERRUN_M * MM_PER_M, track.length_mm // 5)
         stretch = Stretch(track.id, overrun_mm, track.length_mm - overrun_mm)
         self.platforms[piece] = self.draft.put(Platform(self.draft.new_id(), station_id, (stretch,), name)).id
+
+    def _add_crossing(self, crossing: FlatCrossing) -> None:
+        """Not at a platform, where trains that stood on each other's way out would be stuck for good."""
+        if crossing.piece_a not in self.platforms and crossing.piece_b not in self.platforms:
+            a, b = self._position(*crossing[:2]), self._position(*crossing[2:])
+            self.draft.put(Crossing(self.draft.new_id(), a.track, a.offset_mm, b.track, b.offset_mm))
