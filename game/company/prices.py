@@ -1,5 +1,6 @@
 """What an edit costs. The result feeds the company's cash, so it uses only integers and `+ - * /`."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -60,19 +61,38 @@ def itemised_price(world: World, changes: Sequence[Change], blueprints_too: bool
     def find_after(entity_id: int) -> Any:
         return changed[entity_id] if entity_id in changed else world.entities.get(entity_id)
 
-    before = _value(world, affected, world.entities.get, blueprints_too)
-    after = _value(world, affected, find_after, blueprints_too)
+    before, old_tracks = _value(affected, world.entities.get, blueprints_too)
+    after, new_tracks = _value(affected, find_after, blueprints_too)
+    works_cents = after.works_cents - before.works_cents
+    if not _same_rails(old_tracks, new_tracks):
+        works_cents += _track_cents(world, new_tracks) - _track_cents(world, old_tracks)
     return Price(
-        _net(after.works_cents - before.works_cents, SALVAGE_PERCENT),
-        _net(after.stock_cents - before.stock_cents, RESALE_PERCENT),
+        _net(works_cents, SALVAGE_PERCENT), _net(after.stock_cents - before.stock_cents, RESALE_PERCENT)
     )
+
+
+def _same_rails(old: list[Track], new: list[Track]) -> bool:
+    """Whether tracks were only split or joined. That is free, though land is then valued at other points."""
+    lengths_mm: Counter[tuple[int, ...]] = Counter()
+    for sign, tracks in ((-1, old), (1, new)):
+        for track in tracks:
+            lengths_mm[track.kind, track.start_level, track.end_level] += sign * track.length_mm
+    if any(lengths_mm.values()):
+        return False
+    nodes = [
+        {node for t in tracks for node in zip(t.shape.lons, t.shape.lats, strict=True)}
+        for tracks in (old, new)
+    ]
+    return nodes[0] <= nodes[1] or nodes[1] <= nodes[0]
 
 
 def _net(added_cents: int, returned_percent: int) -> int:
     return added_cents if added_cents >= 0 else -(-added_cents * returned_percent // 100)
 
 
-def _value(world: World, ids: Iterable[int], find: Find, blueprints_too: bool) -> Price:
+def _value(ids: Iterable[int], find: Find, blueprints_too: bool) -> tuple[Price, list[Track]]:
+    """Of all but the tracks, which are returned."""
+
     def paid_for(track: Track) -> bool:
         return blueprints_too or track.status != TrackStatus.BLUEPRINT
 
@@ -89,7 +109,7 @@ def _value(world: World, ids: Iterable[int], find: Find, blueprints_too: bool) -
                     works_cents += stretch.length_mm * PLATFORM_CENTS_PER_M * percent // 100_000
         elif isinstance(entity, Train):
             stock_cents += sum(find(car.type).price_cents for car in entity.cars)
-    return Price(works_cents + _track_cents(world, tracks), stock_cents)
+    return Price(works_cents, stock_cents), tracks
 
 
 def _on_levels(percents: tuple[int, ...], track: Track) -> int:

@@ -26,6 +26,9 @@ class Clip(msgspec.Struct, frozen=True):
 
     entities: tuple[AnyEntity, ...]
 
+    def world(self) -> World:
+        return World(self.entities)
+
 
 class _Header(msgspec.Struct):
     throughline_clip: int
@@ -46,7 +49,7 @@ def clip_from_text(text: str, source: str) -> Clip:
     """`source` begins each message, as in "The clipboard"."""
     if len(text) > MOST_BYTES:
         raise Refusal(f"{source} is too large to be a clip: the limit is {MOST_BYTES // 10**6} MB.")
-    if "throughline_clip" not in text[:200]:
+    if "throughline_clip" not in text:
         raise Refusal(f"{source} does not hold a Throughline clip.")
     try:
         if msgspec.json.decode(text, type=_Header).throughline_clip > VERSION:

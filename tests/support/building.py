@@ -11,7 +11,7 @@ from game.company.prices import price_of
 from game.edits.checks import check_changes
 from game.edits.draft import Draft
 from game.edits.resolve import resolve
-from game.geo.projection import to_map
+from game.geo.projection import from_map, to_map
 from game.world import shapes
 from game.world.shapes import Pose
 from game.world.track import SignalKind
@@ -30,6 +30,9 @@ class Site:
 
     def point(self, east, north):
         return self.origin.moved(east, north)[:2]
+
+    def place(self, east, north):
+        return from_map(*self.point(east, north))
 
     def metres(self, position):
         place = seen_from(self.origin, pose_of(self.world, position))

@@ -11,7 +11,7 @@ from game.build.snapping import seen_from, way_to, ways_alongside
 from game.build.standards import LEVEL_NAMES, STANDARDS
 from game.build.style import Style
 from game.build.ways import Way, pose_of, way_length_mm, way_shape
-from game.company.prices import itemised_price
+from game.company.prices import itemised_price, price_of
 from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
 from game.edits.commands import Applied, Edit
@@ -27,15 +27,20 @@ from game.world.track import (
     TOP_SPEED_KMH,
     Position,
     Shape,
+    Signal,
     Stretch,
+    Track,
     TrackKind,
+    TrackStatus,
     curve_speed_kmh,
 )
+from game.world.world import Change
 
 LEVELS = range(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
 LEVEL_CHOICES = [f"{LEVEL_NAMES[level]} ({level:+d})" if level else LEVEL_NAMES[level] for level in LEVELS]
 KIND_CHOICES = [STANDARDS[kind].name for kind in TrackKind]
 
+_SIGNALS_M_PER_POINT = 2.0
 _ASK_ABOVE_CENTS = 100_000_000
 
 # Builds in a draft, and may return lines for the note by the cursor.
@@ -96,29 +101,38 @@ class BuildTool(Tool):
         self.proposal = Proposal()
         self.ui.preview(())
 
-    def propose(self, label: str, build: Builder, sketch: Builder | None = None, free: bool = False) -> None:
+    def propose(self, label: str, build: Builder, sketch: Builder | None = None) -> None:
         """Preview what `build` does. If it is refused before it has laid anything, `sketch` is shown."""
         with Draft(self.ui.world) as draft:
             notes, refusal = _attempt(build, draft)
             if refusal and sketch and not draft.changes():
                 notes, _ = _attempt(sketch, draft)
-            edit = draft.edit(label, 0 if free else None)
-        self.ui.preview(edit.changes, refusal is None, edit.moves)
+            edit = draft.edit(label)
+        self.ui.preview(self._worth_showing(edit.changes), refusal is None, edit.moves)
         self.proposal = Proposal(None if refusal or not edit.changes else edit, refusal, notes)
-        if self.proposal.edit and not free:
-            self._price(edit)
         if self.proposal.edit:
-            self.proposal.warning = lost_stops(self.ui, edit) or self.proposal.warning
+            self._price(edit)
+
+    def _worth_showing(self, changes: Sequence[Change]) -> Sequence[Change]:
+        """From afar, the signals that come with new track would only hide it."""
+        others = [change for change in changes if not isinstance(change.entity, Signal)]
+        return (
+            others
+            if others and self.ui.camera.metres_per_pixel * self.ui.camera.scale > _SIGNALS_M_PER_POINT
+            else changes
+        )
 
     def _price(self, edit: Edit) -> None:
-        ui, planned = self.ui, self.settings.style.blueprint
-        cents = sum(itemised_price(ui.world, edit.changes, blueprints_too=planned))
-        if cents < 0:
-            self.proposal.notes.append(f"{ui.units.money(-cents)} back")
-        elif cents:
-            self.proposal.notes.append(ui.units.money(cents) + (" when built" if planned else ""))
-        if cents > max(ui.engine.cash_cents, 0) and not planned and not ui.world.rules.sandbox:
-            self.proposal.warning = f"You have only {ui.units.money(ui.engine.cash_cents)}."
+        ui, notes = self.ui, self.proposal.notes
+        cents = price_of(ui.world, edit.changes)
+        if cents:
+            notes.append(ui.units.money(abs(cents)) + (" back" if cents < 0 else ""))
+        if any(isinstance(c.after, Track) and c.after.status == TrackStatus.BLUEPRINT for c in edit.changes):
+            later_cents = sum(itemised_price(ui.world, edit.changes, blueprints_too=True)) - cents
+            notes.append(f"{ui.units.money(max(later_cents, 0))} when built")
+        short = cents > max(ui.engine.cash_cents, 0) and not ui.world.rules.sandbox
+        cash = f"You have only {ui.units.money(ui.engine.cash_cents)}." if short else ""
+        self.proposal.warning = lost_stops(ui, edit) or cash
 
     def commit(
         self, done: Callable[[Applied], None] | None = None, refused: Callable[[], None] | None = None
@@ -151,7 +165,7 @@ class BuildTool(Tool):
     def describe(self, centre: Shape, kind: TrackKind) -> list[str]:
         units, radius_m = self.ui.units, shapes.least_radius_m(centre)
         speed = units.speed(top_speed_kmh(centre, kind) / KMH_PER_MS)
-        curve = "Straight" if radius_m > 1e5 else f"Radius {units.distance(radius_m)}"
+        curve = "Straight" if radius_m > 1e5 else f"Radius {units.distance(int(radius_m))}"
         return [units.distance(shapes.length_mm(centre) / 1_000), f"{curve}, {speed}"]
 
     def on_screen(self, x: float, y: float) -> tuple[float, float]:
@@ -255,7 +269,7 @@ def edit_with_consent(ui: Context, label: str, build: Callable[[Draft], object])
     except Refusal as refusal:
         ui.refuse(refusal)
         return
-    cents = sum(itemised_price(ui.world, edit.changes))
+    cents = price_of(ui.world, edit.changes)
     dear = cents > _ASK_ABOVE_CENTS and not ui.world.rules.sandbox
     if message := " ".join(
         (f"This costs {ui.units.money(cents)}." if dear else "", lost_stops(ui, edit))

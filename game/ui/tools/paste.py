@@ -59,7 +59,7 @@ class PasteTool(BuildTool):
 
     def take(self, clip: Clip, keep_novelties: bool) -> None:
         middle, _ = extent(clip.entities)
-        self.clip, self.pieces, self.keep_novelties = clip, World(clip.entities), keep_novelties
+        self.clip, self.pieces, self.keep_novelties = clip, clip.world(), keep_novelties
         self.placement = Placement(middle, middle)
 
     def hint(self) -> str:

@@ -60,11 +60,11 @@ class ReshapeTool(BuildTool):
             return ["Drag to bend", "Click to join"]
 
         if abs(position.offset_mm - end * track.length_mm) > 600 * pointer.reach_m:
-            self.propose("Split track", split, free=True)
+            self.propose("Split track", split)
         elif is_dead_end(self.ui.world, track.id, end):
             self.proposal.notes = ["Drag to move the end"]
         else:
-            self.propose("Join track", join, free=True)
+            self.propose("Join track", join)
         self.ui.preview(())  # the rails stay where they are
 
     def press(self, pointer: Pointer) -> bool:

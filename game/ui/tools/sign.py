@@ -41,7 +41,7 @@ class SignTool(BuildTool):
                 draft.put(Sign(draft.new_id(), self.text.strip() or "Sign", *pointer.at, self.colour)).text
             ]
 
-        self.propose("Place sign", build, free=True)
+        self.propose("Place sign", build)
 
     def click(self, pointer: Pointer) -> None:
         self.hover(pointer)

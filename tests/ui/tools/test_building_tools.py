@@ -1,0 +1,316 @@
+"""Each building tool, worked by mouse events in the real window."""
+
+import pytest
+from imgui_bundle import imgui
+
+from game.world.demand import Sign
+from game.world.station import Platform, Walk
+from game.world.track import SignalKind, TrackKind, TrackStatus
+from tests.support.builder import Builder
+
+WEST, EAST = (-800, 0), (1_600, 0)
+
+
+@pytest.fixture(scope="module")
+def window():
+    with Builder() as opened:
+        yield opened
+
+
+@pytest.fixture
+def builder(window):
+    window.start()
+    return window
+
+
+def test_a_stroke_is_previewed_and_priced_then_built_as_one_step_of_undo(builder):
+    builder.tool("Track")
+    builder.tap((-700, -500), (400, 300))
+    builder.point_at(1_700, 100)
+    builder.picture("track")
+    assert builder.sees("Radius") and builder.sees("km/h") and builder.sees("$")
+    assert not builder.world.tracks
+    builder.tap((1_700, 100), (1_700, 100))
+    assert builder.world.signals and len(builder.world.crossings) == 2
+    builder.click("Undo")
+    assert len(builder.world.entities) == 1
+
+
+def test_an_abandoned_stroke_leaves_nothing_behind(builder):
+    builder.tool("Track")
+    builder.tap(WEST, EAST)
+    builder.point_at(1_600, 600)
+    for _ in range(3):
+        builder.press("Esc")
+    assert builder.ui.tool.title == "Select"
+    assert len(builder.world.entities) == 1 and builder.ui.engine.undo_label is None
+
+
+def test_impossible_track_is_refused_at_the_spot_and_the_points_are_kept(builder):
+    builder.zoom_to(0, 0, 17.5)
+    builder.tool("Track")
+    builder.tap((-60, 0), (100, 0))
+    builder.point_at(70, 30)
+    builder.picture("track-refused")
+    assert builder.sees("Too tight")
+    builder.tap((70, 30), (70, 30))
+    assert "Too tight" in builder.refusal and not builder.world.tracks
+    builder.press("Esc")
+    builder.click("Build")
+    assert builder.world.tracks
+
+
+def test_ten_stations_with_trains_and_a_flying_junction_take_few_clicks(builder):
+    builder.zoom_to(0, 0, 12.5)
+    builder.lay((-2_500, 0), (5_000, 0))
+    builder.tool("Station")
+    builder.tap(*((-2_500 + 7_500 * n / 9, 0) for n in range(10)))
+    builder.tool("Line")
+    builder.tap((-2_450, 0), (4_950, 0), (4_950, 0))
+    builder.buy_trains()
+    builder.click("Play")
+    assert len(builder.world.stations) == 10 and len(builder.world.trains) > 1
+    assert builder.clicks <= 30
+
+    builder.clicks = 0
+    builder.press("Esc")
+    builder.click("Layouts", within="Tools")
+    builder.click("Flying junction")
+    builder.tap((1_000, 0))
+    builder.point_at(2_800, 1_200)
+    builder.picture("flying-junction")
+    builder.tap((2_800, 1_200), (2_800, 1_200))
+    assert builder.clicks <= 6
+    assert any(track.start_level == 1 for track in builder.world.tracks.values())
+    assert len(builder.world.crossings) == 3  # only the scissors at the three ends
+
+    builder.run(1_800)
+    totals, calls = builder.ask(lambda sim: (sim.totals(), len(sim.recent_calls())))
+    assert calls > 20 * len(builder.world.trains) / 2
+    assert totals["collisions"] == totals["deadlocks"] == totals["signals_passed_at_danger"] == 0
+
+
+def test_stations_placed_in_the_open_are_joined_into_a_railway(builder):
+    builder.tool("Station")
+    builder.tap(WEST, (400, 300))
+    builder.point_at(1_600, -200)
+    builder.picture("station")
+    assert builder.sees("people within")
+    builder.tap((1_600, -200))
+    builder.tool("Line")
+    builder.tap(WEST, (1_600, -200), (1_600, -200))
+    (pattern,) = builder.world.patterns.values()
+    assert len(pattern.stops) == 5
+
+
+def test_the_tape_paints_a_platform_and_then_lengthens_it(builder):
+    builder.lay(WEST, EAST)
+    builder.zoom_to(0, 0, 16.5)
+    builder.tool("Platform tape")
+    builder.sweep((-50, -3), (70, -3), picture="tape")
+    builder.sweep((50, -3), (150, -3))
+    (platform,) = builder.world.platforms.values()
+    assert platform.length_mm == pytest.approx(200_000, abs=3_000)
+    builder.sweep((0, 3), (100, 3))
+    assert len(builder.world.platforms) == 2 and len(builder.world.stations) == 1
+
+
+def test_signals_are_placed_by_click_and_along_a_drag(builder):
+    builder.tool("Track")
+    builder.click("Signals", within="Tool options")
+    builder.lay(WEST, EAST)
+    builder.tool("Station")
+    builder.tap((1_000, 0))
+    builder.tool("Signals")
+    builder.sweep((-400, 0), (500, 0), picture="signals")
+    assert len(builder.world.signals) == 6
+    builder.tap((1_000, 0))
+    assert [signal.kind for signal in builder.world.signals.values()][6:] == [SignalKind.PLATFORM_STOP]
+
+
+@pytest.mark.parametrize("layout", ["Crossover", "Scissors", "Passing loop", "Turnback siding", "Depot"])
+def test_a_layout_takes_one_click(builder, layout):
+    builder.lay(WEST, EAST)
+    before_m = builder.track_m
+    builder.zoom_to(100, 0, 16)
+    builder.tool("Layouts")
+    builder.click(layout)
+    builder.point_at(0, 10)
+    builder.picture(f"layout-{layout}")
+    builder.tap((0, 10))
+    assert builder.track_m > before_m + 55 and builder.ui.engine.undo_label == f"Build {layout.lower()}"
+
+
+def test_the_parallel_tool_doubles_a_single_line_with_its_station(builder):
+    builder.tool("Track")
+    builder.click("1", within="Tool options")
+    builder.lay(WEST, EAST)
+    builder.tool("Station")
+    builder.tap((200, 0))
+    builder.zoom_to(100, 0, 15.5)
+    builder.tool("Parallel track")
+    builder.sweep((-150, 0), (600, 15), picture="parallel")
+    assert len(builder.world.platforms) == 2
+    assert builder.track_at(200, 4.5).one_way == -builder.track_at(200, 0).one_way != 0
+
+
+def test_track_is_bent_by_a_drag_and_split_and_joined_by_clicks(builder):
+    builder.lay(WEST, EAST)
+    builder.tool("Reshape")
+    builder.sweep((400, 0), (400, 250), picture="reshape")
+    assert builder.track_at(400, 250) and not builder.track_at(400, 0)
+    count, cash = len(builder.world.tracks), builder.ui.engine.cash_cents
+    builder.tap((400, 260))
+    assert len(builder.world.tracks) == count + 1
+    builder.tap((400, 260))
+    assert (len(builder.world.tracks), builder.ui.engine.cash_cents) == (count, cash)
+
+
+def test_an_upgrade_raises_part_of_a_line_with_ramps(builder):
+    builder.lay(WEST, EAST)
+    builder.tool("Upgrade")
+    builder.choose("Change", "Level")
+    builder.choose("Level", "Bridge (+1)")
+    builder.sweep((0, 0), (800, 0), picture="upgrade")
+    assert builder.track_at(400, 2).start_level == builder.track_at(400, -2).start_level == 1
+    assert builder.track_at(50, 2).gradient_ppm > 0 > builder.track_at(750, 2).gradient_ppm
+
+
+def test_the_bulldozer_removes_a_station_and_part_of_the_track(builder):
+    builder.lay(WEST, EAST)
+    builder.tool("Station")
+    builder.tap((0, 0))
+    builder.tool("Bulldoze")
+    builder.tap((0, 0))
+    assert not builder.world.stations
+    before_m = builder.track_m
+    builder.sweep((200, 0), (700, 0), picture="bulldoze")
+    assert builder.track_m == pytest.approx(before_m - 1_000, abs=20)
+
+
+def test_a_sign_is_written_and_changed(builder):
+    builder.tool("Sign")
+    builder.fill("Text", "Zoo ## 100%")
+    builder.tap((0, 0))
+    builder.picture("sign")
+    builder.fill("Text", "Tierpark", within="Inspector")
+    assert [sign.text for sign in builder.world.table(Sign).values()] == ["Tierpark"]
+
+
+def test_a_selection_is_copied_pasted_moved_and_pasted_back_in_place(builder):
+    builder.lay((-600, 0), (600, 0))
+    one_m = builder.track_m
+    builder.tool("Area")
+    builder.sweep((-750, 200), (750, -200))
+    builder.picture("area")
+    builder.click("Copy")
+    builder.sweep((0, 0), (300, -600))
+    assert builder.track_at(300, -600) and not builder.track_at(0, 0)
+    builder.press("Ctrl+Shift+V")
+    assert builder.track_at(0, 0)
+    builder.until(lambda: not builder.ui.camera.moving)
+    builder.zoom_to(0, 0, 14)
+    builder.click("Paste")
+    builder.click("Turn left")
+    builder.point_at(400, 600)
+    builder.picture("paste")
+    builder.tap((400, 600))
+    assert builder.track_m == pytest.approx(3 * one_m)
+
+
+def test_a_lasso_selection_is_auto_signalled_upgraded_and_kept_in_the_library(builder):
+    builder.tool("Track")
+    builder.click("Signals", within="Tool options")
+    builder.lay(WEST, EAST)
+    builder.tool("Area")
+    builder.click("Lasso")
+    builder.sweep((-880, -300), (-880, 300), (1_800, 400), (1_800, -300))
+    builder.click("Auto-signal")
+    builder.choose("Kind", "Tram")
+    assert builder.world.signals and {track.kind for track in builder.world.tracks.values()} == {
+        TrackKind.TRAM
+    }
+    builder.click("Clip library")
+    builder.fill("Clip name", "My/line")
+    builder.click("Save selection")
+    builder.picture("clips")
+    builder.click("My line")
+    assert builder.ui.tool.title == "Paste"
+
+
+def test_a_damaged_clipboard_is_refused_in_words(builder):
+    imgui.set_clipboard_text('{"throughline_clip": 1, "entities": [{"type": "Tra')
+    builder.point_at(0, 0)
+    builder.press("Ctrl+V")
+    assert "cannot be used" in builder.refusal
+
+
+def test_a_blueprint_is_free_until_it_is_built_and_waits_for_trains(builder):
+    builder.tool("Track")
+    builder.click("A station at each point")
+    builder.lay((-800, 0), (2_200, 0))
+    builder.tool("Line")
+    builder.tap((-750, 0), (2_150, 0), (2_150, 0))
+    builder.buy_trains()
+    builder.ui.select(0)
+    cash = builder.ui.engine.cash_cents
+    builder.tool("Bulldoze")
+    builder.click("Plan as a blueprint")
+    builder.sweep((-200, 0), (1_600, 0))
+    builder.tool("Track")
+    builder.click("A station at each point")
+    builder.tap((-230, 0), (700, 300), (1_630, 0))
+    assert not builder.refusal and builder.ui.engine.cash_cents == cash
+
+    def on_old_track(sim):
+        route = sim.snapshot().route["track_id"].tolist()
+        return any(sim.world.tracks[track].status == TrackStatus.CONDEMNED for track in route)
+
+    while not builder.ask(on_old_track):
+        builder.run(10)
+    builder.run(15)
+    builder.click("More")
+    builder.click("Blueprints")
+    builder.click("Build all")
+    builder.picture("blueprints")
+    assert builder.sees("closed until it is clear")
+    builder.run(240)
+    builder.until(lambda: {track.status for track in builder.world.tracks.values()} == {TrackStatus.BUILT})
+    assert not builder.track_at(700, 0)
+    calls = builder.ask(lambda sim: len(sim.recent_calls()))
+    builder.run(1_200)
+    assert builder.ask(lambda sim: len(sim.recent_calls())) > calls + 2
+
+
+def test_a_station_is_renamed_split_linked_and_merged_in_the_inspector(builder):
+    builder.lay(WEST, EAST)
+    builder.tool("Station")
+    builder.tap((0, 0))
+    builder.press("Esc")
+    builder.tap((0, 0))
+    builder.click("Layout")
+    builder.fill("Name", "Central")
+    builder.fill("Catchment", 600)
+    builder.fill("Platform length", 200)
+    builder.click("Tick")
+    builder.click("Split off")
+    builder.click("Walking link")
+    builder.picture("station-layout")
+    assert len(builder.world.stations) == len(builder.world.table(Walk)) == 2
+    builder.click("Merge it into this station")
+    (station,) = builder.world.stations.values()
+    assert (station.name, station.catchment_m) == ("Central", 600) and not builder.world.walks
+    assert {platform.length_mm for platform in builder.world.dependants(station.id, Platform)} == {
+        140_000,
+        200_000,
+    }
+
+
+def test_a_track_is_given_a_speed_limit_in_the_inspector(builder):
+    builder.lay(WEST, EAST)
+    builder.press("Esc")
+    builder.zoom_to(400, 0, 18)
+    builder.tap((400, 2))
+    builder.fill("Speed limit", 45)
+    builder.picture("track-tab")
+    assert builder.track_at(400, 2).limit_kmh == 45
