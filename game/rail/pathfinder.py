@@ -139,6 +139,22 @@ def _covers(route: Array, move: Row, way: int, offset_mm: int) -> bool:
     return False
 
 
+@kernel
+def _clears_itself(ways: Array, route: Array, move: Row) -> bool:
+    """False if the route has a loop so short that the head would run into the tail."""
+    for later in range(1, move.route_count):
+        for earlier in range(later - 1, -1, -1):
+            gap_mm = route[later].start_mm - route[earlier + 1].start_mm
+            if gap_mm >= move.length_mm:
+                break
+            lap_mm = gap_mm + ways[route[earlier].way].length_mm
+            if route[earlier].way == route[later].way ^ 1 or (
+                route[earlier].way == route[later].way and lap_mm < move.length_mm
+            ):
+                return False
+    return True
+
+
 @inline
 def locate(graph: Graph, target: Row) -> tuple[int, int]:
     """A target's way, or NONE, and its distance along that way."""
@@ -261,14 +277,14 @@ def plan_move(graph: Graph, planner: Planner, targets: Array, via_count: int, be
                     if node == NOT_FOUND or not _follow(graph, planner, node, goal, room_mm):
                         return False
                     if not move.complete:
-                        return True
+                        return _clears_itself(ways, route, move)
             reached_mm = route[move.route_count - 1].start_mm + offset_mm
             move.stop_mm = max(move.head_mm, reached_mm - _setback_mm(target, move))
             may_flip, unmoved = False, False
         if move.vias_passed == via_count:
             while route[move.route_count - 1].start_mm >= move.stop_mm:
                 move.route_count -= 1
-            return True
+            return _clears_itself(ways, route, move)
         move.vias_passed += 1
         route[move.route_count - 1].vias_passed = move.vias_passed
 
@@ -316,4 +332,4 @@ def place_body(graph: Graph, planner: Planner, target: Row) -> bool:
             _flip(ways, route, move)
     take_body(planner, route[: move.route_count], move.tail_mm, move.head_mm)
     move.stop_mm, move.flipped, move.complete = move.head_mm, False, True
-    return True
+    return _clears_itself(ways, route, move)

@@ -30,22 +30,32 @@ SPAN = record(start_mm="i8", end_mm="i8", signal_id="i8", lock="i4", kind="i2", 
 # halt comes down to one curve, which reaches zero at `zero_mm`.
 PROFILE = record(end_mm="f8", zero_mm="f8", limit="f8", gradient="f8")
 
+# Fields are in order of how often a step reads them: a cruising train touches only the first cache line.
 RIDER = record(
     head_mm="f8",
     speed="f8",  # m/s
-    speed_cap="f8",  # the top speed, or the service speed if that applies
+    cruise_until_mm="f8",  # short of here, a second at its present speed meets no event of any kind
+    moved_mm="f8",  # in the last step
+    last_speed="f8",
+    odometer_mm="f8",  # since its distance was last charged for
     authority_mm="i8",  # the end of the track that it holds
     stop_mm="i8",
-    length_mm="i8",
+    row_end_mm="f8",  # this and the next three copy the PROFILE row that the head is in
+    zero_mm="f8",
+    limit="f8",
+    gradient="f8",
+    speed_cap="f8",  # the top speed, or the service speed if that applies
     release_mm="f8",  # where the head will be when the tail next frees something
     acceleration="f8",  # the most allowed
     braking="f8",
-    emergency_braking="f8",
     per_kg="f8",  # one over its inertia, load and rotating parts included
+    top_speed="f8",
+    emergency_braking="f8",
     rotating_mass="f8",
+    length_mm="i8",
     first_force="i4",
     first_row="i4",  # of its range in each array of `Paths`
-    profile_row="i4",  # this and the rows below count from `first_row`
+    next_profile_row="i4",  # this and the rows below count from `first_row`
     tail_span="i4",  # it holds the spans from here...
     next_span="i4",  # ...up to here
     span_count="i4",
@@ -54,7 +64,6 @@ RIDER = record(
     route_count="i4",
     row_count="i4",  # the size of its range
     origin_mm="i8",  # where its tail was when the route was planned, and so where tracing starts
-    top_speed="f8",
     empty_kg="f8",
     waiting_since="i8",  # the clock when its claim first failed, or NONE
     blocker="i4",  # the train that holds what it needs, or NONE

@@ -34,6 +34,17 @@ def full_power(rider: Row, forces: Array, speed: float, gradient: float) -> floa
 
 
 @inline
+def cruise_end_mm(rider: Row) -> float:
+    """For a train that is holding its limit, a point short of which `ride` would only add its speed."""
+    if rider.speed != rider.last_speed or rider.speed != min(rider.limit, rider.speed_cap):
+        return 0.0
+    fastest = rider.speed + rider.acceleration
+    braking_mm = 500 * fastest * fastest / rider.braking
+    end_mm = min(rider.row_end_mm, rider.release_mm, min(rider.zero_mm, rider.authority_mm) - braking_mm)
+    return end_mm - 2e3 * fastest
+
+
+@inline
 def ride(rider: Row, profile: Array, forces: Array) -> tuple[float, bool]:
     """Run for a second, or to the end of the track held.
 
@@ -42,13 +53,19 @@ def ride(rider: Row, profile: Array, forces: Array) -> tuple[float, bool]:
     head_mm, speed, braking, seconds = rider.head_mm, rider.speed, rider.braking, 1.0
     authority_mm = float(rider.authority_mm)
     while seconds > 0 and head_mm < authority_mm:
-        row = profile[rider.first_row + rider.profile_row]
-        if head_mm >= row.end_mm:
-            rider.profile_row += 1
+        if head_mm >= rider.row_end_mm:
+            row = profile[rider.first_row + rider.next_profile_row]
+            rider.row_end_mm, rider.zero_mm, rider.limit, rider.gradient = (
+                row.end_mm,
+                row.zero_mm,
+                row.limit,
+                row.gradient,
+            )
+            rider.next_profile_row += 1
             continue
-        limit, end_mm = min(row.limit, rider.speed_cap), min(row.end_mm, authority_mm)
+        limit, end_mm = min(rider.limit, rider.speed_cap), min(rider.row_end_mm, authority_mm)
         to_end = distance = (end_mm - head_mm) * 1e-3
-        to_zero = (min(row.zero_mm, authority_mm) - head_mm) * 1e-3
+        to_zero = (min(rider.zero_mm, authority_mm) - head_mm) * 1e-3
         before_braking = to_zero - speed * speed / (2 * braking)
         duration = seconds
         if before_braking <= CLOSE:
@@ -56,11 +73,11 @@ def ride(rider: Row, profile: Array, forces: Array) -> tuple[float, bool]:
         elif speed > limit + CLOSE:
             acceleration, duration = -braking, min(seconds, (speed - limit) / braking)
         else:
-            acceleration = full_power(rider, forces, speed, row.gradient)
+            acceleration = full_power(rider, forces, speed, rider.gradient)
             if acceleration >= 0 and speed >= limit - CLOSE:
                 acceleration, speed, distance = 0.0, limit, min(to_end, before_braking)
             else:
-                acceleration = full_power(rider, forces, speed + acceleration * seconds / 2, row.gradient)
+                acceleration = full_power(rider, forces, speed + acceleration * seconds / 2, rider.gradient)
                 if speed + acceleration * seconds > limit:
                     duration = max(limit - speed, 0.0) / acceleration
                 if acceleration > -braking:

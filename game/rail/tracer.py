@@ -116,7 +116,7 @@ def trace(graph: Graph, paths: Paths, rider: Row) -> None:
     limits = paths.profile[first + rider.row_count - rider.row_count // 3 :]
     count = _gather_limits(graph, route, rider, limits)
     _trace_profile(limits[:count], rider, paths.profile[first:])
-    rider.profile_row = 0
+    rider.next_profile_row, rider.row_end_mm, rider.cruise_until_mm = 0, 0.0, 0.0
 
 
 @kernel

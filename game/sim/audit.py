@@ -5,7 +5,7 @@ from game.core.records import NONE, Array, Row, record
 from game.rail.graph import Graph
 from game.sim.drivers import COLLISIONS, DEADLOCKS, DWELLING, Trains
 
-AUDIT_EVERY_S = 16
+AUDIT_EVERY_S = 32
 DEADLOCK_AFTER_S = 60  # all the trains of a circle must have waited this long, which rules out a passing one
 
 # One row for each track's slot, heading a list of the pieces of trains that stand on it.

@@ -24,9 +24,9 @@ from game.sim.drivers import (
 )
 from game.sim.routing import Scratch, hold_nothing, plan_to_call, take_route
 from game.sim.shift_lookup import assign, call_of, choose_entry, following_run
+from game.timetable.practice import ENTER_BEFORE_RUN_S
 from game.timetable.schedule import Schedule
 
-ENTER_BEFORE_RUN_S = 60
 ENTER_BEFORE_CALL_S = 15
 GIVE_UP_CALL_AFTER_S = 120  # a train that cannot enter at a call in mid-run tries a later one
 LONGEST_DETOUR_MM = 2_000_000  # to reach another berth
@@ -37,7 +37,7 @@ def lift(trains: Trains, train: int) -> None:
     """Take a train off the map. It keeps its run, and enters again at call `stop` if it can."""
     driver, rider = trains.drivers[train], trains.riders[train]
     release_all(trains.paths, trains.locks, rider, train)
-    driver.stage, driver.wake, driver.moved_mm = OFF_MAP, 0, 0.0
+    driver.stage, driver.wake, rider.cruise_until_mm = OFF_MAP, 0, 0.0
     driver.calling = driver.leaves_map = driver.next_berth = driver.deadlocked = False
     rider.speed, rider.route_count, rider.waiting_since, rider.blocker = 0.0, 0, NONE, NONE
     rider.span_count = rider.tail_span = rider.next_span = rider.tail_row = rider.directed_row = 0

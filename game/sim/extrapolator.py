@@ -6,7 +6,7 @@ from game.core.kernels import inline, kernel
 from game.core.records import NONE, Row
 from game.rail.paths import REVERSAL_HALT_S
 from game.rail.reservations import release_behind, wants_track
-from game.rail.rider import ride, weigh
+from game.rail.rider import cruise_end_mm, ride, weigh
 from game.sim.drivers import (
     CALLS_LOGGED,
     COUNT_CALLS_FROM,
@@ -28,8 +28,9 @@ from game.sim.drivers import (
 from game.sim.shift_lookup import call_of, dwell_end
 from game.timetable.schedule import Schedule
 
+KEEP_TIME_EVERY_S = 8
 LATE_S = 5  # a train that leaves later than this ignores its service speed
-TIME_IN_HAND = 1.05  # a hurrying train slows to its service speed once that leaves this share of the time
+TIME_IN_HAND = 1.05  # a hurrying train slows to its service speed once it has this much to spare
 
 
 @inline
@@ -86,10 +87,10 @@ def set_off(schedule: Schedule, trains: Trains, train: int, now: int) -> None:
 
 @kernel
 def _halt(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) -> None:
-    driver = trains.drivers[train]
-    metres = int(driver.unbooked_mm) // 1_000
+    driver, rider = trains.drivers[train], trains.riders[train]
+    metres = int(rider.odometer_mm) // 1_000
     book_distance(till, train, driver.run, metres)
-    driver.unbooked_mm -= 1_000 * metres
+    rider.odometer_mm -= 1_000 * metres
     driver.next_berth = False
     if not driver.complete or driver.station == NONE:
         driver.stage, driver.wake = HALTED, now + REVERSAL_HALT_S
@@ -98,7 +99,7 @@ def _halt(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) 
         driver.last_station, driver.arrived_at = driver.station, now
         trains.cabins[train].arrived = True
         if driver.run != NONE:
-            driver.wake = dwell_end(schedule, driver, driver.moved_mm > 0)
+            driver.wake = dwell_end(schedule, driver, rider.moved_mm > 0)
             if driver.stop == schedule.runs[driver.run].call_count - 1:
                 _log_call(schedule, trains, driver, now)
     show_cabin(driver, trains.cabins[train])
@@ -118,28 +119,39 @@ def _keep_time(driver: Row, rider: Row, now: int) -> None:
         rider.speed_cap = driver.service_speed
 
 
+@inline
+def _run(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) -> None:
+    driver, rider = trains.drivers[train], trains.riders[train]
+    if driver.service_speed and now % KEEP_TIME_EVERY_S == 0:
+        _keep_time(driver, rider, now - 1)
+    from_mm, rider.last_speed = rider.head_mm, rider.speed
+    if ride(rider, trains.paths.profile, trains.forces)[1]:
+        atomic_add(trains.counters, PASSED_AT_DANGER, 1)
+    rider.moved_mm = rider.head_mm - from_mm
+    rider.odometer_mm += rider.moved_mm
+    if rider.head_mm >= rider.release_mm:
+        release_behind(trains.paths, trains.locks, rider, train)
+    if rider.head_mm >= rider.stop_mm:
+        _halt(schedule, trains, till, train, now)
+    rider.cruise_until_mm = cruise_end_mm(rider) if driver.run != NONE else 0.0
+
+
 @kernel
 def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end: int, now: int) -> None:
     """Take some of the trains through the step that ends at `now`."""
-    on_a_run = 0
-    for train in range(first, end):
-        driver = trains.drivers[train]
+    on_a_run, drivers, riders = 0, trains.drivers[first:end], trains.riders[first:end]
+    for index in range(len(riders)):
+        driver, rider = drivers[index], riders[index]
+        if rider.head_mm < rider.cruise_until_mm and (now % KEEP_TIME_EVERY_S or not driver.service_speed):
+            from_mm = rider.head_mm
+            rider.head_mm += rider.speed * 1e3
+            rider.odometer_mm += rider.head_mm - from_mm
+            on_a_run += 1
+            continue
         on_a_run += driver.stage >= DWELLING and driver.run != NONE
         if driver.arrived_at == now - 1:
-            trains.cabins[train].arrived = False
-        driver.moved_mm = driver.last_speed = 0.0
+            trains.cabins[first + index].arrived = False
         if driver.stage == RUNNING:
-            rider = trains.riders[train]
-            if driver.service_speed and now % 8 == 0:
-                _keep_time(driver, rider, now - 1)
-            from_mm, driver.last_speed = rider.head_mm, rider.speed
-            if ride(rider, trains.paths.profile, trains.forces)[1]:
-                atomic_add(trains.counters, PASSED_AT_DANGER, 1)
-            driver.moved_mm = rider.head_mm - from_mm
-            driver.unbooked_mm += driver.moved_mm
-            if rider.head_mm >= rider.release_mm:
-                release_behind(trains.paths, trains.locks, rider, train)
-            if rider.head_mm >= rider.stop_mm:
-                _halt(schedule, trains, till, train, now)
-        enlist(trains, train, now)
+            _run(schedule, trains, till, first + index, now)
+        enlist(trains, first + index, now)
     atomic_add(trains.counters, TRAIN_SECONDS, on_a_run)

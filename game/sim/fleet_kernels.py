@@ -82,7 +82,7 @@ def reassign(schedule: Schedule, trains: Trains, berths: Array, now: int) -> Non
         driver.run = NONE if driver.run == NONE else find_same_run(schedule, driver, train)
         if driver.run == NONE:
             adopt_call(schedule, driver, train, berths[train], now)
-        driver.next_berth = False
+        driver.next_berth, trains.riders[train].cruise_until_mm = False, 0.0
         if driver.stage == RUNNING:
             driver.wake = NEVER if driver.run == NONE else now
         elif driver.calling:

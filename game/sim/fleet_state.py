@@ -25,10 +25,20 @@ _STATE_FIELDS = {
     "drivers": (
         *("id", "stage", "wake", "calling", "complete", "leaves_map", "rolling", "next_berth", "reversed"),
         *("deadlocked", "run_start", "pattern_id", "stop", "station", "last_station", "berth", "berth_tried"),
-        *("service_speed", "unbooked_mm", "due_at", "arrived_at", "delay_s", "run"),
+        *("service_speed", "due_at", "arrived_at", "delay_s", "run"),
     ),
     "riders": (
-        *("head_mm", "speed", "speed_cap", "per_kg", "origin_mm", "authority_mm", "stop_mm", "route_count"),
+        *(
+            "odometer_mm",
+            "head_mm",
+            "speed",
+            "speed_cap",
+            "per_kg",
+            "origin_mm",
+            "authority_mm",
+            "stop_mm",
+            "route_count",
+        ),
         *("directed_row", "waiting_since", "blocker"),
     ),
     "cabins": ("load", "busy"),
@@ -105,7 +115,7 @@ def _check_duties(fleet: Fleet, schedule: Schedule, clock: int) -> None:
 
 
 def _check_motion(fleet: Fleet) -> None:
-    _require(_within(fleet.drivers["unbooked_mm"], 0, _LARGEST), "distances")
+    _require(_within(fleet.riders["odometer_mm"], 0, _LARGEST), "distances")
     _require(_within(fleet.drivers["service_speed"], 0, 1_000), "speeds")
     _require((fleet.riders["route_count"] > 0) == (fleet.drivers["stage"] != OFF_MAP), "routes")
     _require(_within(fleet.riders["directed_row"], 0, fleet.riders["route_count"]), "routes")

@@ -5,9 +5,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from game.core.laps import Stopwatch
 from game.core.native import YIELD_ADDRESS
 from game.sim.routing import Scratch
-from game.sim.step import CLOCK, CONTROLS, DEFAULT_GRAIN, GRAIN, SHARED_PHASES, TICKETS, YIELD, Live, work
+from game.sim.step import (
+    CLOCK,
+    CONTROLS,
+    DEFAULT_GRAIN,
+    GRAIN,
+    SHARED_PHASES,
+    TICKETS,
+    YIELD,
+    ZONE_NAMES,
+    Live,
+    work,
+)
 
 MOST_DEFAULT_THREADS = 8
 FEWEST_SHARED_STEPS = 4  # waking a thread costs more than it saves in a shorter batch
@@ -23,6 +35,7 @@ class WorkerPool:
         self.threads = threads
         self.control = np.zeros(CONTROLS, np.int64)
         self.control[[CLOCK, GRAIN, YIELD, SHARED_PHASES]] = clock, DEFAULT_GRAIN, YIELD_ADDRESS, 1
+        self._stopwatches = [Stopwatch(ZONE_NAMES) for _ in range(threads)]
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "sim worker")
 
     def run(self, live: Live, scratches: list[Scratch], until: int) -> int:
@@ -30,11 +43,10 @@ class WorkerPool:
         shares = self.control[SHARED_PHASES] and until - self.control[CLOCK] >= FEWEST_SHARED_STEPS
         self.control[TICKETS] = self.control[SHARED_PHASES] = 0
         helping = [
-            self._helpers.submit(work, live, scratches[worker], worker, until)
-            for worker in range(1, self.threads)
-            if shares
+            self._helpers.submit(self._work, live, scratches[worker], worker, until)
+            for worker in range(1, self.threads if shares else 1)
         ]
-        outcome = work(live, scratches[0], 0, until)
+        outcome = self._work(live, scratches[0], 0, until)
         for helper in helping:
             if not helper.cancel():
                 helper.result()
@@ -42,3 +54,7 @@ class WorkerPool:
 
     def close(self) -> None:
         self._helpers.shutdown()
+
+    def _work(self, live: Live, scratch: Scratch, worker: int, until: int) -> int:
+        with self._stopwatches[worker] as laps:
+            return work(live, scratch._replace(laps=laps), worker, until)

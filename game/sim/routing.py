@@ -14,10 +14,10 @@ from game.rail.reservations import hold_path, loop_length, release_all, skip_beh
 from game.rail.tracer import adopt_route, rows_needed
 from game.sim.drivers import DWELLING, NEEDS_ROOM, Trains
 from game.sim.shift_lookup import call_of, following_run
+from game.timetable.practice import SINGLE_LINE_MM
 from game.timetable.schedule import Schedule
 
 MOST_ONWARD_MOVES = 64
-SINGLE_LINE_MM = 400_000  # two-way track this long is entered only when the loop beyond it is free
 
 
 @bundle
@@ -26,11 +26,13 @@ class Scratch(NamedTuple):
 
     planner: Planner
     ahead: Planner
+    laps: Array  # for the profiler
 
 
 def new_scratch(graph: Graph) -> Scratch:
     planner = new_planner(graph)
-    return Scratch(planner, planner._replace(route=np.zeros_like(planner.route), moves=planner.moves.copy()))
+    ahead = planner._replace(route=np.zeros(MAX_ROUTE_WAYS, planner.route.dtype), moves=planner.moves.copy())
+    return Scratch(planner, ahead, np.zeros(0, np.int64))
 
 
 @inline

@@ -12,6 +12,7 @@ from game.company.till import Till
 from game.core.atomics import atomic_add, atomic_load, atomic_swap
 from game.core.bundles import bundle
 from game.core.kernels import entry, inline, kernel
+from game.core.laps import end_lap, start_lap
 from game.core.native import call_address
 from game.core.records import Array
 from game.rail.graph import Graph
@@ -27,6 +28,8 @@ from game.timetable.schedule import Schedule
 
 FINISHED, NEEDS_ROWS, NEEDS_PASSENGERS = range(3)  # why a batch ended
 ATTEND, BID, GRANT, EXTRAPOLATE, FIRST_PASSENGER_PHASE = range(5)
+ZONE_NAMES = ("dispatch", "bids", "grants", "extrapolators", "station tasks", "merge", "step")  # by phase
+MERGE_ZONE, STEP_ZONE = 5, 6
 
 # Elements of `Live.control`. Those that threads contend for have a cache line each.
 TICKETS, CHUNKS_DONE, CLOCK, PHASE, ITEMS, CHUNK_SIZE, ROUND, GRAIN, SHARED_PHASES, YIELD = (
@@ -88,7 +91,7 @@ def _grant_claims(schedule: Schedule, trains: Trains, listed: Array, now: int, r
 @kernel
 def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
     control, trains = live.control, live.trains
-    phase, now = control[PHASE], control[CLOCK]
+    phase, now, started = control[PHASE], control[CLOCK], start_lap(scratch.laps)
     first = chunk * control[CHUNK_SIZE]
     end = min(first + control[CHUNK_SIZE], control[ITEMS])
     if phase == ATTEND:
@@ -113,8 +116,9 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
     elif phase == EXTRAPOLATE:
         extrapolate(live.schedule, trains, live.till, first, end, now + 1)
     else:
-        phase -= FIRST_PASSENGER_PHASE
-        phases.run_chunk(live.pax, live.schedule, trains.cabins, now + 1, phase, chunk, worker, live.till)
+        theirs = phase - FIRST_PASSENGER_PHASE
+        phases.run_chunk(live.pax, live.schedule, trains.cabins, now + 1, theirs, chunk, worker, live.till)
+    end_lap(scratch.laps, min(phase, FIRST_PASSENGER_PHASE), started)
 
 
 @inline
@@ -175,7 +179,7 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
     for train in range(len(trains.drivers)):
         enlist(trains, train, control[CLOCK])
     while control[CLOCK] < until:
-        now = control[CLOCK] + 1
+        now, started = control[CLOCK] + 1, start_lap(scratch.laps)
         if not phases.ready(live.pax, now):
             return NEEDS_PASSENGERS
         _run_phase(live, scratch, ATTEND, counters[TO_ATTEND], max(control[GRAIN] // 64, 1))
@@ -187,11 +191,14 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
         for phase in range(phases.PHASE_COUNT):
             chunks = phases.open_phase(live.pax, live.schedule, trains.cabins, now, phase)
             _run_phase(live, scratch, FIRST_PASSENGER_PHASE + phase, chunks, 1)
+        merge_started = start_lap(scratch.laps)
         phases.merge(live.pax, live.schedule, trains.cabins, now)
+        end_lap(scratch.laps, MERGE_ZONE, merge_started)
         if now % AUDIT_EVERY_S == 0:
             count_collisions(live.graph, trains, live.occupancy, live.pieces)
             find_deadlocks(trains, live.walked_from, now)
         control[CLOCK] = now
+        end_lap(scratch.laps, STEP_ZONE, started)
     return FINISHED
 
 

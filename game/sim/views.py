@@ -31,6 +31,7 @@ def view_trains(
             view.waiting_for = trains.drivers[rider.blocker].id
         if driver.stage < DWELLING:
             continue
+        moved_mm = rider.moved_mm if driver.stage == RUNNING or driver.arrived_at == now else 0.0
         view.doing = Doing.DWELLING.value if driver.calling else Doing.RUNNING.value
         if driver.run != NONE:
             call = call_of(schedule, driver.run, driver.stop)
@@ -39,19 +40,19 @@ def view_trains(
             view.line_id = schedule.runs[driver.run].line_id
         view.head_m, view.moved_m, view.authority_m = (
             rider.head_mm / 1e3,
-            driver.moved_mm / 1e3,
+            moved_mm / 1e3,
             rider.authority_mm / 1e3,
         )
         view.speed, view.acceleration = (
             rider.speed,
-            rider.speed - driver.last_speed if driver.moved_mm else 0.0,
+            rider.speed - rider.last_speed if moved_mm else 0.0,
         )
-        row = rider.first_row + rider.profile_row
+        row = rider.first_row + max(rider.next_profile_row - 1, 0)
         while trains.paths.profile[row].end_mm < rider.head_mm:
             row += 1
         cap = rider.speed_cap if driver.stage == RUNNING else rider.top_speed
         view.speed_limit = min(trains.paths.profile[row].limit, cap)
-        was_tail_mm, first_mm = rider.head_mm - driver.moved_mm - rider.length_mm, 0
+        was_tail_mm, first_mm = rider.head_mm - moved_mm - rider.length_mm, 0
         for step in trains.paths.route[rider.first_row :][: rider.route_count]:
             way = graph.ways[step.way]
             if step.start_mm < rider.authority_mm and step.start_mm + way.length_mm > was_tail_mm:
@@ -65,7 +66,7 @@ def view_trains(
         view.head_m -= first_mm / 1e3
         view.authority_m -= first_mm / 1e3
         for span in trains.paths.spans[rider.first_row + rider.tail_span : rider.first_row + rider.next_span]:
-            if span.kind >= SIGNAL and span.start_mm >= rider.head_mm - driver.moved_mm:
+            if span.kind >= SIGNAL and span.start_mm >= rider.head_mm - moved_mm:
                 signals[signal_count] = span.signal_id
                 signal_count += 1
     return count, signals[:signal_count]

@@ -89,14 +89,15 @@ def test_a_train_sets_off_tail_first_unless_it_never_flips():
     assert not railway.leg(east, back(west), turning=Turning.NEVER).found
 
 
-def test_a_train_that_never_flips_turns_on_a_loop():
+@pytest.mark.parametrize(("loop_m", "metres"), [(1_000, 400 + 1_000 + 2_000), (90, 0)])
+def test_a_train_that_never_flips_turns_on_a_loop_that_is_longer_than_itself(loop_m, metres):
     railway = Railway()
     line = railway.track(2_000)
-    loop = railway.track(1_000, after=[line])
+    loop = railway.track(loop_m, after=[line])
     railway.add(Link, loop, 1, line, 1)
     west, east = railway.platform(line, 0, 100), railway.platform(line, 1_500, 1_600)
     leg = railway.leg(east, back(west), turning=Turning.NEVER)
-    assert (leg.metres, leg.reversals) == (400 + 1_000 + 2_000, 0)
+    assert (leg.metres, leg.reversals) == (metres, 0)
 
 
 @pytest.mark.parametrize(("train_m", "fits"), [(60, True), (100, False)])

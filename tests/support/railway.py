@@ -48,7 +48,9 @@ class Railway:
 
     def platform(self, track, start, end, station=None):
         place = len(self.world.stations)
-        station = station or self.add(Station, f"Station {place + 1}", place * 200_000, 0, catchment_m=0)
+        station = station or self.add(
+            Station, f"Station {place + 1}", place % 500 * 200_000, place // 500 * 200_000, catchment_m=0
+        )
         return self.add(Platform, station, (Stretch(track, mm(start), mm(end)),))
 
     def cars(self, metres=100, *, kmh=72, **fields):
