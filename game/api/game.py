@@ -34,7 +34,7 @@ _STEPS_A_REPORT = 600
 
 
 class Game(Session):
-    """Make one with `new` or `load`. Every method that is given bad input raises Refusal and changes nothing."""
+    """Make one with `new` or `load`. Given bad input, a method raises Refusal and changes nothing."""
 
     @classmethod
     def new(

@@ -1,10 +1,17 @@
 """The company: its cash, its loan, and the accounts of its trains, lines and stations."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 import numpy as np
 
+from game.company.books import (
+    COMPANY_MEASURES,
+    ENTITY_MEASURES,
+    LOAN_LIMIT_CENTS,
+    Book,
+    History,
+    daily_interest,
+)
 from game.company.ledger import FEEDS_AN_HOUR, UNASSIGNED, Ledger, Period, integers
 from game.company.money import STARTING_CASH_CENTS, format_money
 from game.company.terms import Terms
@@ -17,34 +24,11 @@ from game.world.station import Platform
 from game.world.track import Signal, Track
 from game.world.world import Change, World
 
-LOAN_LIMIT_CENTS = 2_000_000_000 * 100
-INTEREST_PERCENT = 4  # a year
 SETTLE_EVERY_S = HOUR // FEEDS_AN_HOUR
 
-# Money is signed: what comes in is positive. `riders` counts boardings.
-ENTITY_MEASURES = ("riders", "rider_metres", "fares", "refunds", "running", "upkeep")
-OPERATING = ("fares", "refunds", "running", "train_upkeep", "station_upkeep", "track_upkeep", "interest")
-CAPITAL = ("construction", "trains", "loans", "capital")
-COMPANY_MEASURES = ("riders", "rider_metres", *OPERATING, *CAPITAL)
-
-Book = Literal["company", "line", "train", "station"]
 _TAKINGS = {"riders": 1, "rider_metres": 1, "fares": 1, "refunds": -1}  # with the sign of each in the books
 _DUTY_BUFFERS = _TAKINGS | {"running": -1}
 _DESK_BUFFERS = (*_TAKINGS, "loose_refunds")
-
-
-class History(NamedTuple):
-    ids: list[int]
-    measures: tuple[str, ...]
-    starts: Array  # the clock time at which each period starts, oldest first; the last is still going on
-    amounts: Array  # int64, by id, period and measure
-
-    def of(self, measure: str) -> Array:
-        return self.amounts[:, :, self.measures.index(measure)]
-
-    def profit(self) -> Array:
-        """Operating profit by id and period."""
-        return sum(self.of(name) for name in self.measures if name in OPERATING or name == "upkeep")  # type: ignore[return-value]
 
 
 class Company:
@@ -121,11 +105,13 @@ class Company:
         self.loan_cents += cents
         self._book("loans", cents)
 
-    def history(self, book: Book, period: Period, ids: Sequence[int] | None = None) -> History:
-        """A copy of some accounts, or of all, with every buffer counted. Account 0 is the unassigned one."""
+    def history(
+        self, book: Book, period: Period, ids: Sequence[int] | None = None, latest: int = 1_000
+    ) -> History:
+        """A copy of some accounts, or all, over the `latest` periods. Every buffer is counted."""
         ledger = self._ledgers[book]
         wanted = ledger.ids if ids is None else list(ids)
-        start_hours, amounts = ledger.series(wanted, period)
+        start_hours, amounts = ledger.series(wanted, period, latest)
         all_rows = ledger.rows(ledger.ids)
         row_of = dict(zip(ledger.ids, all_rows.tolist(), strict=True))
         unposted = np.zeros((len(all_rows) + 1, len(ledger.measures)), np.int64)  # the last row stays 0
@@ -159,7 +145,7 @@ class Company:
 
     def _find_rows(self) -> None:
         terms = self._terms
-        self._rows = {
+        self._rows: dict[Book, Array] = {
             "train": self._ledgers["train"].rows(terms.duty_trains.tolist()),
             "line": self._ledgers["line"].rows(terms.duty_lines.tolist()),
             "station": self._ledgers["station"].rows(terms.schedule.stations["id"].tolist()),
@@ -206,12 +192,12 @@ class Company:
             accrued(self.till.duties["upkeep_per_day"]),
             accrued(self.till.desks["upkeep_per_day"]),
         )
-        for book, cents in (("train", trains), ("line", trains), ("station", stations)):
-            self._ledgers[book].post(self._rows[book], "upkeep", cents)  # type: ignore[index]
+        for book, rows in self._rows.items():
+            self._ledgers[book].post(rows, "upkeep", stations if book == "station" else trains)
         self._book("train_upkeep", int(trains.sum()))
         self._book("station_upkeep", int(stations.sum()))
         self._book("track_upkeep", int(accrued(self._terms.track_upkeep_per_day)))
-        self._book("interest", int(accrued(self.loan_cents * INTEREST_PERCENT // 100 // 364)))
+        self._book("interest", int(accrued(daily_interest(self.loan_cents))))
 
     def _turn_to(self, clock: int) -> None:
         new_week = clock // WEEK != self._ledgers["company"].hour * HOUR // WEEK

@@ -69,15 +69,15 @@ class Ledger:
             ids = [key for key in self.ids if key == UNASSIGNED or key in living]
             self._replace(ids, self._amounts[self.rows(ids)])
 
-    def series(self, ids: list[int], period: Period) -> tuple[Array, Array]:
+    def series(self, ids: list[int], period: Period, latest: int = 1_000) -> tuple[Array, Array]:
         """The first hours of the periods remembered, oldest first, and amounts by id, period and measure."""
         hours = PERIOD_HOURS[period]
         present = self.hour // hours
-        starts = np.arange(max(present - self.kept[period] + 1, 0), present + 1) * hours
+        starts = np.arange(max(present - min(self.kept[period], latest) + 1, 0), present + 1) * hours
         rows = np.array([self._rows.get(key, -1) for key in ids], np.intp)
         amounts = self._amounts[rows[:, None], [self._slot(period, start) for start in starts.tolist()]]
         amounts[:, -1] += self._amounts[rows, _OPEN]
-        amounts[:, -2 if self.hour and self.hour % hours == 0 else -1] += self._amounts[rows, _CLOSED]
+        amounts[:, starts == (self.hour - 1) // hours * hours] += self._amounts[rows, _CLOSED][:, None]
         amounts[rows < 0] = 0
         return starts, amounts
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from game.company.till import DESK, DUTY, Till
-from game.company.upkeep import station_upkeep, track_upkeep, train_costs
+from game.company.upkeep import STABLING_CENTS, station_upkeep, track_upkeep, train_costs
 from game.core.maths import position_m
 from game.core.records import Array
 from game.timetable.schedule import Schedule
@@ -73,6 +73,8 @@ class Terms:
         costs = np.array([self._train_costs[key] for key in train_ids.tolist()], np.int64).reshape(-1, 2)
         duties["running_cents_per_km"] = costs[trains, 1]
         duties["upkeep_per_day"] = _shared_by_runs(costs[:, 0], trains, duty_of_run)
+        stablings = np.bincount(duty_of_run[self.schedule.runs["stabled"]], minlength=len(duties))
+        duties["upkeep_per_day"] += stablings * STABLING_CENTS // 7
 
         stations = self.schedule.stations
         desks = np.zeros(len(stations), DESK)

@@ -7,6 +7,7 @@ standing at it. So no task waits for another, and the sums do not depend on who 
 import math
 from typing import NamedTuple
 
+from game.core.bundles import bundle
 from game.core.kernels import inline
 from game.core.records import NONE, Array, record
 
@@ -38,6 +39,7 @@ DESK = record(
 )
 
 
+@bundle
 class Till(NamedTuple):
     duties: Array  # DUTY
     desks: Array  # DESK, for each station of the schedule

@@ -11,6 +11,7 @@ _TRACK_CENTS_PER_KM = {
     TrackKind.MAIN_LINE: 6_000,
     TrackKind.HIGH_SPEED: 12_000,
 }
+STABLING_CENTS = 15_000  # each time that a train leaves the map for want of a depot
 _STATION_CENTS = 20_000
 _PLATFORM_CENTS_PER_M = 100
 

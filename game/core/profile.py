@@ -5,7 +5,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 _KEPT_SPANS = 1_000_000
 
@@ -17,7 +17,9 @@ class Span(NamedTuple):
     end_ns: int
 
 
-_spans: collections.deque[Span] | None = None  # None while nothing is being recorded
+_Fields = tuple[str, str, int, int]  # a Span, but quicker to make
+
+_spans: collections.deque[_Fields] | None = None  # None while nothing is being recorded
 _NO_ZONE = contextlib.nullcontext()
 
 
@@ -31,7 +33,7 @@ class _Zone:
         self.start_ns = time.perf_counter_ns()
 
     def __exit__(self, *error: object) -> None:
-        add_spans([Span(self.name, threading.current_thread().name, self.start_ns, time.perf_counter_ns())])
+        add_spans([(self.name, threading.current_thread().name, self.start_ns, time.perf_counter_ns())])
 
 
 def zone(name: str) -> contextlib.AbstractContextManager[None]:
@@ -55,26 +57,13 @@ def stop_recording() -> list[Span]:
     return spans
 
 
-def add_spans(spans: Iterable[Span]) -> None:
+def add_spans(spans: Iterable[_Fields]) -> None:
     """Record spans that were timed elsewhere, such as inside a kernel."""
     if (kept := _spans) is not None:
         kept.extend(spans)
 
 
-def recorded() -> list[Span]:
+def recorded(since_ns: int = 0) -> list[Span]:
+    """The spans that ended at or after a time."""
     kept = _spans
-    return list(kept.copy()) if kept else []
-
-
-def trace_events(spans: list[Span]) -> dict[str, Any]:
-    """The spans in the Trace Event format, which Perfetto opens as JSON. Its times are microseconds."""
-    threads = {name: number for number, name in enumerate(sorted({span.thread for span in spans}), 1)}
-    origin_ns = min((span.start_ns for span in spans), default=0)
-    events: list[dict[str, Any]] = [
-        {"ph": "M", "name": "thread_name", "pid": 1, "tid": number, "args": {"name": name}}
-        for name, number in threads.items()
-    ]
-    for name, thread, start_ns, end_ns in sorted(spans, key=lambda span: (span.start_ns, -span.end_ns)):
-        start, length = (start_ns - origin_ns) / 1_000, (end_ns - start_ns) / 1_000
-        events.append({"ph": "X", "name": name, "pid": 1, "tid": threads[thread], "ts": start, "dur": length})
-    return {"traceEvents": events, "displayTimeUnit": "ms"}
+    return [Span(*fields) for fields in kept.copy() if fields[3] >= since_ns] if kept else []

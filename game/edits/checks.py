@@ -16,6 +16,7 @@ from game.world.track import Crossing, Link, Signal, Track
 from game.world.world import AnyEntity, Change, TrackMove, World
 
 MOST_CARS = 200
+MOST_BANDS = 100
 MOST_STOPS = 2_000
 _POPULATION_BLOCK_BYTES = 120 * 120 * 4
 
@@ -156,6 +157,7 @@ def _train(train: Train, find: Find) -> None:
 
 
 def _line(line: Line, find: Find) -> None:
+    _need(len(line.bands) <= MOST_BANDS, f"has over {MOST_BANDS} bands of headways")
     _need(len(line.reference_cars) <= MOST_CARS, f"is timed for a train of over {MOST_CARS} cars")
 
 

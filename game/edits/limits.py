@@ -17,9 +17,10 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from game.core.clock import DAY, WEEK
+from game.core.clock import DAY, HOUR, WEEK
 from game.core.errors import Refusal
 from game.world.references import Value
+from game.world.service import EVERY_DAY
 from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL
 from game.world.world import AnyEntity
 
@@ -60,11 +61,19 @@ _LIMITS = {
     "Track.end_level": _LEVEL,
     "Track.gradient_ppm": _between(-500_000, 500_000),
     "Track.limit_kmh": _SPEED,
-    "Station.change_s": _between(0, 3 * 3_600),
+    "Station.change_s": _between(0, 3 * HOUR),
     "Station.catchment_m": _between(0, 100_000),
     "Walk.seconds": _between(0, DAY),
     "Line.fare_cents": _between(0, 1_000_000),
     "Line.fare_cents_per_km": _between(0, 10_000),
+    "Line.margin_percent": _between(0, 200),
+    "Line.local_offset_s": _between(-26 * HOUR, 26 * HOUR),
+    "Line.phase_s": _between(0, WEEK),
+    "Band.from_s": _between(0, DAY - 1),
+    "Band.until_s": _between(0, 2 * DAY),
+    "Band.headway_s": _between(0, DAY),
+    "Band.days": _between(0, EVERY_DAY),
+    "Stop.pin_s": _between(0, DAY),
     "Stop.min_ride_s": _between(0, WEEK),
     "Stop.dwell_s": _between(0, DAY),
     "Stop.leg_s": _between(0, WEEK),
@@ -96,7 +105,7 @@ _LIMITS = {
     "Rules.demand_factor": _between(0, 1_000),
     "Rules.bias": _between(0, 100),
     "Rules.walk_link_m": _between(0, 5_000),
-    "Rules.home_offset_s": _between(-14 * 3_600, 14 * 3_600),
+    "Rules.home_offset_s": _between(-14 * HOUR, 14 * HOUR),
     "Rules.rejoin_after_s": _between(1, WEEK),
 }
 

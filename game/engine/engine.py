@@ -22,12 +22,12 @@ from game.engine.runner import Runner, Status
 from game.engine.session import Session, blank_game, start_simulation
 from game.formats.save import Capture, SavedGame, read_save, refusing_to_open, summarise
 from game.sim.snapshot import Snapshot
-from game.timetable.schedule import Schedule
 from game.world.rules import Rules
 from game.world.world import Change
 
 if TYPE_CHECKING:
     from game.sim.simulation import Simulation
+    from game.timetable.schedule import Schedule
 
 Answer = TypeVar("Answer")
 Done = Callable[[Applied], object] | None
@@ -116,7 +116,7 @@ class Engine:
         return self._status.snapshot if self._status else None
 
     @property
-    def schedule(self) -> Schedule | None:
+    def schedule(self) -> "Schedule | None":
         return self._status.schedule if self._status else None
 
     @property

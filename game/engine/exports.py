@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
-from game.company.company import COMPANY_MEASURES, Book, History
+from game.company.books import COMPANY_MEASURES, Book, History
 from game.company.ledger import PERIODS, UNASSIGNED
 from game.core.clock import WEEK, format_time
 from game.core.records import Array

@@ -5,15 +5,17 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from game.core.profile import zone
 from game.engine.keeper import Keeper
 from game.engine.pace import Pace
 from game.engine.session import Session
 from game.sim.snapshot import Snapshot
-from game.timetable.schedule import Schedule
 from game.world.world import Change
+
+if TYPE_CHECKING:
+    from game.timetable.schedule import Schedule
 
 _BATCH_S = 0.012  # the longest that a command or a snapshot should wait
 _MOST_STEPS_A_BATCH = 3_600
@@ -26,7 +28,7 @@ Request = Callable[[Session], None]
 
 class Status(NamedTuple):
     snapshot: Snapshot
-    schedule: Schedule
+    schedule: "Schedule"
     cash_cents: int
     next_id: int
     undo_label: str | None

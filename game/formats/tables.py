@@ -6,7 +6,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from game.core.errors import Refusal
 from game.formats.atomic import replacing
@@ -17,7 +17,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Table(NamedTuple):
-    path: Path
+    source: Path | str  # the file, or a name such as "The clipboard"
     columns: dict[
         str, list[str]
     ]  # trimmed cells by the name asked for; an absent optional column is left out
@@ -25,7 +25,7 @@ class Table(NamedTuple):
     separator: str
 
     def refusal(self, row: int, column: str, cause: object) -> Refusal:
-        return Refusal(f"{self.path}, line {self.lines[row]}, column {column}: {cause}")
+        return Refusal(f"{self.source}, line {self.lines[row]}, column {column}: {cause}")
 
 
 def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
@@ -48,22 +48,27 @@ def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    return parse_table(read_text(path), path, required, optional)
+
+
+def parse_table(
+    text: str, source: Path | str, required: Sequence[str], optional: Sequence[str] = ()
+) -> Table:
     """Columns by name, in any order and letter case, split by tabs, commas, semicolons or bars.
 
     Rows above the header, empty rows and columns that were not asked for are passed over.
     """
-    text = read_text(path)
-    separator, header_line, header = _find_header(path, text, required)
+    separator, header_line, header = _find_header(source, text, required)
     places = {name: header.index(_key(name)) for name in (*required, *optional) if _key(name) in header}
     if repeated := [name for name in places if header.count(_key(name)) > 1]:
-        raise Refusal(f"{path}, line {header_line}: there are two columns named {repeated[0]}.")
-    table = Table(path, {name: [] for name in places}, [], separator)
-    for line, cells in _rows(path, text, separator):
+        raise Refusal(f"{source}, line {header_line}: there are two columns named {repeated[0]}.")
+    table = Table(source, {name: [] for name in places}, [], separator)
+    for line, cells in _rows(source, text, separator):
         if line <= header_line or not any(cells):
             continue
         if any(cells[len(header) :]):
             raise Refusal(
-                f"{path}, line {line}: there are more cells than the header has. "
+                f"{source}, line {line}: there are more cells than the header has. "
                 f"Put quotes around a cell that holds {separator!r}."
             )
         table.lines.append(line)
@@ -76,10 +81,19 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     """UTF-8 with the mark that Excel needs. A `.csv` is split by commas, and any other file by tabs."""
     with replacing(path) as file:
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-        writer = csv.writer(text, "excel" if path.suffix.lower() == ".csv" else "excel-tab")
-        writer.writerow(header)
-        writer.writerows(map(_guarded, row) for row in rows)
+        _write_rows(text, "excel" if path.suffix.lower() == ".csv" else "excel-tab", header, rows)
         text.detach()
+
+
+def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Split by tabs, as spreadsheets put it on the clipboard."""
+    text = io.StringIO(newline="")
+    _write_rows(text, "excel-tab", header, rows)
+    return text.getvalue()
+
+
+def _write_rows(text: TextIO, dialect: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    csv.writer(text, dialect).writerows(map(_guarded, row) for row in itertools.chain([header], rows))
 
 
 def _guarded(cell: object) -> object:
@@ -95,7 +109,9 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
-def _rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    source: Path | str, text: str, separator: str, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
     )
@@ -105,18 +121,18 @@ def _rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterato
             line = reader.line_num
             yield line, [cell.strip() for cell in cells]
     except csv.Error as error:
-        raise Refusal(f"{path}, line {line + 1}: check its quotation marks ({error}).") from None
+        raise Refusal(f"{source}, line {line + 1}: check its quotation marks ({error}).") from None
 
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+def _find_header(source: Path | str, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
     missing = list(required)
     for separator in "\t,;|":
         for line, cells in itertools.islice(
-            _rows(path, text[:100_000], separator, False), _ROWS_ABOVE_HEADER
+            _rows(source, text[:100_000], separator, False), _ROWS_ABOVE_HEADER
         ):
             header = [_key(cell) for cell in cells]
             absent = [name for name in required if _key(name) not in header]
             if not absent:
                 return separator, line, header
             missing = min(missing, absent, key=len)
-    raise Refusal(f"{path} has no column named {missing[0]}. Its header row needs: {', '.join(required)}.")
+    raise Refusal(f"{source} has no column named {missing[0]}. Its header row needs: {', '.join(required)}.")

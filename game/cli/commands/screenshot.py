@@ -1,7 +1,7 @@
 """`throughline screenshot`"""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,17 +18,20 @@ def command(
     view: Annotated[
         str | None, typer.Option(metavar="LAT,LON,ZOOM", help="By default, the whole railway.")
     ] = None,
+    scale: Annotated[float, typer.Option(metavar="FACTOR", min=1, max=4, help="Of the interface.")] = 1.0,
+    theme: Annotated[Literal["dark", "light"], typer.Option(help="The colours.")] = "dark",
+    streets: Annotated[str | None, typer.Option(metavar="FILE", help="A street map to draw.")] = None,
     panel: Annotated[str | None, typer.Option("--open", metavar="PANEL", help="A panel to show.")] = None,
 ) -> None:
     """Draw the game's window offscreen, as a PNG."""
-    pixels, place = _parse_size(size), None if view is None else _parse_view(view)
+    pixels, place = parse_size(size), None if view is None else parse_view(view)
     check_output(output, save)
     from game.ui.launch import screenshot
 
-    screenshot(save, output, pixels, place, panel)
+    screenshot(save, output, pixels, place, panel, scale=scale, theme=theme, streets=streets)
 
 
-def _parse_size(text: str) -> tuple[int, int]:
+def parse_size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})\s*", text)
     if not match or int(match[1]) not in _SIDES or int(match[2]) not in _SIDES:
         raise Refusal(
@@ -37,7 +40,7 @@ def _parse_size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _parse_view(text: str) -> tuple[float, float, float]:
+def parse_view(text: str) -> tuple[float, float, float]:
     try:
         lat, lon, zoom = map(float, text.split(","))
     except ValueError:

@@ -1,6 +1,5 @@
 """`throughline simulate`"""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +32,7 @@ def command(
     """Run a save flat out, and report on it. The save itself is never changed."""
     from game.api import Game
     from game.engine.warm_up import warm_up_once
-    from game.formats.atomic import replacing
+    from game.formats.traces import write_trace
 
     seconds, week_time = parse_duration(duration), None if start is None else parse_week_time(start)
     for path in filter(None, (output, trace)):
@@ -46,6 +45,5 @@ def command(
         if output:
             game.save(output)
     if trace:
-        with replacing(trace) as file:
-            file.write(json.dumps(profile.trace_events(profile.stop_recording())).encode())
+        write_trace(trace, profile.stop_recording())
     show(report | {"times_real_time": round(seconds / max(report["wall_seconds"], 1e-6))}, as_json)
