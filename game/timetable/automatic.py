@@ -118,7 +118,7 @@ class _Group:
             return []
         if self.leader.bands or is_pinned(circuits):
             return BandedWeek(circuits, self.leader).for_fleets(fleets)
-        return even_week(circuits, fleets)
+        return even_week(circuits, fleets, self.leader.phase_s)
 
     def _assign(self, line: Line, week: list[Trips]) -> None:
         service = self.services[line.id]

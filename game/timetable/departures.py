@@ -57,7 +57,7 @@ def fleet_headway_s(circuits: list[Circuit], fleets: dict[int, int]) -> float:
     return max(total_s / fleets[line_id] for line_id, total_s in busy_s.items())
 
 
-def even_week(circuits: list[Circuit], fleets: dict[int, int]) -> list[Trips]:
+def even_week(circuits: list[Circuit], fleets: dict[int, int], phase_s: int) -> list[Trips]:
     """The most frequent service that is even all week. Each train makes a whole number of trips."""
     headway_s = max(fleet_headway_s(circuits, fleets), least_headway_s(circuits), SHORTEST_HEADWAY_S)
     trip_count = int(WEEK / headway_s)
@@ -68,7 +68,7 @@ def even_week(circuits: list[Circuit], fleets: dict[int, int]) -> list[Trips]:
         elif any(trip_count % fit.train_count for fit in fits):
             trip_count = _next_divisible(circuits, fits, trip_count)
         else:
-            return [_even_trips(*pair, trip_count) for pair in zip(circuits, fits, strict=True)]
+            return [_even_trips(*pair, trip_count, phase_s) for pair in zip(circuits, fits, strict=True)]
     return []
 
 
@@ -89,10 +89,11 @@ def _next_divisible(circuits: list[Circuit], fits: list[Fit], trip_count: int) -
     return int(trips[divisible].max(initial=0))
 
 
-def _even_trips(circuit: Circuit, fit: Fit, trip_count: int) -> Trips:
+def _even_trips(circuit: Circuit, fit: Fit, trip_count: int, phase_s: int) -> Trips:
     """Each train runs ahead of the one bought before it, so one more train makes none of the others late."""
     slots = np.arange(trip_count)
-    starts_s = np.floor(fit.departures_s[0] % fit.headway_s + slots * WEEK / trip_count).astype(np.int64)
+    first_s = (fit.departures_s[0] + phase_s) % fit.headway_s
+    starts_s = np.floor(first_s + slots * WEEK / trip_count).astype(np.int64)
     return Trips(circuit, [fit], np.zeros(trip_count, np.int64), starts_s, -slots % fit.train_count)
 
 
@@ -120,8 +121,8 @@ class BandedWeek:
     def __init__(self, circuits: list[Circuit], leader: Line) -> None:
         self.circuits = circuits
         self.periods = periods_of(leader.bands)
-        self._offset_s = leader.local_offset_s
         self._pinned = is_pinned(circuits)
+        self._offset_s = leader.local_offset_s - (0 if self._pinned else leader.phase_s)
         self._least_s = least_headway_s(circuits)
         self._fits: dict[int, list[Fit] | None] = {}
 

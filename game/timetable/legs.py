@@ -7,8 +7,10 @@ from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
 from game.rail.consist import Consist, consist_of
 from game.rail.legs import Leg, LegTimer
+from game.rail.network import Network
 from game.rail.targets import Target
 from game.timetable.berths import BerthTargets
+from game.timetable.loop_claims import hold_loops_ahead
 from game.world.service import Line, Stop
 from game.world.stock import Car, Train, Turning
 from game.world.world import World
@@ -41,10 +43,11 @@ def stands_at(end: Stop, start: Stop) -> bool:
 
 
 class Legs:
-    def __init__(self, world: World, timer: LegTimer, berths: BerthTargets) -> None:
+    def __init__(self, world: World, network: Network, berths: BerthTargets) -> None:
         self.world = world
         self.berths = berths
-        self._timer = timer
+        self.network = network
+        self.timer = LegTimer(network)
         self._consists: dict[Stock, Consist] = {}
         self._legs: dict[_Key, Leg] = {}
         self._keys_by_track: dict[int, list[_Key]] = {}
@@ -62,7 +65,8 @@ class Legs:
         speed_kmh = stop.service_speed_kmh or line.service_speed_kmh
         key = (stock, start, tuple(targets), speed_kmh)
         if (leg := self._legs.get(key)) is None:
-            leg = self._timer.time(self.consist(stock), start, targets, speed_kmh / KMH_PER_MS)
+            leg = self.timer.time(self.consist(stock), start, targets, speed_kmh / KMH_PER_MS)
+            hold_loops_ahead(self.network.graph, leg)
             self._legs[key] = leg
             for track_id in leg.searched:
                 self._keys_by_track.setdefault(track_id, []).append(key)

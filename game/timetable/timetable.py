@@ -6,7 +6,6 @@ from typing import TypeVar
 import numpy as np
 
 from game.core.records import Array
-from game.rail.legs import LegTimer
 from game.rail.network import Network
 from game.timetable.assembly import CompiledCourse, CourseCompiler, assemble
 from game.timetable.automatic import LineService, leader_of, plan_group
@@ -32,10 +31,8 @@ class Timetable:
 
     def __init__(self, world: World, network: Network) -> None:
         self.world = world
-        self._network = network
-        self._timer = LegTimer(network)
         self._berths = BerthTargets(world)
-        self.legs = Legs(world, self._timer, self._berths)
+        self.legs = Legs(world, network, self._berths)
         self.courses: dict[int, Course] = {}
         self.services: dict[int, LineService] = {}  # by line id
         self._compiled: dict[int, CompiledCourse] = {}
@@ -49,13 +46,13 @@ class Timetable:
 
     def check_routes(self, changes: Sequence[Change]) -> None:
         """Raise Refusal if the changes, which the world and network hold, add a stop that no path reaches."""
-        check_routes(self.world, self._timer, changes)
+        check_routes(self.world, self.legs.timer, changes)
 
     def update(self, changes: Sequence[Change]) -> None:
         """Follow changes that the world and network hold. The schedule is replaced only if it differs."""
         touched = Touched(self.world, changes)
         if not self.legs.is_empty:
-            touched.lines |= self.legs.forget(self._network.touched_by(changes))
+            touched.lines |= self.legs.forget(self.legs.network.touched_by(changes))
         if touched.car_types:
             self.legs.forget_all()
             touched.lines |= self.world.lines.keys()

@@ -38,6 +38,7 @@ class Line(Entity, frozen=True):
     fare_cents_per_km: int = 10
     bands: tuple[Band, ...] = ()  # later ones override earlier; with none, every train runs all week
     local_offset_s: int = 0  # how far the time of its bands and pins is ahead of the clock
+    phase_s: int = 0  # how much later all its automatic runs start, unless a stop is pinned
     margin_percent: int = 5  # added to calculated leg times
     interleaved_with: OptionalLineId = 0  # it keeps that line's headways, and runs between its trains
 

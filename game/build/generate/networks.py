@@ -11,7 +11,7 @@ from game.build.generate.plan import INTERCITY, METRO, REGIONAL, Mode
 from game.build.generate.regions import REGIONS, Region, plan_region
 from game.build.generate.stopping import add_interchanges, fill_gaps
 from game.build.generate.works import Works
-from game.core.clock import DAY, HOUR, MINUTE
+from game.core.clock import DAY, HOUR
 from game.core.errors import Refusal
 from game.edits.commands import Applied, Command, MoveClock
 from game.edits.draft import Draft
@@ -102,18 +102,19 @@ def _build_region(
 def _bands(mode: Mode, peak_s: int) -> tuple[Band, ...]:
     """Intercity trips last so long that they keep one headway all day."""
     if mode is INTERCITY:
-        return (Band(4 * HOUR, 21 * HOUR, peak_s),)
-    peaks = (
-        Band(start * MINUTE, end * MINUTE, peak_s, _WEEKDAYS) for start, end in ((330, 570), (930, 1_140))
+        return (Band(mode.first_train_s, 21 * HOUR, peak_s),)
+    peaks = ((mode.first_train_s, 10 * HOUR), (15 * HOUR, 19 * HOUR))
+    return Band(mode.first_train_s, 23 * HOUR, 2 * peak_s), *(
+        Band(*peak, peak_s, _WEEKDAYS) for peak in peaks
     )
-    return Band(330 * MINUTE, 23 * HOUR + 30 * MINUTE, 2 * peak_s), *peaks
 
 
 def _set_headways(sim: "Simulation", apply: Apply, modes: dict[int, Mode], trains_under_way: int) -> None:
     """Scales every mode's headway alike, so that the peak keeps about this many trains moving."""
     busy_s: Counter[Mode] = Counter()
     for line_id, mode in modes.items():
-        busy_s[mode] += sum(sim.timetable.services[line_id].round_trips_s)
+        open_s = MORNING_PEAK % DAY - mode.first_train_s  # a longer trip has not yet filled its line
+        busy_s[mode] += sum(min(trip_s, open_s) for trip_s in sim.timetable.services[line_id].round_trips_s)
     headways_s: dict[Mode, int] = {}
     wanted = float(trains_under_way)
     for mode in (METRO, INTERCITY, REGIONAL):  # each makes up for the rounding of those before it

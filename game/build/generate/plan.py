@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from game.core.clock import HOUR
 from game.world.shapes import length_mm
 from game.world.track import Shape, TrackKind
 
@@ -20,13 +21,22 @@ class Mode(NamedTuple):
     dwell_s: int
     catchment_m: int
     peak_headway_s: int  # on each branch, before the whole network's service is scaled
+    first_train_s: int
 
 
-METRO = Mode("Metro", "M", "metro", TrackKind.METRO, -1, -1, 130, 700, 1_300, 30, 1_000, 300)
-REGIONAL = Mode("Regional", "R", "commuter", TrackKind.MAIN_LINE, 0, 1, 150, 2_500, 4_500, 40, 2_000, 480)
+METRO = Mode(
+    "Metro", "M", "metro", TrackKind.METRO, level=-1, level_step=-1, platform_m=130, block_m=700,
+    spacing_m=1_300, dwell_s=30, catchment_m=1_000, peak_headway_s=300, first_train_s=5 * HOUR,
+)  # fmt: skip
+REGIONAL = Mode(
+    "Regional", "R", "commuter", TrackKind.MAIN_LINE, level=0, level_step=1, platform_m=150, block_m=2_500,
+    spacing_m=4_500, dwell_s=40, catchment_m=2_000, peak_headway_s=480, first_train_s=4 * HOUR,
+)  # fmt: skip
 INTERCITY = Mode(
-    "Intercity", "IC", "high_speed", TrackKind.HIGH_SPEED, 2, 1, 230, 6_000, 50_000, 120, 3_000, 600
-)
+    "Intercity", "IC", "high_speed", TrackKind.HIGH_SPEED, level=2, level_step=1, platform_m=230,
+    block_m=6_000, spacing_m=50_000, dwell_s=120, catchment_m=3_000, peak_headway_s=600,
+    first_train_s=4 * HOUR,
+)  # fmt: skip
 
 CLEAR_OF_PLATFORM_M = 120  # from a platform's end to the joint or the junction beyond it
 THROAT_M = 70  # of a terminus: its scissors crossover

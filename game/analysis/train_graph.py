@@ -1,0 +1,95 @@
+"""The lines of a train graph: time against distance along a corridor, for every train that shares it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from game.core.clock import WEEK
+from game.core.records import Array, ranges, record
+from game.geo.projection import distance_m
+from game.timetable.schedule import Schedule
+from game.world.service import Pattern
+from game.world.world import World
+
+# A leg toward call `stop`, or the dwell at it. Times are on the clock; places are along the corridor.
+STROKE = record(
+    from_s="f8", from_m="f8", to_s="f8", to_m="f8", run_start="i8", run="i4", stop="i4", dwell="?"
+)
+
+
+def corridor_stations(world: World, pattern: Pattern) -> list[int]:
+    """A pattern's stations as far as it goes before it comes back. A ring ends with its first again."""
+    calls = [world.platforms[stop.berth.platform].station for stop in pattern.stops]
+    distinct = list(dict.fromkeys(calls))
+    return calls if len(calls) > 3 and calls == [*distinct, calls[0]] else distinct
+
+
+class Corridor:
+    def __init__(self, world: World, schedule: Schedule, station_ids: Sequence[int]) -> None:
+        self.schedule, self.station_ids = schedule, list(station_ids)
+        lons, lats = np.array([(world.stations[key].lon, world.stations[key].lat) for key in station_ids]).T
+        self.places_m: Array = np.append(
+            0, np.cumsum(np.maximum(distance_m(lons[:-1], lats[:-1], lons[1:], lats[1:]), 1))
+        )
+        self._is_ring = station_ids[0] == station_ids[-1]
+        self._by_station = np.full(len(schedule.stations), np.nan)
+        self._by_station[schedule.stations["id"].searchsorted(station_ids[::-1])] = self.places_m[::-1]
+        self._by_call = self._by_station[schedule.calls["station"]]
+        on_corridor = np.append(0, np.cumsum(~np.isnan(self._by_call)))
+        first, count = schedule.runs["first_call"], schedule.runs["call_count"]
+        self._runs = np.flatnonzero(on_corridor[first + count] - on_corridor[first] >= 2)
+
+    @property
+    def length_m(self) -> float:
+        return float(self.places_m[-1])
+
+    def place_of_call(self, calls: Array) -> Array:
+        """NaN for a call at a station elsewhere."""
+        return self._by_call[calls]
+
+    def planned(self, from_s: int, until_s: int) -> Array:
+        """STROKE rows of each run that is under way between two clock times."""
+        runs, calls = self.schedule.runs[self._runs], self.schedule.calls
+        start_s = runs["start_s"].astype(np.int64)
+        last_s = calls["arrival_s"][runs["first_call"] + runs["call_count"] - 1]
+        first_week = -((start_s + last_s - from_s) // WEEK)
+        weeks = np.maximum((until_s - start_s) // WEEK + 1 - first_week, 0)
+        which = np.repeat(np.arange(len(runs)), weeks)
+        counts = runs["call_count"][which]
+        run_start = np.repeat(start_s[which] + WEEK * ranges(first_week, weeks), counts)
+        call = ranges(runs["first_call"][which], counts)
+        stop = call - np.repeat(runs["first_call"][which], counts)
+        arrivals_s, departures_s = (run_start + calls[field][call] for field in ("arrival_s", "departure_s"))
+        strokes, ends = self._strokes(self._by_call[call], arrivals_s, departures_s, stop > 0)
+        strokes["run"], strokes["run_start"] = np.repeat(self._runs[which], counts)[ends], run_start[ends]
+        strokes["stop"] = stop[ends]
+        return strokes
+
+    def actual(self, made: Array) -> Array:
+        """STROKE rows, with only their times and places, from the simulation's record of calls."""
+        made = made[np.isin(made["station_id"], self.station_ids)]
+        made = made[np.lexsort((made["stop"], made["run_start"], made["train_id"]))]
+        before = np.roll(made, 1)
+        follows = (made["train_id"] == before["train_id"]) & (made["run_start"] == before["run_start"])
+        places_m = self._by_station[self.schedule.stations["id"].searchsorted(made["station_id"])]
+        return self._strokes(
+            places_m, made["arrival"], made["departure"], follows & (made["stop"] == before["stop"] + 1)
+        )[0]
+
+    def _strokes(
+        self, places_m: Array, arrivals_s: Array, departures_s: Array, follows: Array
+    ) -> tuple[Array, Array]:
+        """From a list of calls, of which some follow the one before. Also gives each stroke's call."""
+        on_corridor = ~np.isnan(places_m)
+        legs = np.flatnonzero(follows & on_corridor & np.roll(on_corridor, 1))
+        dwells = np.union1d(legs, legs - 1)
+        strokes = np.zeros(len(legs) + len(dwells), STROKE)
+        strokes["from_s"] = np.append(departures_s[legs - 1], arrivals_s[dwells])
+        strokes["to_s"] = np.append(arrivals_s[legs], departures_s[dwells])
+        strokes["from_m"] = np.append(places_m[legs - 1], places_m[dwells])
+        strokes["to_m"] = np.append(places_m[legs], places_m[dwells])
+        strokes["dwell"][len(legs) :] = True
+        if self._is_ring:
+            for one, other in (("from_m", "to_m"), ("to_m", "from_m")):
+                strokes[one][(strokes[one] == 0) & (strokes[other] > self.places_m[1])] = self.length_m
+        return strokes, np.append(legs, dwells)

@@ -1,0 +1,148 @@
+"""Planning a game's timetables from a script. Lines and stations are given by id, code or name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from game.api.game import FilePath, Game
+from game.build.timetables import connections, fixing, headways, sheets
+from game.build.timetables.listing import ListedRun, listed_runs, ref_of, run_index_of
+from game.build.timetables.runs import move_runs
+from game.core.clock import WEEK
+from game.core.errors import Refusal
+from game.formats.tables import read_table, write_table
+from game.timetable.automatic import LineService, leader_of
+from game.timetable.conflicts import (
+    clearest_phase,
+    conflict_kind,
+    describe_conflict,
+    find_conflicts,
+    free_slot,
+)
+from game.timetable.forecast import make_forecast
+from game.world.service import Band, Line
+
+Named = int | str
+
+
+class Timetables:
+    """Each method that changes the game is one command, and one step of undo."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._world, self._timetable = game, game.world, game.simulation.timetable
+
+    def line(self, key: Named) -> Line:
+        lines = self._world.lines
+        if isinstance(key, int):
+            found = [lines[key]] if key in lines else []
+        else:
+            wanted = key.strip().casefold()
+            found = [line for line in lines.values() if line.name.casefold() == wanted]
+            found = found or [line for line in lines.values() if line.code.casefold() == wanted]
+        if not found:
+            raise Refusal(f"There is no line '{key}'.")
+        if len(found) > 1:
+            raise Refusal(
+                f"{len(found)} lines go by '{key}'. Give the full name of one, such as '{found[0].name}'."
+            )
+        return found[0]
+
+    def service(self, line: Named) -> LineService:
+        """What automation made of the line: its headways, the trains that it needs, and its problems."""
+        return self._timetable.services[self.line(line).id]
+
+    def runs(self, line: Named) -> list[ListedRun]:
+        return listed_runs(self._world, self._timetable.schedule, self.line(line).id)
+
+    def set_headways(self, line: Named, bands: Sequence[Band]) -> None:
+        with self._game.edit("Set headways") as draft:
+            headways.set_bands(draft, self.line(line).id, bands)
+
+    def buy_needed_trains(self, line: Named) -> None:
+        with self._game.edit("Buy trains") as draft:
+            headways.buy_needed_trains(draft, self.line(line).id, self.service(line).trains_needed)
+
+    def interleave(self, line: Named, leader: Named | None) -> None:
+        with self._game.edit("Interleave lines") as draft:
+            headways.interleave(draft, self.line(line).id, 0 if leader is None else self.line(leader).id)
+
+    def connect(self, line: Named, other: Named, station: Named) -> None:
+        """Pin an automatic line so that it meets another's trains at a station, both ways."""
+        station_id = station if isinstance(station, int) else self._game.station(station).id
+        line_id, other_id = self.line(line).id, self.line(other).id
+        if station_id not in connections.shared_stations(self._world, line_id, other_id):
+            raise Refusal("The two lines do not both call at that station.")
+        pins = connections.connecting_pins(self._timetable, line_id, other_id, station_id)
+        with self._game.edit("Connect lines") as draft:
+            connections.set_pins(draft, line_id, pins)
+
+    def fit_around_others(self, line: Named) -> None:
+        """Move an automatic line's whole service to where it clashes least with other trains."""
+        leader = leader_of(self._world, self.line(line))
+        services = fixing.services_with(self._timetable, leader.id)
+        runs = headways.movable_runs(self._world, self._timetable.schedule, services)
+        headway_s = max(each for service in services.values() for each in service.headways_s)
+        later_s = clearest_phase(make_forecast(self._timetable), runs, headway_s)
+        with self._game.edit("Fit around other trains") as draft:
+            draft.update(leader.id, phase_s=headways.later_phase_s(leader, later_s, headway_s))
+
+    def make_editable(self, line: Named) -> None:
+        with self._game.edit("Make the timetable editable") as draft:
+            fixing.make_editable(draft, fixing.services_with(self._timetable, self.line(line).id))
+
+    def make_automatic(self, line: Named) -> None:
+        with self._game.edit("Return to automatic service") as draft:
+            fixing.make_automatic(draft, self.line(line).id)
+
+    def refit(self, line: Named) -> None:
+        timings = fixing.refitted_timings(self._timetable.legs, self.line(line).id)
+        with self._game.edit("Refit the timetable") as draft:
+            for timing in timings:
+                draft.put(timing)
+
+    def conflicts(self, line: Named | None = None) -> list[dict[str, Any]]:
+        """A week's conflicts in order of time: `time`, `kind`, `seconds`, `late_by`, `text`, and the `train`
+        that waits with its run's `start`."""
+        schedule = self._timetable.schedule
+        found = find_conflicts(make_forecast(self._timetable), 0 if line is None else self.line(line).id)
+        return [
+            {
+                "time": int(conflict["time"]),
+                "kind": conflict_kind(self._world, conflict),
+                "seconds": int(conflict["overlap_s"]),
+                "late_by": int(conflict["late_s"]),
+                "text": describe_conflict(self._world, schedule, conflict),
+                "train": int(schedule.shifts["train_id"][schedule.runs["train"][conflict["run"]]]),
+                "start": int(conflict["run_start"] % WEEK),
+            }
+            for conflict in found
+        ]
+
+    def move_to_free_slot(self, train_id: int, start_s: int) -> int:
+        """Move a train's fixed run to the nearest clear time. Gives how many seconds later that is."""
+        schedule = self._timetable.schedule
+        run = run_index_of(schedule, train_id, start_s)
+        if run is None or not (ref := ref_of(self._world, schedule, run)):
+            raise Refusal("That train has no fixed run that starts then.")
+        later_s = free_slot(make_forecast(self._timetable), run)
+        if later_s is None:
+            raise Refusal("There is no clear time within three hours that its train could keep.")
+        with self._game.edit("Move to a free slot") as draft:
+            move_runs(draft, [ref], later_s)
+        return later_s
+
+    def export_sheet(self, line: Named, path: FilePath) -> int:
+        """Gives the number of runs written."""
+        runs = self.runs(line)
+        write_table(
+            Path(path),
+            sheets.REQUIRED + sheets.OPTIONAL,
+            sheets.sheet_rows(self._world, self.line(line).id, runs),
+        )
+        return len(runs)
+
+    def import_sheet(self, line: Named, path: FilePath) -> int:
+        """The sheet's runs replace the line's. Gives their number."""
+        table, current = read_table(Path(path), sheets.REQUIRED, sheets.OPTIONAL), self.runs(line)
+        with self._game.edit("Import a timetable") as draft:
+            return sheets.replace_runs(draft, self.line(line).id, table, current)

@@ -1,0 +1,1 @@
+"""Edits to timetables: runs and shifts, fixing and refitting times, connections and spreadsheets."""

@@ -1,0 +1,231 @@
+"""Adds, moves, copies, retimes and removes the runs of fixed timetables."""
+
+import bisect
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from game.build.lines import buy_trains, trains_of
+from game.core.clock import DAY, WEEK
+from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.timetable.courses import timing_fault
+from game.world.service import Pattern, Run, Shift, Timing
+from game.world.stock import Train
+from game.world.world import World
+
+MOST_NEW_RUNS = 20_000
+LEAST_LAYOVER_S = 30
+LEAST_STABLING_S = 120
+LONGEST_LAYOVER_S = 1_800  # a train with longer to wait for a new run clears the platform
+
+
+class RunRef(NamedTuple):
+    shift_id: int
+    run: Run
+
+
+def runs_of_line(world: World, line_id: int) -> list[RunRef]:
+    """The line's fixed runs in order of start, whether or not a train works them."""
+    timings = {timing.id for timing in timings_of_line(world, line_id)}
+    shifts = {shift.id: shift for timing_id in timings for shift in world.dependants(timing_id, Shift)}
+    refs = [RunRef(key, run) for key, shift in shifts.items() for run in shift.runs if run.timing in timings]
+    return sorted(refs, key=lambda ref: (ref.run.start_s, ref.shift_id))
+
+
+def timings_of_line(world: World, line_id: int) -> list[Timing]:
+    return [
+        timing
+        for pattern in world.dependants(line_id, Pattern)
+        for timing in world.dependants(pattern.id, Timing)
+    ]
+
+
+def timing_for(draft: Draft, wanted: Timing) -> int:
+    """The id of a timing like `wanted`, which is added if its pattern has none."""
+    if cause := timing_fault(wanted, draft.world.patterns[wanted.pattern]):
+        raise Refusal(f"No train can work these times: {cause}.")
+    for timing in draft.world.dependants(wanted.pattern, Timing):
+        if msgspec.structs.astuple(timing)[1:] == msgspec.structs.astuple(wanted)[1:]:
+            return timing.id
+    return draft.put(msgspec.structs.replace(wanted, id=draft.new_id())).id
+
+
+def move_runs(draft: Draft, refs: Iterable[RunRef], by_s: int) -> None:
+    _rewrite(draft, refs, lambda run: msgspec.structs.replace(run, start_s=(run.start_s + by_s) % WEEK))
+
+
+def set_stabled(draft: Draft, refs: Iterable[RunRef], stabled: bool) -> None:
+    _rewrite(draft, refs, lambda run: msgspec.structs.replace(run, stabled=stabled))
+
+
+def set_times(draft: Draft, ref: RunRef, arrivals_s: Sequence[int], departures_s: Sequence[int]) -> None:
+    """Gives one run times of its own, counted from its present start."""
+    first_s = departures_s[0]
+    arrivals = (0, *(time_s - first_s for time_s in arrivals_s[1:]))
+    departures = tuple(time_s - first_s for time_s in departures_s)
+    old = draft.world.timings[ref.run.timing]
+    timing_id = timing_for(draft, msgspec.structs.replace(old, arrivals_s=arrivals, departures_s=departures))
+    _rewrite(draft, [ref], lambda run: Run(timing_id, (run.start_s + first_s) % WEEK, run.stabled))
+
+
+def lengthen_dwell(draft: Draft, ref: RunRef, stop: int, by_s: int) -> None:
+    """The run leaves one stop later or earlier, though never before it arrives, and so do all after it."""
+    timing = draft.world.timings[ref.run.timing]
+    by_s = max(by_s, timing.arrivals_s[stop] - timing.departures_s[stop]) if stop else by_s
+    arrivals_s = [time_s + by_s * (at > stop) for at, time_s in enumerate(timing.arrivals_s)]
+    set_times(
+        draft,
+        ref,
+        arrivals_s,
+        [time_s + by_s * (at >= stop) for at, time_s in enumerate(timing.departures_s)],
+    )
+
+
+def remove_runs(draft: Draft, refs: Iterable[RunRef]) -> None:
+    """A train is stabled where its shift now has a hole. An empty shift goes too, unless a train has it."""
+    for shift_id, gone in _by_shift(refs).items():
+        runs = _shift(draft, shift_id, gone).runs
+        kept = [
+            msgspec.structs.replace(run, stabled=True) if following in gone else run
+            for run, following in zip(runs, runs[1:] + runs[:1], strict=True)
+            if run not in gone
+        ]
+        _store(draft, shift_id, kept)
+
+
+def add_runs(draft: Draft, runs: Sequence[Run], shift_ids: Sequence[int] | None = None) -> list[int]:
+    """Puts each run in the first shift whose train is free for it, or in a new one. Gives the new shifts.
+
+    The shifts to try are by default those that work the same lines.
+    """
+    world = draft.world
+    if len(runs) > MOST_NEW_RUNS:
+        raise Refusal(f"That would add {len(runs):,} runs. At most {MOST_NEW_RUNS:,} can be added at once.")
+    if shift_ids is None:
+        line_ids = {world.patterns[world.timings[run.timing].pattern].line for run in runs}
+        found = {ref.shift_id for line_id in line_ids for ref in runs_of_line(world, line_id)}
+        found |= {train.shift for key in line_ids for train in world.dependants(key, Train) if train.shift}
+        shift_ids = sorted(found, key=lambda key: (not world.dependants(key, Train), abs(key)))
+    weeks = {key: list(world.shifts[key].runs) for key in shift_ids}
+    new_ids = []
+    ends = _Ends(world)
+    for run in sorted(runs, key=lambda run: run.start_s):
+        places = ((key, ends.place(week, run)) for key, week in weeks.items())
+        gaps = [(place, key) for key, place in places if place is not None]
+        if gaps:
+            ends.insert(weeks[min(gaps, key=lambda gap: gap[0])[1]], run)
+        else:
+            new_ids.append(draft.put(Shift(draft.new_id(), ())).id)
+            weeks[new_ids[-1]] = [msgspec.structs.replace(run, stabled=True)]
+    for key, week in weeks.items():
+        draft.update(key, runs=tuple(week))
+    return new_ids
+
+
+def repeats(run: Run, every_s: int, until_s: int) -> list[Run]:
+    """Copies of a run at an interval, up to and including a time of the week, which may be in the next."""
+    if every_s <= 0:
+        raise Refusal("Runs must repeat at an interval of at least one second.")
+    later = range(every_s, (until_s - run.start_s) % WEEK + 1, every_s)
+    return [Run(run.timing, (run.start_s + after_s) % WEEK) for after_s in later]
+
+
+def copies_on_days(world: World, refs: Sequence[RunRef], days: Iterable[int], offset_s: int = 0) -> list[Run]:
+    """The runs at the same local time of other days, Monday being 0, less those that exist already."""
+    timing_ids = {ref.run.timing for ref in refs}
+    shifts = {shift.id: shift for key in timing_ids for shift in world.dependants(key, Shift)}
+    existing = {Run(run.timing, run.start_s) for shift in shifts.values() for run in shift.runs}
+    copies = (
+        Run(run.timing, (day * DAY + (run.start_s + offset_s) % DAY - offset_s) % WEEK)
+        for day, (_, run) in itertools.product(days, refs)
+    )
+    return [copy for copy in dict.fromkeys(copies) if copy not in existing]
+
+
+def give_to_shift(draft: Draft, ref: RunRef, shift_id: int, by_s: int = 0) -> None:
+    """Moves a run to another shift, even if it does not fit there: the fault is then shown at the run."""
+    week = list(draft.world.shifts[shift_id].runs)
+    _Ends(draft.world).insert(week, Run(ref.run.timing, (ref.run.start_s + by_s) % WEEK))
+    draft.update(shift_id, runs=tuple(week))
+    remove_runs(draft, [ref])
+
+
+def buy_trains_for(draft: Draft, line_id: int, shift_ids: Iterable[int]) -> None:
+    """Like the line's reference train, or else like one that works it."""
+    world = draft.world
+    cars = world.lines[line_id].reference_cars or next((t.cars for t in trains_of(world, line_id)), ())
+    for shift_id in shift_ids:
+        draft.update(buy_trains(draft, line_id, 1, cars or None)[0].id, shift=shift_id)
+
+
+class _Ends:
+    """Where and when runs begin and end, for fitting them into shifts."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def place(self, week: list[Run], run: Run) -> int | None:
+        """How long the train would have waited for `run`, or None if it cannot work it."""
+        if not week:
+            return WEEK
+        at = bisect.bisect(week, run.start_s, key=lambda each: each.start_s)
+        before, after = week[at - 1], week[at % len(week)]
+        waits_s = self._wait_s(before, run), self._wait_s(run, after)
+        pairs = ((before, run), (run, after))
+        least_s = [LEAST_LAYOVER_S if self._meet(*pair) else LEAST_STABLING_S for pair in pairs]
+        if before.start_s == run.start_s or waits_s[0] < least_s[0] or waits_s[1] < least_s[1]:
+            return None
+        if self._meet(before, run):
+            return waits_s[0]
+        return WEEK + waits_s[0] if before.stabled else None
+
+    def insert(self, week: list[Run], run: Run) -> None:
+        at = bisect.bisect(week, run.start_s, key=lambda each: each.start_s)
+        week.insert(at, run)
+        for index in (at - 1, at):
+            one, following = week[index], week[(index + 1) % len(week)]
+            stays = self._meet(one, following) and self._wait_s(one, following) <= LONGEST_LAYOVER_S
+            week[index] = Run(one.timing, one.start_s, not stays)
+
+    def _wait_s(self, one: Run, other: Run) -> int:
+        return (other.start_s - one.start_s - 1) % WEEK + 1 - self._world.timings[one.timing].arrivals_s[-1]
+
+    def _meet(self, one: Run, other: Run) -> bool:
+        return self._station(one, -1) == self._station(other, 0)
+
+    def _station(self, run: Run, stop: int) -> int:
+        world = self._world
+        return world.platforms[
+            world.patterns[world.timings[run.timing].pattern].stops[stop].berth.platform
+        ].station
+
+
+def _by_shift(refs: Iterable[RunRef]) -> dict[int, set[Run]]:
+    grouped: dict[int, set[Run]] = defaultdict(set)
+    for shift_id, run in refs:
+        grouped[shift_id].add(run)
+    return grouped
+
+
+def _shift(draft: Draft, shift_id: int, runs: set[Run]) -> Shift:
+    shift = draft.world.shifts.get(shift_id)
+    if shift is None or not runs <= set(shift.runs):
+        raise Refusal("That run has changed meanwhile. Choose it again.")
+    return shift
+
+
+def _rewrite(draft: Draft, refs: Iterable[RunRef], rewritten: Callable[[Run], Run]) -> None:
+    for shift_id, chosen in _by_shift(refs).items():
+        runs = _shift(draft, shift_id, chosen).runs
+        _store(draft, shift_id, [rewritten(run) if run in chosen else run for run in runs])
+
+
+def _store(draft: Draft, shift_id: int, runs: list[Run]) -> None:
+    if runs or draft.world.dependants(shift_id, Train):
+        draft.update(shift_id, runs=tuple(sorted(runs, key=lambda run: run.start_s)))
+    else:
+        draft.remove(shift_id)

@@ -1,0 +1,50 @@
+"""Times of day and days of the week, as people type them."""
+
+import re
+
+from game.core.clock import DAY_NAMES, HOUR, MINUTE
+from game.core.errors import Refusal
+
+_TIME = re.compile(r"(\d{1,3})[:.h](\d\d)(?:[:.](\d\d)(?:[.,]0+)?)?\s*(?:([ap])\.?m\.?)?")
+_DAY_SETS = {
+    "daily": range(7),
+    "every day": range(7),
+    "weekdays": range(5),
+    "weekday": range(5),
+    "weekends": range(5, 7),
+    "weekend": range(5, 7),
+}
+
+
+def parse_time_of_day(text: str) -> int:
+    """Seconds after midnight of `8:05`, `08:05:30` or `5:30 pm`. Hours past 24 are on later days."""
+    if match := _TIME.fullmatch(text.strip().lower()):
+        hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
+        if minute < 60 and second < 60 and (1 <= hour <= 12 if match[4] else hour < 7 * 24):
+            hour = hour % 12 + 12 * (match[4] == "p") if match[4] else hour
+            return hour * HOUR + minute * MINUTE + second
+    raise Refusal(f"'{text}' is not a time. Write one like 08:05 or 08:05:30.")
+
+
+def format_time_of_day(seconds: int) -> str:
+    return f"{seconds // HOUR:02}:{seconds % HOUR // MINUTE:02}:{seconds % MINUTE:02}"
+
+
+def parse_days(text: str) -> list[int]:
+    """Monday is 0. Takes `Wed`, `Mon-Fri`, `Sat, Sun`, `daily`, `weekdays` and `weekends`."""
+    cleaned = " ".join(text.lower().split())
+    if cleaned in _DAY_SETS:
+        return list(_DAY_SETS[cleaned])
+    days: set[int] = set()
+    for part in re.split(r"[\s,;+&/]+", re.sub(r"\s*(?:[-–]| to )\s*", "-", cleaned.replace(" and ", " "))):
+        ends = [_day(name, text) for name in part.split("-", 1)]
+        days.update((ends[0] + later) % 7 for later in range((ends[-1] - ends[0]) % 7 + 1))
+    return sorted(days)
+
+
+def _day(name: str, text: str) -> int:
+    name = name.rstrip(".")
+    for day, full in enumerate(DAY_NAMES):
+        if len(name) >= 2 and f"{full.lower()}s".startswith(name):
+            return day
+    raise Refusal(f"'{text}' is not a day. Write one like Wed, Mon-Fri or daily.")

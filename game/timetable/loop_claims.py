@@ -1,0 +1,74 @@
+"""A train enters a single line only when the loop beyond it is free, so its leg holds that loop too."""
+
+import numpy as np
+
+from game.core.records import Array
+from game.rail.graph import SECTION, Graph
+from game.rail.leg_kernel import HOLD
+from game.rail.legs import Leg
+from game.rail.reservations import LOOP_MM
+from game.timetable.practice import SINGLE_LINE_MM
+
+
+def hold_loops_ahead(graph: Graph, leg: Leg) -> None:
+    """Adds to the leg's holds, and to the tracks that it depends on."""
+    rows = []
+    for move in leg.moves:
+        if not move.route["two_way"].any():
+            continue
+        ways = move.route["way"].tolist()
+        beyond = _single_line_beyond(graph, ways[-1]) if move is leg.moves[-1] else []
+        single: list[int] = []
+        for place, way in enumerate(ways + beyond):
+            if graph.ways[way]["two_way"]:
+                single.append(way)
+                continue
+            if graph.ways["length_mm"][single].sum() >= SINGLE_LINE_MM:
+                on_single = np.isin(move.holds["track_id"], graph.ways["track_id"][single])
+                entered_s = move.start_s + move.holds["from_s"][on_single].min(
+                    initial=move.end_s - move.start_s
+                )
+                until_s = np.floor(move.end_s) if place < len(ways) else np.inf
+                loop = _loop(graph, way)
+                rows += [
+                    (*section, entered_s, until_s) for part in loop for section in _sections(graph, part)
+                ]
+                leg.searched.update(graph.ways["track_id"][loop].tolist())
+            single = []
+        leg.searched.update(graph.ways["track_id"][beyond].tolist())
+    if rows:
+        leg.holds = np.concatenate((leg.holds, np.array(rows, HOLD)), dtype=HOLD)
+
+
+def _onward(graph: Graph, way: int) -> list[int]:
+    nexts: Array = graph.nexts[graph.ways[way]["first_next"] :][: graph.ways[way]["next_count"]]
+    return nexts[graph.ways["allowed"][nexts]].tolist()
+
+
+def _single_line_beyond(graph: Graph, way: int) -> list[int]:
+    """From a halt on two-way track as far as the first one-way track, while there is no choice of way."""
+    ways = [way]
+    while (
+        graph.ways[ways[-1]]["two_way"]
+        and len(onward := _onward(graph, ways[-1])) == 1
+        and onward[0] not in ways
+    ):
+        ways += onward
+    return ways[1:]
+
+
+def _loop(graph: Graph, way: int) -> list[int]:
+    """The ways of the passing loop that starts with `way`; none if it is not one."""
+    ways: list[int] = []
+    while not graph.ways[way]["two_way"]:
+        ways.append(way)
+        if graph.ways["length_mm"][ways].sum() > LOOP_MM or not (onward := _onward(graph, way)):
+            return []
+        way = onward[0]
+    return ways
+
+
+def _sections(graph: Graph, way: int) -> list[tuple[int, int]]:
+    row = graph.ways[way]
+    marks = graph.marks[row["first_mark"] :][: row["mark_count"]]
+    return [(lock, int(row["track_id"])) for lock in marks["lock"][marks["kind"] == SECTION].tolist()]

@@ -1,0 +1,121 @@
+"""The week's predicted conflicts, each with a way to see it and a way to clear it."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from imgui_bundle import imgui
+
+from game.build.timetables.listing import station_offset_s
+from game.core.clock import WEEK, format_duration, format_time
+from game.core.records import Row
+from game.timetable.conflicts import conflict_kind, conflict_station_id, describe_conflict
+from game.ui import fields, theme, widgets
+from game.ui.names import counted
+from game.ui.panels.timetable.planning import Conflicts, Planning, key_of_run
+from game.ui.tables import Column, Table
+
+_MOST_LISTED = 2_000
+
+
+class _Listed(NamedTuple):
+    local_s: int
+    kind: str
+    station: str
+    waits: str
+    held_by: str
+    conflict: Row
+
+
+class ConflictsView:
+    def __init__(self, planning: Planning, show: Callable[[Conflicts, Row], None]) -> None:
+        self.planning, self.ui, self._show = planning, planning.ui, show
+        self._every_line = self._only_late = False
+        self._chosen: _Listed | None = None
+        self._table: Table[_Listed] = Table(
+            "conflicts",
+            [
+                Column("When", lambda row: row.local_s, format_time, 88),
+                Column("Kind", lambda row: row.kind, width=84),
+                Column("Toward", lambda row: row.station),
+                Column("Waits", lambda row: row.waits),
+                Column("Held by", lambda row: row.held_by),
+                Column("For", lambda row: int(row.conflict["overlap_s"]), format_duration, 84),
+                Column("Made late", lambda row: int(row.conflict["late_s"]), _lateness, 84),
+            ],
+            filtered=False,
+        )
+
+    def draw(self) -> None:
+        self._every_line = bool(
+            widgets.segmented("Scope", ("This line", "Every line"), self._every_line, 220)
+        )
+        imgui.same_line(0, 16)
+        imgui.align_text_to_frame_padding()
+        tip = "Leave out the waits that a train's time in hand makes up"
+        if (
+            only_late := fields.toggle("Only those that make a train late", self._only_late, tip)
+        ) is not None:
+            self._only_late = only_late
+        found = self.planning.conflicts(0 if self._every_line else self.planning.line_id)
+        if found is None:
+            widgets.empty_state(widgets.icons.ICON_FA_HOURGLASS_HALF, "Looking through the week…")
+            return
+        total, rows = self.ui.cached(("conflict rows", id(found), self._only_late), lambda: self._rows(found))
+        if not rows:
+            words = (
+                "No conflict makes a train late."
+                if len(found.rows)
+                else "No conflicts. Trains that keep time never meet a red signal."
+            )
+            widgets.empty_state(widgets.icons.ICON_FA_CIRCLE_CHECK, words)
+            return
+        imgui.same_line()
+        longest = f"The longest {len(rows):,} of " * (total > len(rows))
+        widgets.right_aligned(longest + counted(total, "conflict"), theme.colours.muted)
+        chosen = next((row for row in rows if row is self._chosen), rows[0])
+        self._chosen = self._table.draw(rows, -66, lambda row: row is chosen) or chosen
+        self._draw_actions(found, chosen.conflict)
+
+    def _rows(self, found: Conflicts) -> tuple[int, list[_Listed]]:
+        world, schedule = self.ui.world, found.schedule
+        wanted = found.rows[found.rows["late_s"] > 0] if self._only_late else found.rows
+        rows = []
+        for conflict in wanted[np.sort(np.argsort(-wanted["overlap_s"], kind="stable")[:_MOST_LISTED])]:
+            station = world.stations[conflict_station_id(schedule, conflict)]
+            offset_s = self.ui.cached(
+                ("offset", station.id), functools.partial(station_offset_s, world, station)
+            )
+            waits, held_by = (
+                world.trains[key_of_run(schedule, conflict[side])[0]].name for side in ("run", "holder")
+            )
+            local_s = int(conflict["time"] + offset_s) % WEEK
+            rows.append(
+                _Listed(local_s, conflict_kind(world, conflict), station.name, waits, held_by, conflict)
+            )
+        return len(wanted), rows
+
+    def _draw_actions(self, found: Conflicts, conflict: Row) -> None:
+        ui = self.ui
+        imgui.text(
+            widgets.fitted(
+                describe_conflict(ui.world, found.schedule, conflict), imgui.get_content_region_avail().x
+            )
+        )
+        if widgets.button(
+            "Find a free slot", primary=True, tip="Move one of the two runs to the nearest clear time"
+        ):
+            self.planning.find_free_slot(
+                [key_of_run(found.schedule, conflict[side]) for side in ("run", "holder")]
+            )
+        imgui.same_line()
+        if widgets.button("Show on the graph"):
+            self._show(found, conflict)
+        imgui.same_line()
+        if widgets.button("Show on the map"):
+            ui.select(int(conflict["track_id"]), show=True)
+
+
+def _lateness(seconds: int) -> str:
+    return format_duration(seconds) if seconds else "No"

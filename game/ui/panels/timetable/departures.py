@@ -1,0 +1,70 @@
+"""A station's departure board."""
+
+from imgui_bundle import imgui
+
+from game.analysis.departures import DepartureBoard
+from game.build.timetables.listing import station_offset_s
+from game.core.clock import DAY, MINUTE, format_time
+from game.core.records import Row
+from game.timetable.schedule import Schedule
+from game.ui import theme, widgets
+from game.ui.links import link
+from game.ui.panels.timetable.panel import TimetablePanel
+from game.ui.parts import Tab
+from game.world.station import Station
+
+_SHOWN = 20
+
+
+class DeparturesTab(Tab):
+    title = "Departures"
+    kind = Station
+    order = 10
+
+    def draw(self, station: Station) -> None:
+        ui, schedule, clock = self.ui, self.ui.engine.schedule, self.ui.engine.clock
+        if schedule is None:
+            return
+        board = ui.cached(("board", station.id, id(schedule)), lambda: DepartureBoard(schedule, station.id))
+        shown: dict[int, Row] = ui.cached(("board rows", id(board)), dict)
+        if clock not in shown:
+            shown.clear()
+            shown[clock] = board.after(clock, _SHOWN)
+        if not len(departures := shown[clock]):
+            widgets.empty_state(
+                widgets.icons.ICON_FA_CLOCK, "No train leaves here. Give a line that calls here a train."
+            )
+            return
+        offset_s = station_offset_s(ui.world, station)
+        widgets.fact("Local time", format_time(clock + offset_s))
+        for at, departure in enumerate(departures):
+            imgui.push_id(at)
+            self._draw_row(schedule, departure, clock, offset_s)
+            imgui.pop_id()
+        if widgets.button("Platform occupation", width=-1):
+            panel = ui.open_panel(TimetablePanel)
+            panel.show(int(schedule.runs["line_id"][departures["run"][0]]), "Platforms")
+            panel.platforms.station_id = station.id
+
+    def _draw_row(self, schedule: Schedule, departure: Row, clock: int, offset_s: int) -> None:
+        ui, run, time_s = self.ui, schedule.runs[departure["run"]], int(departure["time"])
+        train_id = int(schedule.shifts["train_id"][run["train"]])
+        imgui.text(format_time(time_s + offset_s, day=time_s - clock > DAY // 2))
+        imgui.same_line(max(imgui.get_item_rect_size().x + 8, 50))
+        widgets.line_badge(ui.world.lines[int(run["line_id"])])
+        imgui.same_line(0, 6)
+        link(
+            ui,
+            train_id,
+            ui.world.stations[int(departure["destination_id"])].name,
+            imgui.get_content_region_avail().x - 64,
+        )
+        imgui.same_line()
+        view = ui.train_view(train_id)
+        # A train's delay says little about a run that it has yet to start.
+        started = time_s - schedule.calls["departure_s"][run["first_call"] + departure["stop"]] <= clock
+        if view is not None and started and view["delay_s"] >= MINUTE:
+            widgets.right_aligned(f"+{view['delay_s'] // MINUTE} min", theme.colours.warning)
+        else:
+            wait = (time_s - clock) // MINUTE
+            widgets.right_aligned("Now" if not wait else f"{wait} min" * (wait < 100), theme.colours.muted)

@@ -1,0 +1,225 @@
+"""The Timetable panel: one line's graph, runs, shifts, platforms and conflicts."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from game.analysis.train_graph import corridor_stations
+from game.build.timetables import fixing, sheets
+from game.build.timetables.runs import buy_trains_for
+from game.core.clock import WEEK
+from game.core.records import Row
+from game.edits.commands import Edit
+from game.edits.draft import Draft
+from game.formats.tables import Table, parse_table, read_table, table_text, write_table
+from game.timetable.conflicts import conflict_station_id
+from game.ui import fields, widgets
+from game.ui.context import Context
+from game.ui.names import counted, natural_order
+from game.ui.panels.timetable.conflict_list import ConflictsView
+from game.ui.panels.timetable.graph import GraphView
+from game.ui.panels.timetable.planning import Conflicts, Planning, key_of_run
+from game.ui.panels.timetable.platforms import PlatformsView
+from game.ui.panels.timetable.runs import RunsView
+from game.ui.panels.timetable.shifts import ShiftsView
+from game.ui.parts import Panel
+from game.ui.widgets import icons
+from game.world.service import Line, Pattern
+
+VIEWS = ("Graph", "Runs", "Shifts", "Platforms", "Conflicts")
+_SHEET_SUFFIXES = (".tsv", ".csv", ".txt")
+_HEADER = sheets.REQUIRED + sheets.OPTIONAL
+
+
+class TimetablePanel(Panel):
+    title = "Timetable"
+    icon = icons.ICON_FA_CLOCK
+    key = "F5"
+    about = "A line's train graph, runs, shifts, platforms and conflicts."
+    size = (860, 600)
+    order = 10
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.planning = ui.part(Planning)
+        self.view = VIEWS[0]
+        self.graph, self.runs = GraphView(self.planning), RunsView(self.planning)
+        self.shifts, self.platforms = ShiftsView(self.planning), PlatformsView(self.planning)
+        self.conflicts = ConflictsView(self.planning, self._show_conflict)
+        self._followed = 0  # the selection that it last turned to
+
+    def opened(self) -> None:
+        for view in (self.graph, self.platforms):
+            view.chart.centre_on(self.ui.engine.clock, 0.25)
+
+    def show(self, line_id: int, view: str) -> None:
+        self.planning.show_line(line_id)
+        self.view, self._followed = view, self.ui.selection
+
+    def draw(self) -> None:
+        ui = self.ui
+        lines = ui.cached(
+            "lines by name",
+            lambda: sorted(ui.world.lines.values(), key=lambda line: natural_order(line.name)),
+        )
+        if not lines:
+            widgets.empty_state(self.icon, "Make a line with the Line tool, and its timetable shows here.")
+            return
+        if ui.selection != self._followed and ui.selection in ui.world.lines:
+            self.planning.show_line(ui.selection)
+        self._followed = ui.selection
+        if self.planning.line_id not in ui.world.lines:
+            self.planning.show_line(lines[0].id)
+        self._draw_header(lines)
+        self._draw_unworked()
+        found = self.planning.conflicts(self.planning.line_id)
+        count = f" ({len(found.rows):,})" if found and len(found.rows) else ""
+        at = widgets.tab_strip([*VIEWS[:-1], VIEWS[-1] + count], VIEWS.index(self.view))
+        self.view = VIEWS[at]
+        (self.graph, self.runs, self.shifts, self.platforms, self.conflicts)[at].draw()
+
+    def _draw_header(self, lines: list[Line]) -> None:
+        ui, planning = self.ui, self.planning
+        names, places = ui.cached(
+            "line names",
+            lambda: ([line.name for line in lines], {line.id: at for at, line in enumerate(lines)}),
+        )
+        imgui.align_text_to_frame_padding()
+        widgets.line_badge(planning.line)
+        imgui.same_line()
+        imgui.set_next_item_width(260)
+        if (picked := fields.choice("##Line", names, places[planning.line_id])) is not None:
+            planning.show_line(lines[picked].id)
+        line_id = planning.line_id
+        fixed = ui.cached(
+            ("fixed runs", id(planning.runs)), lambda: sum(bool(run.ref) for run in planning.runs)
+        )
+        imgui.same_line()
+        if fixed < len(planning.runs):
+            if widgets.button(
+                "Make editable",
+                icons.ICON_FA_PEN,
+                tip="It is automatic. Fix its runs, to change them one by one.",
+            ):
+                planning.make_editable(line_id)
+            imgui.same_line()
+        if fixed:
+            if widgets.button(
+                "Refit", tip="Time every leg afresh for the track as it is, keeping first departures"
+            ):
+                planning.refit(line_id)
+            imgui.same_line()
+            if widgets.button("Make automatic"):
+                message = f"{counted(fixed, 'fixed run')} will go, and their trains run automatically."
+                ui.confirm(
+                    "Return to automatic service?",
+                    message,
+                    "Remove the runs",
+                    lambda: self._make_automatic(line_id),
+                )
+            imgui.same_line()
+        self._draw_sheet_menu()
+
+    def _make_automatic(self, line_id: int) -> None:
+        self.ui.edit("Return to automatic service", lambda draft: fixing.make_automatic(draft, line_id))
+
+    def _draw_unworked(self) -> None:
+        ui, runs, line_id = self.ui, self.planning.runs, self.planning.line_id
+        unworked = ui.cached(
+            ("unworked", id(runs)), lambda: [run.worker_id for run in runs if not run.train_id]
+        )
+        if unworked:
+            shift_ids = sorted(set(unworked))
+            if widgets.button(f"Buy {counted(len(shift_ids), 'train')}", primary=True):
+                ui.edit("Buy trains", lambda draft: buy_trains_for(draft, line_id, shift_ids))
+            imgui.same_line()
+            imgui.align_text_to_frame_padding()
+            widgets.warning(
+                f"No train works {counted(len(unworked), 'run')}. Buy trains, or choose some under Shifts."
+            )
+
+    def _show_conflict(self, found: Conflicts, conflict: Row) -> None:
+        ui, run = self.ui, found.schedule.runs[conflict["run"]]
+        self.show(int(run["line_id"]), "Graph")
+        station_id = conflict_station_id(found.schedule, conflict)
+        patterns = ui.world.dependants(self.planning.line_id, Pattern)
+        self.graph.stations_wanted = max(
+            (
+                stations
+                for pattern in patterns
+                if station_id in (stations := corridor_stations(ui.world, pattern))
+            ),
+            key=len,
+            default=[],
+        )
+        self.planning.choose([key_of_run(found.schedule, conflict["run"])])
+        self.graph.chart.centre_on(ui.engine.clock // WEEK * WEEK + int(conflict["time"]))
+
+    def _draw_sheet_menu(self) -> None:
+        ui = self.ui
+        if widgets.button("Spreadsheet", icons.ICON_FA_TABLE):
+            imgui.open_popup("Spreadsheet")
+        if not imgui.begin_popup("Spreadsheet"):
+            return
+        has_runs, name = (
+            bool(self.planning.runs),
+            "".join(c for c in self.planning.line.name if c.isalnum() or c in " -"),
+        )
+        copy = widgets.menu_row("Copy all runs", icons.ICON_FA_COPY, enabled=has_runs)
+        paste = widgets.menu_row("Paste, replacing all runs", icons.ICON_FA_PASTE)
+        if widgets.menu_row("Export to a file…", icons.ICON_FA_FILE_EXPORT, enabled=has_runs):
+            ui.pick_file(
+                "Export the timetable",
+                _SHEET_SUFFIXES,
+                self._export,
+                save_as=f"{name.strip() or 'Timetable'}.tsv",
+            )
+        if widgets.menu_row("Import from a file…", icons.ICON_FA_FILE_IMPORT):
+            ui.pick_file("Import a timetable", _SHEET_SUFFIXES, self._import)
+        imgui.end_popup()
+        if copy:
+            self._copy()
+        if paste:
+            text = imgui.get_clipboard_text() or ""
+            self._take(lambda: parse_table(text, "The clipboard", sheets.REQUIRED, sheets.OPTIONAL))
+
+    def _copy(self) -> None:
+        rows, count = self._rows(), len(self.planning.runs)
+
+        def copied(text: str) -> None:
+            imgui.set_clipboard_text(text)
+            self.ui.notify(f"Copied {counted(count, 'run')}.")
+
+        self.ui.run_job("Copying the timetable", lambda _: table_text(_HEADER, rows()), copied)
+
+    def _export(self, path: Path) -> None:
+        rows = self._rows()
+        self.ui.run_job(
+            "Exporting the timetable",
+            lambda _: write_table(path, _HEADER, rows()),
+            lambda _: self.ui.notify(f"Wrote {path.name}."),
+        )
+
+    def _rows(self) -> Callable[[], list[list[object]]]:
+        """For another thread to call."""
+        return functools.partial(
+            sheets.sheet_rows, self.ui.world.copy(), self.planning.line_id, self.planning.runs
+        )
+
+    def _import(self, path: Path) -> None:
+        self._take(lambda: read_table(path, sheets.REQUIRED, sheets.OPTIONAL))
+
+    def _take(self, read: Callable[[], Table]) -> None:
+        ui, line_id, current, world = self.ui, self.planning.line_id, self.planning.runs, self.ui.world.copy()
+
+        def work(_: object) -> tuple[Edit, int]:
+            with Draft(world) as draft:
+                count = sheets.replace_runs(draft, line_id, read(), current)
+                return draft.edit("Import a timetable"), count
+
+        def done(result: tuple[Edit, int]) -> None:
+            ui.submit(result[0], lambda _: ui.notify(f"The line now has {counted(result[1], 'run')}."))
+
+        ui.run_job("Reading the timetable", work, done)

@@ -1,0 +1,227 @@
+"""What the timetable's views share: the line in hand, the chosen runs, and what is known about them."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from game.build.timetables import fixing
+from game.build.timetables.listing import ListedRun, line_offset_s, listed_runs, ref_of, run_index_of
+from game.build.timetables.runs import RunRef, move_runs, runs_of_line
+from game.core.clock import WEEK, format_duration
+from game.core.errors import Refusal
+from game.core.records import Array
+from game.edits.draft import Draft
+from game.timetable.conflicts import find_conflicts, free_slot
+from game.timetable.forecast import Forecast, make_forecast
+from game.timetable.schedule import Schedule
+from game.timetable.shift_checks import ShiftChecker
+from game.ui.context import Context
+from game.ui.jobs import Progress
+from game.ui.parts import Part
+from game.world.service import Line
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+Result = TypeVar("Result")
+RunKey = tuple[int, int]  # a run's worker and its start
+
+_FOREVER_S = 1e9  # for questions whose answers change only with the world
+
+
+class Conflicts(NamedTuple):
+    schedule: Schedule  # whose runs the rows name
+    rows: Array  # CONFLICT
+
+
+class Planning(Part):
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.line_id = 0
+        self.chosen: set[RunKey] = set()
+
+    @property
+    def line(self) -> Line:
+        return self.ui.world.lines[self.line_id]
+
+    @property
+    def offset_s(self) -> int:
+        return self.ui.cached(
+            ("line offset", self.line_id), lambda: line_offset_s(self.ui.world, self.line_id)
+        )
+
+    @property
+    def runs(self) -> list[ListedRun]:
+        ui, schedule = self.ui, self.ui.engine.schedule
+        if schedule is None:
+            return []
+        return ui.cached(
+            ("runs", self.line_id, id(schedule)), lambda: listed_runs(ui.world, schedule, self.line_id)
+        )
+
+    @property
+    def chosen_runs(self) -> list[ListedRun]:
+        key = ("runs by key", self.line_id, id(self.runs))
+        by_key = self.ui.cached(key, lambda: {(run.worker_id, run.start_s): run for run in self.runs})
+        return sorted((by_key[key] for key in self.chosen if key in by_key), key=lambda run: run.start_s)
+
+    @property
+    def faults(self) -> dict[RunRef, str]:
+        """Why each of the runs of the line's shifts cannot be worked as written."""
+        line_id = self.line_id
+
+        def check(sim: "Simulation") -> dict[RunRef, str]:
+            checker = ShiftChecker(sim.timetable.legs)
+            shift_ids = {ref.shift_id for ref in runs_of_line(sim.world, line_id)}
+            found = (fault for key in shift_ids for fault in checker.faults(sim.world.shifts[key]))
+            return {RunRef(fault.shift_id, fault.run): fault.cause for fault in found}
+
+        return self.ui.watch(("run faults", line_id), check, _FOREVER_S) or {}
+
+    def conflicts(self, line_id: int) -> Conflicts | None:
+        """Of one line, or with 0 of all. None until they have been found for the world as it is."""
+
+        def find(forecast: Forecast, progress: Progress) -> Conflicts:
+            return Conflicts(forecast.schedule, find_conflicts(forecast, line_id, progress))
+
+        return self.forecast_of(("conflicts", line_id), "Predicting conflicts", find)
+
+    def forecast_of(
+        self, key: Hashable, title: str, work: Callable[[Forecast, Progress], Result]
+    ) -> Result | None:
+        """The result of `work`, done once in the background each time that the world changes."""
+        results: dict[Hashable, Any] = self.ui.cached("forecast results", dict)
+        if key not in results:
+            results[key] = None
+            self.with_forecast(title, work, lambda result: results.__setitem__(key, result))
+        return results[key]
+
+    def with_forecast(
+        self, title: str, work: Callable[[Forecast, Progress], Result], done: Callable[[Result], None]
+    ) -> None:
+        """`done` is left out if the world changes meanwhile, as the result is then out of date."""
+        ui, revision = self.ui, self.ui.revision
+        shared: list[Forecast] = ui.cached("forecast", list)
+
+        def forecast(sim: "Simulation") -> Forecast:
+            if not shared:
+                shared.append(make_forecast(sim.timetable))
+            return shared[0]
+
+        def start(made: Forecast) -> None:
+            if ui.revision == revision:
+                ui.run_job(title, lambda progress: work(made, progress), finish)
+
+        def finish(result: Result) -> None:
+            if ui.revision == revision:
+                done(result)
+
+        ui.ask(forecast, start)
+
+    def show_line(self, line_id: int) -> None:
+        if line_id != self.line_id:
+            self.line_id, self.chosen = line_id, set()
+
+    def choose(self, keys: Iterable[RunKey]) -> None:
+        self.chosen = set(keys)
+
+    def refs_of(self, runs: Sequence[ListedRun]) -> list[RunRef]:
+        """Nothing if any is automatic, and then the player is asked to make the timetable editable."""
+        if all(run.ref for run in runs):
+            return [run.ref for run in runs if run.ref]
+        self.offer_editing(self.line_id)
+        return []
+
+    def move(self, runs: Sequence[ListedRun], by_s: int) -> None:
+        if by_s and (refs := self.refs_of(runs)):
+            moved = [(run.worker_id, (run.start_s + by_s) % WEEK) for run in runs]
+            label = "Move run" + "s" * (len(refs) > 1)
+            self.ui.edit(label, lambda draft: move_runs(draft, refs, by_s), lambda _: self.choose(moved))
+
+    def offer_editing(self, line_id: int) -> None:
+        message = (
+            f"{self.ui.world.lines[line_id].name} is timed automatically. Make it editable to change "
+            "single runs. It will then no longer follow changes to its track, headways or trains."
+        )
+        self.ui.confirm("Edit this timetable?", message, "Make editable", lambda: self.make_editable(line_id))
+
+    def make_editable(self, line_id: int) -> None:
+        self.edit_with(
+            "Make the timetable editable",
+            lambda sim: fixing.services_with(sim.timetable, line_id),
+            fixing.make_editable,
+        )
+
+    def refit(self, line_id: int) -> None:
+        def put(draft: Draft, timings: list[Any]) -> None:
+            for timing in timings:
+                draft.put(timing)
+            if not draft.changes():
+                self.ui.notify("Its times fit the track already.")
+
+        self.edit_with(
+            "Refit the timetable", lambda sim: fixing.refitted_timings(sim.timetable.legs, line_id), put
+        )
+
+    def edit_with(
+        self, label: str, question: Callable[["Simulation"], Result], build: Callable[[Draft, Result], object]
+    ) -> None:
+        """An edit that needs something from the simulation, which may refuse."""
+        ui, revision = self.ui, self.ui.revision
+
+        def attempt(sim: "Simulation") -> Result | Refusal:
+            try:
+                return question(sim)
+            except Refusal as refusal:
+                return refusal
+
+        def answered(answer: Result | Refusal) -> None:
+            if isinstance(answer, Refusal):
+                ui.refuse(answer)
+            elif ui.revision != revision:
+                ui.refuse("The railway changed meanwhile. Try again.")
+            else:
+                ui.edit(label, lambda draft: build(draft, answer))
+
+        ui.ask(attempt, answered)
+
+    def find_free_slot(self, candidates: Sequence[RunKey]) -> None:
+        """Moves whichever of these fixed runs has a clear time nearest to its own."""
+        ui, schedule = self.ui, self.ui.engine.schedule
+        if schedule is None:
+            return
+        indices = [index for key in candidates if (index := run_index_of(schedule, *key)) is not None]
+        refs = {index: ref for index in indices if (ref := ref_of(ui.world, schedule, index))}
+        if not indices:
+            raise Refusal("Give this run a train first.")
+        if not refs:
+            self.offer_editing(int(schedule.runs["line_id"][indices[0]]))
+            return
+
+        def search(forecast: Forecast, progress: Progress) -> list[tuple[int, int]]:
+            found = ((index, free_slot(forecast, index, progress)) for index in refs)
+            return [(index, by_s) for index, by_s in found if by_s is not None]
+
+        def take(slots: list[tuple[int, int]]) -> None:
+            if not slots:
+                raise Refusal("There is no clear time within three hours that its train could keep.")
+            index, by_s = min(slots, key=lambda slot: abs(slot[1]))
+            run = schedule.runs[index]
+            moved = (int(schedule.shifts["train_id"][run["train"]]), int(run["start_s"] + by_s) % WEEK)
+            ui.edit(
+                "Move to a free slot",
+                lambda draft: move_runs(draft, [refs[index]], by_s),
+                lambda _: self.choose([moved]),
+            )
+            way = "later" if by_s > 0 else "earlier"
+            ui.notify(f"Moved {format_duration(abs(by_s))} {way}." if by_s else "This run is clear already.")
+
+        self.with_forecast("Finding a free slot", search, take)
+
+
+def key_of_run(schedule: Schedule, run_index: int) -> RunKey:
+    run = schedule.runs[run_index]
+    return int(schedule.shifts["train_id"][run["train"]]), int(run["start_s"])
+
+
+def signed(seconds: int) -> str:
+    return "+" * (seconds > 0) + format_duration(seconds)

@@ -1,0 +1,265 @@
+"""A line's automatic service: its headways, the trains that they need, its depot, and how it meets others."""
+
+import msgspec
+from imgui_bundle import imgui
+
+from game.build.lines import stops_of
+from game.build.timetables import connections, fixing, headways
+from game.build.timetables.listing import pattern_name, station_at
+from game.build.timetables.runs import timings_of_line
+from game.core.clock import DAY, HOUR, MINUTE, format_duration
+from game.core.records import Array
+from game.geo.projection import distance_m
+from game.timetable.automatic import LineService, leader_of
+from game.timetable.conflicts import clearest_phase
+from game.timetable.departures import SHORTEST_HEADWAY_S
+from game.timetable.problems import Problem
+from game.ui import fields, overlay, theme, widgets
+from game.ui.context import Context
+from game.ui.links import linked_fact
+from game.ui.names import counted, natural_order
+from game.ui.panels.timetable import inputs
+from game.ui.panels.timetable.panel import TimetablePanel
+from game.ui.panels.timetable.planning import Planning
+from game.ui.parts import Tab
+from game.ui.widgets import icons
+from game.world.service import Band, Line, Pattern
+from game.world.shapes import place_at
+from game.world.station import Platform
+
+_WEEKDAYS = 0b001_1111
+_MOST_BANDS = 24
+_DEPOTS_OFFERED = 30
+
+
+class ServiceTab(Tab):
+    title = "Service"
+    kind = Line
+    order = 20
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self._connection = 0
+
+    def draw(self, line: Line) -> None:
+        ui = self.ui
+        service = (
+            ui.watch(("line service", line.id), lambda sim: sim.timetable.services[line.id], 1e9)
+            or LineService()
+        )
+        if widgets.button("Open the timetable", icons.ICON_FA_CLOCK, width=-1):
+            ui.open_panel(TimetablePanel).show(line.id, "Graph")
+        if not service.train_count and ui.cached(
+            ("has fixed runs", line.id), lambda: bool(timings_of_line(ui.world, line.id))
+        ):
+            widgets.muted("Its runs are fixed. What is set here applies to trains that have no shift.")
+        widgets.section("Headways")
+        leader = leader_of(ui.world, line)
+        if leader.id != line.id:
+            linked_fact(ui, "Set by", leader.id)
+        else:
+            self._draw_bands(line, service)
+        self._draw_outcome(line, service)
+        self._draw_settings(line)
+        self._draw_others(line, leader, service)
+
+    def _draw_bands(self, line: Line, service: LineService) -> None:
+        mode = widgets.segmented("Headway mode", ("All trains, all week", "By time of day"), bool(line.bands))
+        usual_s = max(round(min(service.headways_s, default=600) / MINUTE), 1) * MINUTE
+        if mode != bool(line.bands):
+            self._set_bands(line, [Band(5 * HOUR, DAY, usual_s)] * mode)
+        for at, band in enumerate(line.bands):
+            imgui.push_id(at)
+            with self.ui.app.guard("a headway"):
+                self._draw_band(line, at, band)
+            imgui.pop_id()
+        if 0 < len(line.bands) < _MOST_BANDS and widgets.button(
+            "Add a period", widgets.PLUS, flat=True, tip="Later periods override earlier ones"
+        ):
+            peak_s = max(line.bands[0].headway_s // 2, SHORTEST_HEADWAY_S)
+            start_s = (7 if len(line.bands) % 2 else 16) * HOUR
+            self._set_bands(line, [*line.bands, Band(start_s, start_s + 3 * HOUR, peak_s, _WEEKDAYS)])
+
+    def _draw_band(self, line: Line, at: int, band: Band) -> None:
+        def change(**changed: int) -> None:
+            new = msgspec.structs.replace(band, **changed)
+            new = msgspec.structs.replace(new, until_s=new.from_s + (new.until_s - new.from_s - 1) % DAY + 1)
+            self._set_bands(line, [*line.bands[:at], new, *line.bands[at + 1 :]])
+
+        for label, field, then in (("##From", "from_s", "to"), ("##Until", "until_s", "every")):
+            imgui.set_next_item_width(58)
+            if (time_s := inputs.time_of_day(label, getattr(band, field))) is not None:
+                change(**{field: time_s % DAY // MINUTE * MINUTE})
+            imgui.same_line(0, 5)
+            imgui.text_disabled(then)
+            imgui.same_line(0, 5)
+        imgui.set_next_item_width(-32)
+        if (headway_s := inputs.minutes("##Headway", band.headway_s, 0, DAY)) is not None:
+            change(headway_s=headway_s)
+        widgets.tooltip("On each branch. 0 is no service.")
+        imgui.same_line(0, 2)
+        if widgets.icon_button(icons.ICON_FA_XMARK, "Remove this period"):
+            self._set_bands(line, [*line.bands[:at], *line.bands[at + 1 :]])
+        if (days := inputs.days(band.days)) is not None:
+            change(days=days)
+        imgui.dummy((0, 2))
+
+    def _set_bands(self, line: Line, bands: list[Band]) -> None:
+        self.ui.edit("Set headways", lambda draft: headways.set_bands(draft, line.id, bands))
+
+    def _draw_outcome(self, line: Line, service: LineService) -> None:
+        ui = self.ui
+        if service.headways_s:
+            shortest_s, longest_s = service.headways_s[0], service.headways_s[-1]
+            widgets.fact(
+                "Runs every",
+                format_duration(shortest_s) + f" to {format_duration(longest_s)}" * (longest_s > shortest_s),
+            )
+        if service.trains_needed:
+            short = service.trains_needed - service.train_count
+            needed = f"{service.trains_needed:,}, and it has {service.train_count:,}"
+            widgets.fact("Trains needed", needed, theme.colours.warning if short > 0 else None)
+            if short > 0 and widgets.button(f"Buy {counted(short, 'more train')}", primary=True, width=-1):
+                ui.edit(
+                    "Buy trains",
+                    lambda draft: headways.buy_needed_trains(draft, line.id, service.trains_needed),
+                )
+        for at, problem in enumerate(service.problems[:4]):
+            imgui.push_id(at)
+            self._draw_problem(problem)
+            imgui.pop_id()
+
+    def _draw_problem(self, problem: Problem) -> None:
+        ui = self.ui
+        widgets.warning(problem.text)
+        sites = [site for site in problem.loop_sites if site.track in ui.world.tracks]
+        places = [place_at(ui.world.tracks[site.track].shape, site.offset_mm) for site in sites]
+        for place in places:
+            overlay.ring(ui.point_of(*place), 12, theme.colours.warning, 0.25)
+            overlay.badge(
+                (ui.point_of(*place)[0], ui.point_of(*place)[1] - 26),
+                "Build a loop here",
+                theme.colours.warning,
+            )
+        if places and widgets.button("Show where", width=-1):
+            ui.fly_to(*places[0])
+
+    def _draw_settings(self, line: Line) -> None:
+        ui = self.ui
+        widgets.section("Running")
+        if (margin := fields.integer("Margin", line.margin_percent, 0, 100, "%")) is not None:
+            ui.update(line, "Change the margin", margin_percent=margin)
+        widgets.tooltip("Added to every calculated leg, so that a late train can catch up")
+        if (speed := fields.integer("Service speed", line.service_speed_kmh, 0, 1_000, "km/h")) is not None:
+            ui.update(line, "Change the service speed", service_speed_kmh=speed)
+        widgets.tooltip("Trains go faster only when late. 0 sets no limit.")
+        depots = ui.cached(("depots", line.id), lambda: self._depots(line))
+        names = [ui.world.stations[key].name if key else "None: off the map" for key in depots]
+        if (picked := fields.choice("Depot", names, depots.index(line.depot))) is not None:
+            ui.update(line, "Choose a depot", depot=depots[picked])
+        widgets.tooltip("A station whose platforms are sidings. Idle trains park there, one to a siding.")
+        if (
+            technical := fields.toggle("Technical line", line.technical, "It carries no passengers")
+        ) is not None:
+            ui.update(line, "Change the kind of line", technical=technical)
+        patterns = ui.world.dependants(line.id, Pattern)
+        if len(patterns) > 1 and imgui.tree_node("Routes that automatic trains work"):
+            for pattern in patterns:
+                label = f"{widgets.literal(pattern_name(ui.world, pattern))}##{pattern.id}"
+                if (automatic := fields.toggle(label, pattern.automatic)) is not None:
+                    ui.update(pattern, "Change automatic routes", automatic=automatic)
+            imgui.tree_pop()
+
+    def _depots(self, line: Line) -> list[int]:
+        """None, its own, and the nearest stations at which no passenger line calls."""
+        world, stops = self.ui.world, stops_of(self.ui.world, line.id)
+        passenger_lines = [other.id for other in world.lines.values() if not other.technical]
+        served = {key for line_id in passenger_lines for key in connections.stations_of(world, line_id)}
+        free = [
+            each
+            for each in world.stations.values()
+            if each.id not in served and world.dependants(each.id, Platform)
+        ]
+        if stops:
+            home = station_at(world, stops[0])
+            free.sort(key=lambda station: float(distance_m(home.lon, home.lat, station.lon, station.lat)))
+        return list(dict.fromkeys([0, line.depot, *(station.id for station in free[:_DEPOTS_OFFERED])]))
+
+    def _draw_others(self, line: Line, leader: Line, service: LineService) -> None:
+        ui, planning = self.ui, self.ui.part(Planning)
+        sharers, meetings = ui.cached(("neighbours", line.id), lambda: self._neighbours(line))
+        if not meetings and not line.interleaved_with:
+            return
+        widgets.section("With other lines")
+        if len(sharers) > 1:
+            names = [ui.world.lines[key].name if key else "None" for key in sharers]
+            if (
+                picked := fields.choice("Interleave with", names, sharers.index(line.interleaved_with))
+            ) is not None:
+                leader_id = sharers[picked]
+                ui.edit("Interleave lines", lambda draft: headways.interleave(draft, line.id, leader_id))
+            widgets.tooltip("It takes that line's headways, and runs evenly between its trains")
+        if widgets.button(
+            "Fit around other trains",
+            width=-1,
+            enabled=bool(service.duties),
+            tip="Move its whole service to where it clashes least",
+        ):
+            ui.ask(
+                lambda sim: fixing.services_with(sim.timetable, line.id),
+                lambda services: self._fit(leader, services),
+            )
+        if not meetings:
+            return
+        at = min(self._connection, len(meetings) - 1)
+        names = [
+            f"{ui.world.lines[other].name} at {ui.world.stations[station].name}"
+            for other, station in meetings
+        ]
+        picked = fields.choice("Connect with", names, at)
+        self._connection = at if picked is None else picked
+        if widgets.button(
+            "Time the connection", width=-1, tip="Pins its stops so that passengers can change both ways"
+        ):
+            other_id, station_id = meetings[at]
+            planning.edit_with(
+                "Connect lines",
+                lambda sim: connections.connecting_pins(sim.timetable, line.id, other_id, station_id),
+                lambda draft, pins: connections.set_pins(draft, line.id, pins),
+            )
+
+    def _fit(self, leader: Line, services: dict[int, LineService]) -> None:
+        ui, schedule = self.ui, self.ui.engine.schedule
+        assert schedule is not None
+        runs: Array = headways.movable_runs(ui.world, schedule, services)
+        headway_s = max(each for service in services.values() for each in service.headways_s)
+
+        def done(later_s: int) -> None:
+            if later_s:
+                ui.update(
+                    leader,
+                    "Fit around other trains",
+                    phase_s=headways.later_phase_s(leader, later_s, headway_s),
+                )
+            ui.notify("Its service has been moved." if later_s else "No other timing clashes less.")
+
+        ui.part(Planning).with_forecast(
+            "Fitting around other trains",
+            lambda forecast, progress: clearest_phase(forecast, runs, headway_s, progress),
+            done,
+        )
+
+    def _neighbours(self, line: Line) -> tuple[list[int], list[tuple[int, int]]]:
+        """0 and the lines that share its platforms; and each other line at each of its stations."""
+        world = self.ui.world
+        own = {stop.berth.platform for stop in stops_of(world, line.id)}
+        sharers = dict.fromkeys((0, line.interleaved_with))
+        meetings: dict[tuple[int, int], None] = {}
+        for station_id in connections.stations_of(world, line.id):
+            for platform in world.dependants(station_id, Platform):
+                for other_id in (
+                    each.line for each in world.dependants(platform.id, Pattern) if each.line != line.id
+                ):
+                    meetings[other_id, station_id] = None
+                    sharers |= {other_id: None} if platform.id in own else {}
+        return list(sharers), sorted(meetings, key=lambda pair: natural_order(world.lines[pair[0]].name))
