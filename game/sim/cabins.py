@@ -14,7 +14,6 @@ CABIN = record(
     last_station="i4",  # where they were last open, or NONE
     capacity="i4",
     flow_per_s="i4",  # passengers through all its doors
-    arrived="?",  # the doors opened in this step
     leaving="?",  # it is due to go, and waits only for `busy` or for its path
     # Nobody may board, and everybody must get off: it is about to leave the map, or has lost its run.
     # If it has no open doors either, it was lifted off the track, and its riders are at `last_station`.

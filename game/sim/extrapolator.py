@@ -97,7 +97,6 @@ def _halt(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) 
     else:
         driver.stage, driver.wake, driver.calling = DWELLING, now, True
         driver.last_station, driver.arrived_at = driver.station, now
-        trains.cabins[train].arrived = True
         if driver.run != NONE:
             driver.wake = dwell_end(schedule, driver, rider.moved_mm > 0)
             if driver.stop == schedule.runs[driver.run].call_count - 1:
@@ -149,8 +148,6 @@ def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end:
             on_a_run += 1
             continue
         on_a_run += driver.stage >= DWELLING and driver.run != NONE
-        if driver.arrived_at == now - 1:
-            trains.cabins[first + index].arrived = False
         if driver.stage == RUNNING:
             _run(schedule, trains, till, first + index, now)
         enlist(trains, first + index, now)

@@ -97,6 +97,8 @@ class Fleet:
         for name in ("run", "station", "last_station", "attended_at"):
             drivers[name] = NONE
         riders["waiting_since"] = NONE
+        # A train that comes with its own timetable appears where that has it. Others start from a platform.
+        drivers["rolling"][~known] = [self.world.trains[key].shift != 0 for key in ids[~known].tolist()]
         riders["first_row"][~known] = [self._routes.take(FIRST_ROWS) for _ in range((~known).sum())]
         drivers[known], riders[known], cabins[known] = (
             self.drivers[kept],

@@ -38,7 +38,7 @@ class Simulation:
     def __init__(
         self, world: World, *, clock: int = 0, threads: int | None = None, state: Columns | None = None
     ) -> None:
-        """A game at `clock` with no train on the map yet, or the one that `state` was exported from."""
+        """The game that `state` came from, or one at `clock` whose trains will enter in the first step."""
         if state is not None:
             clock = int(column(state, "clock", np.zeros(1, np.int64))[0])
         if not 0 <= clock <= LATEST_CLOCK:
@@ -48,7 +48,9 @@ class Simulation:
         self.timetable = Timetable(world, self.network)
         self.fleet = Fleet(world, self.network)
         self.fleet.counters[drivers.REJOIN_AFTER_S] = world.rules.rejoin_after_s
-        if state is not None:
+        if state is None:
+            self.fleet.drivers["rolling"] = True
+        else:
             restore_fleet(self.fleet, self.schedule, clock, state)
         self.pool = WorkerPool(threads or default_threads(), clock)
         self.company = Company(world, self.schedule, clock, state)

@@ -35,6 +35,22 @@ class Car(Value, frozen=True):
     flipped: bool = False
 
 
+class FormationPart(Value, frozen=True):
+    type: CarTypeId
+    flipped: bool = False
+    least: int = 1
+    usual: int = 1
+    most: int = 1
+
+
+class Formation(Entity, frozen=True):
+    """A kind of train that a mod offers."""
+
+    key: str
+    name: str
+    parts: tuple[FormationPart, ...]
+
+
 class Turning(IntEnum):
     AUTOMATIC = 0  # push-pull if the cars allow it, otherwise flip
     PUSH_PULL = 1  # the cars keep their places on the track

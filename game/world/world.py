@@ -8,7 +8,7 @@ from game.world.references import Entity, Value, references
 from game.world.rules import RULES_ID, Rules
 from game.world.service import Line, Pattern, Shift, Timing
 from game.world.station import Platform, Station, Walk
-from game.world.stock import CarType, Train
+from game.world.stock import CarType, Formation, Train
 from game.world.track import Crossing, End, Link, Signal, Stretch, Track
 
 AnyEntity: TypeAlias = (
@@ -21,6 +21,7 @@ AnyEntity: TypeAlias = (
     | Platform
     | Walk
     | CarType
+    | Formation
     | Train
     | Line
     | Pattern
@@ -72,6 +73,7 @@ class World:
         self.platforms = self.table(Platform)
         self.walks = self.table(Walk)
         self.car_types = self.table(CarType)
+        self.formations = self.table(Formation)
         self.trains = self.table(Train)
         self.lines = self.table(Line)
         self.patterns = self.table(Pattern)

@@ -112,7 +112,7 @@ def random_edit(rng, game):
 
 
 def soak(seed, hours, threads=1, between=lambda game: game):
-    """Run a random railway under random edits and undos, checking the invariants often. Returns what happened.
+    """Run a random railway under random edits and undos, checking invariants. Returns a tally and a hash.
 
     `between` is called after each stretch of steps, and returns the game with which to carry on.
     """
