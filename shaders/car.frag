@@ -30,7 +30,7 @@ vec3 livery(float body, float nose) {
     float vents = box(vec2(abs(local.x) - 0.42 * size.x, local.y), vec2(0.11 * size.x, 0.33 * w), 0.1 * w);
     paint = mix(paint, vec3(0.56, 0.6, 0.66), inside(vents) * detail);
     float collector = abs((abs(local.x) * 0.5 + abs(local.y)) - 0.4 * w) - 0.04 * w;
-    paint = mix(paint, vec3(0.42, 0.44, 0.5), inside(collector) * build.z * smoothstep(6.0, 10.0, w));
+    paint = mix(paint, vec3(0.42, 0.44, 0.5), inside(collector) * build.z * smoothstep(11.0, 15.0, w));
     float bow = to_end - 0.45 * local.y * local.y / w;
     float windscreen = max(abs(bow - 0.95 * w) - 0.36 * w, body + 0.2 * w);
     return mix(paint, vec3(0.07, 0.1, 0.15), inside(windscreen) * nose * detail);

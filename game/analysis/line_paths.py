@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from game.core.errors import Refusal
+from game.build.line_routes import reference_consist
 from game.core.records import Array, record
-from game.rail.consist import STANDARD_CONSIST, Consist, consist_of
+from game.rail.consist import Consist
 from game.rail.legs import LegTimer
 from game.rail.network import Network
 from game.rail.targets import Target, berth_target, waypoint_target
 from game.world.references import Entity
 from game.world.service import Berth, Line, Pattern, Stop, Timing
 from game.world.station import Platform
+from game.world.stock import Train
 from game.world.track import Link, Signal, Track
 from game.world.world import Change, World
 
@@ -46,6 +47,7 @@ class LinePaths:
         self._searched: dict[int, Array] = {}  # by pattern: only an edit to these tracks can move its path
         self._legs: dict[tuple[object, ...], _Leg] = {}  # shared by patterns until the next edit
         self._found: PathUpdates = {}
+        self._timer: LegTimer | None = None
 
     def update(
         self, world: World, network: Network, changes: Sequence[Change], budget_s: float = float("inf")
@@ -55,12 +57,12 @@ class LinePaths:
             self._stale = set(world.patterns)
         self._note(world, changes, self._stale)
         deadline = time.perf_counter() + budget_s
-        timer = LegTimer(network) if self._stale else None
-        while self._stale and timer:
+        timer = self._timer = self._timer or LegTimer(network)
+        while self._stale:
             pattern_id = self._stale.pop()
             self._searched.pop(pattern_id, None)
             pattern = world.patterns.get(pattern_id)
-            self._found[pattern_id] = pattern and self._path(world, timer, pattern)
+            self._found[pattern_id] = self._path(world, timer, pattern) if pattern else None
             if self._stale and time.perf_counter() > deadline:
                 return None
         found, self._found, self._legs = self._found, {}, {}
@@ -77,7 +79,7 @@ class LinePaths:
             stale.update(owners[np.isin(np.concatenate(list(self._searched.values())), tracks)].tolist())
 
     def _path(self, world: World, timer: LegTimer, pattern: Pattern) -> PatternPath:
-        consist = _consist(world, world.lines[pattern.line])
+        consist = reference_consist(world, world.lines[pattern.line])
         stops = pattern.stops
         usual = [
             self._leg(world, timer, consist, before.berth, stop.berth, stop)
@@ -101,7 +103,7 @@ class LinePaths:
     ) -> _Leg:
         origin: Target = berth_target(world, start)
         targets = [*map(waypoint_target, stop.via), berth_target(world, end)]
-        key = (consist.length_mm, origin, *targets)
+        key = (consist, origin, *targets)
         if key not in self._legs:
             leg = timer.time(consist, origin, targets)
             stretches = np.array([(each.track, each.from_mm, each.to_mm) for each in leg.stretches], STRETCH)
@@ -111,14 +113,7 @@ class LinePaths:
 
 
 def moves_paths(change: Change) -> bool:
-    return isinstance(change.entity, Track | Link | Signal | Platform | Line | Pattern | Timing)
-
-
-def _consist(world: World, line: Line) -> Consist:
-    try:
-        return consist_of(world, line.reference_cars) if line.reference_cars else STANDARD_CONSIST
-    except Refusal:
-        return STANDARD_CONSIST
+    return isinstance(change.entity, Track | Link | Signal | Platform | Line | Pattern | Timing | Train)
 
 
 def _other_hops(world: World, pattern: Pattern) -> set[tuple[int, Berth, Berth]]:
@@ -145,8 +140,8 @@ def _patterns_using(world: World, entity: Entity) -> Iterable[int]:
             return [entity.id]
         case Timing():
             return [entity.pattern]
-        case Line():
-            return [pattern.id for pattern in world.dependants(entity.id, Pattern)]
+        case Line(id=line_id) | Train(line=line_id):  # a line's first train decides where it can reverse
+            return [pattern.id for pattern in world.dependants(line_id, Pattern)]
     return []
 
 

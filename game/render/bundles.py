@@ -37,7 +37,7 @@ class _Skeleton(NamedTuple):
 
 
 def bundle(points: Array, starts: Array, colours: Array, reach: float) -> Bundled:
-    """Strand i has the points from `starts[i]` to `starts[i + 1]`, at least two, and a colour number from 0."""
+    """Strand i is `points[starts[i] : starts[i + 1]]`, at least two. Colours are numbered from 0."""
     strand = np.repeat(np.arange(len(colours)), np.diff(starts))
     inner = np.ones(len(points), bool)
     inner[starts[:-1]] = inner[starts[1:] - 1] = False

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.records import Array, ranges
+from game.geo.projection import WORLD_WIDTH, ground_scale
 from game.render.camera import Box
 from game.render.geometry import Polylines, Tracks
 from game.render.palette import NO_SERVICE
@@ -29,6 +30,9 @@ class Cars(NamedTuple):
     back: Array
     level: Array
 
+    def where(self, which: Array) -> "Cars":
+        return Cars(*(column[which] for column in self))
+
 
 class Routes:
     """The tracks under and ahead of some trains."""
@@ -43,7 +47,7 @@ class Routes:
         self._keys = self._route["start_m"] + self._owner * _ROUTE_SPAN_M
 
     def heads_m(self, step_fraction: float) -> Array:
-        """Within a step, speed is taken to change evenly, so a train never jerks from one step to the next."""
+        """Speed is taken to change evenly within a step, so a train never jerks between steps."""
         moved_m, left = self.trains["moved_m"], 1 - step_fraction
         end_speed = np.minimum(self.trains["speed"], 2 * moved_m)  # a step is one second
         return self.trains["head_m"] - left * (end_speed + (moved_m - end_speed) * left)
@@ -68,14 +72,13 @@ class Routes:
         leading_m = heads_m[train] - np.where(reversed_, train_m - before_m - length_m, before_m)
         ends_m = np.concatenate([leading_m - _COUPLING_M, leading_m - length_m + _COUPLING_M])
         spots = self.spots(np.tile(train, 2), ends_m)
-        leading, trailing = np.split(self.tracks.locate(spots.row, spots.offset_mm)[0], 2)
+        leading, trailing = self.tracks.locate(spots.row, spots.offset_mm)[0].reshape(2, -1)
         backward = reversed_ != scene.cars["flipped"][rows]
         level = self.tracks.level_at(spots.row, spots.offset_mm)[: len(train)]
         cars = Cars(
             train, types, np.where(backward, trailing, leading), np.where(backward, leading, trailing), level
         )
-        placed = np.logical_and(*np.split(spots.known, 2))
-        return Cars(*(column[placed] for column in cars))
+        return cars.where(np.logical_and(*spots.known.reshape(2, -1)))
 
     def held(self, heads_m: Array) -> tuple[Polylines, Array]:
         """The track that each train holds ahead of it, and the train of each polyline."""
@@ -104,11 +107,15 @@ class Routes:
 def trains_near(tracks: Tracks, snapshot: Snapshot, box: Box) -> Array:
     """The trains on the map whose route, from tail to authority, may cross `box`."""
     trains = snapshot.trains
-    on_map = np.flatnonzero(trains["track_count"])
-    if not len(on_map) or not len(tracks.table):
-        return on_map[:0]
-    rows = tracks.table.find(snapshot.route["track_id"][trains["first_track"][on_map]])[0]
-    west, south = tracks.table["west"][rows], tracks.table["south"][rows]
-    route_m = np.maximum(trains["authority_m"][on_map], tracks.table["length_mm"][rows] / 1_000)
-    reach = 2 * route_m * np.cosh(box.north / 6.371e6) + 100
-    return on_map[box.meets(west - reach, south - reach, west + reach, south + reach)]
+    if not len(snapshot.route) or not len(tracks.table):
+        return np.zeros(0, np.int64)
+    rows = tracks.table.find(
+        snapshot.route["track_id"][np.minimum(trains["first_track"], len(snapshot.route) - 1)]
+    )[0]
+    x, y, length_m = tracks.beacons.take(rows, axis=0).T
+    stretch = 1 / ground_scale(max(box.north, -box.south))
+    reach = (trains["authority_m"] + 1.5 * length_m) * min(1.1 * stretch, 12) + 50
+    apart = np.abs(x - (box.west + box.east) / 2)
+    near = np.minimum(apart, np.abs(WORLD_WIDTH - apart)) < reach + (box.east - box.west) / 2
+    near &= np.abs(y - (box.south + box.north) / 2) < reach + (box.north - box.south) / 2
+    return np.flatnonzero(near & (trains["track_count"] > 0))

@@ -65,10 +65,14 @@ class Tracks:
         along_mm: Array | None = None,
         used: int = 0,
     ) -> None:
-        self.table = table if table is not None else Table.empty(TRACK)
+        self.table = table.indexed() if table is not None else Table.empty(TRACK)
         self._points = points if points is not None else np.zeros(0, complex)
         self._along_mm = along_mm if along_mm is not None else np.zeros(0, np.int64)  # rises through the pool
         self._used = used
+        # A corner of each track's bounds and its length in metres, packed tight for culling trains.
+        self.beacons = np.column_stack(
+            [self.table["west"], self.table["south"], self.table["length_mm"] / 1_000]
+        ).astype(np.float32)
 
     def patched(self, dropped_ids: Iterable[int], added: Sequence[Track]) -> "Tracks":
         kept = Tracks(self.table.patched(dropped_ids, []), self._points, self._along_mm, self._used)
@@ -86,7 +90,7 @@ class Tracks:
         return np.column_stack([self.table[side][rows[found]] for side in Box._fields])
 
     def locate(self, rows: Array, offset_mm: Array) -> tuple[Array, Array]:
-        """The point at each offset, and the unit direction there. Beyond an end, the track runs straight on."""
+        """The point and the unit direction at each offset. Beyond an end, the track runs straight on."""
         table = self.table
         along_mm = table["base_mm"][rows] + offset_mm
         first = table["first_point"][rows]

@@ -1,7 +1,7 @@
 """Shader programs, and the fixed-point positions that they read.
 
-A position is two int32, with 2**32 steps (9 mm each) round the Earth. A shader subtracts the camera's position
-in integers, which is exact and wraps at longitude 180, so nothing shakes or tears at any zoom.
+A position is two int32, with 2**32 steps (9 mm each) round the Earth. A shader subtracts the camera's
+position in integers, which is exact and wraps at longitude 180, so nothing shakes or tears at any zoom.
 """
 
 from typing import Any
@@ -34,11 +34,14 @@ def load_program(ctx: moderngl.Context, name: str) -> moderngl.Program:
 
 
 def set_uniforms(program: moderngl.Program, **values: Any) -> None:
-    """Uniforms that the compiler has dropped as unused are skipped."""
+    """Uniforms that have not changed, or that the compiler has dropped as unused, are skipped."""
+    held = program.extra = program.extra or {}
     for name, value in values.items():
-        uniform: Any = program.get(name, None)
-        if uniform is not None:
-            uniform.value = value
+        if held.get(name) != value:
+            held[name] = value
+            uniform: Any = program.get(name, None)
+            if uniform is not None:
+                uniform.value = value
 
 
 def set_view(program: moderngl.Program, camera: Camera) -> None:

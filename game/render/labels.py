@@ -19,13 +19,14 @@ _GLYPH = np.dtype(
     [("anchor", "i4", 2), ("offset", "f4", 2), ("axis", "f4", 2), ("cell", "f4", 4), ("colour", "u4")]
 )
 _WISH = np.dtype(
-    [(name, "f8") for name in ("priority", "gap", "padding", "angle", "width")]
+    [(name, "f8") for name in ("priority", "gap", "padding", "angle", "width", "crossings")]
     + [("point", "c16"), ("size", "c16"), ("colour", "i8"), ("group", "i8"), ("badge", "?"), ("text", "O")]
 )
 
 _ZOOM_STEPS = 3  # labels are placed afresh this many times in a zoom level,
 _PAN_POINTS = 160  # and whenever the view has moved this far
 _MOST_IN_GROUP = 260
+_SAME_PLACE_M = 350
 _LONGEST_TEXT = 48
 _LINE_HEIGHT = 1.2
 _BADGE_MARGIN = 3.5  # points
@@ -61,7 +62,7 @@ class LabelPainter:
             self._place(wide, *source(frame._replace(camera=wide)))
         self._plate_mesh = self._plate_mesh or frame.strokes.mesh()
         if camera.zoom != self._checked_zoom:
-            # Anchors drift past one another between placings, so the lesser of two labels that meet gives way.
+            # Anchors drift as the zoom changes, so the lesser of two labels that meet gives way.
             self._checked_zoom = camera.zoom
             self._hidden = overlapped(self._middles(camera), self._shown["size"])
             self._mesh.write(self._glyphs[~self._hidden[self._glyph_label]])
@@ -91,10 +92,11 @@ class LabelPainter:
         wishes = wishes[np.argsort(-wishes["priority"], kind="stable")]
         anchors, texts = _pixels(camera, wishes["point"]), wishes["text"].tolist()
         shown, self._offsets = place(
-            Wishes(anchors, wishes["size"], wishes["gap"], wishes["padding"], texts),
+            Wishes(anchors, wishes["size"], wishes["gap"], wishes["padding"], wishes["crossings"], texts),
             (_pixels(camera, ink[0]), _pixels(camera, ink[1])),
             (camera.width, camera.height),
             camera.scale,
+            min(max(_SAME_PLACE_M / camera.metres_per_pixel, 40 * camera.scale), 300 * camera.scale),
         )
         self._shown = wishes[shown]
         self._set_glyphs(groups, camera.scale)
@@ -110,6 +112,7 @@ class LabelPainter:
             ("gap", labels.gap),
             ("colour", labels.colour),
             ("angle", angle),
+            ("crossings", labels.crossings),
         ):
             wishes[name] = np.broadcast_to(value, len(points))[chosen]
         wishes["gap"] *= camera.scale

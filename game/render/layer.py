@@ -35,6 +35,7 @@ class Labels(NamedTuple):
     gap: float | Array = 0.0  # points from the anchor to the text beside it; 0 centres the text on it
     angle: Array | None = None  # radians anticlockwise, for centred text
     padding: float = 3.0  # points kept free round the text
+    crossings: float | Array = 1.0  # it is left out if it would lie across more lines than about this
     badge: bool = False  # the text stands on a plate of its colour, as a line's code does
 
 

@@ -1,6 +1,7 @@
 """The whole map: every layer in order, and what can be picked from it."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import moderngl
 import numpy as np
@@ -20,12 +21,15 @@ from game.render.railway_labels import line_badges, sign_labels, station_labels
 from game.render.ribbons import Ribbons
 from game.render.stage import Ask, Stage
 from game.render.strokes import StrokePainter
-from game.render.tile_art import NEAR_ZOOM, Coat, Look
+from game.render.tile_art import BUILDING_ZOOM, NEAR_ZOOM, Coat, Look
 from game.render.tiles import Tiles
 from game.render.train_layer import Sight, TrainLayer, heads
 from game.sim.snapshot import Snapshot
 from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL
 from game.world.world import Change, TrackMove, World
+
+# Colours blend by opacity, and the picture itself stays opaque.
+_OVER: Any = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE
 
 
 class MapView:
@@ -128,19 +132,15 @@ class MapView:
         self._draw_railway(frame, snapshot, step_fraction)
         if self.options.labels:
             revisions = tuple(layer.revision for layer in self._layers())
-            own = (
-                self._scene_count,
-                self.tiles.busy,
-                self._emphasis.revision[:1],
-                self.options.signs,
-                self._look,
-            )
+            inked = None if self.tiles.busy else self.tiles.uploads  # labels keep off what the tiles show
+            layout = self._layout.number if self._layout else None
+            own = self._scene_count, layout, inked, self._emphasis.revision[:1], self._look
             self.labels.draw(frame, self._label_source, (revisions, own))
         self._emphasis.draw_preview(frame, self._world)
 
     def release(self) -> None:
         self._stage.close()
-        parts = (
+        parts: tuple[Any, ...] = (
             self.tiles,
             self.labels,
             self._railway,
@@ -170,7 +170,7 @@ class MapView:
 
     def _blend(self) -> None:
         self.ctx.enable_only(moderngl.BLEND)
-        self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE
+        self.ctx.blend_func = _OVER
 
     def _catch_up(self, camera: Camera) -> None:
         options, stage = self.options, self._stage
@@ -183,17 +183,14 @@ class MapView:
             options.lines,
             options.lines and unfiltered,
             options.signs,
+            options.building and camera.zoom >= BUILDING_ZOOM,
         )
-        if look != self._look:
-            self._look = look
-            self.tiles.touch_all()
+        self._look = look
         for boxes in stage.collect():
             self.tiles.touch(boxes)
             self._scene_count += 1
-        if stage.collect_layout(camera.zoom):
-            self.tiles.touch_all(below_level=NEAR_ZOOM)
-            self._scene_count += 1
-        self._layout = stage.layout(camera.zoom) if look.ribbons else None
+        stage.collect_layout(camera)
+        self._layout = stage.layout if look.ribbons else None
         self.tiles.update(camera, stage.scene, self._layout, look)
 
     def _draw_railway(self, frame: Frame, snapshot: Snapshot | None, step_fraction: float) -> None:
@@ -204,24 +201,42 @@ class MapView:
             railway.draw_crowds(frame, tiles, snapshot)
         emphasis.draw_under(frame)
         railway.draw_coats(frame, tiles, range(Coat.MARKER_RINGS), faded)
+        near = tiles.level >= NEAR_ZOOM
+        if not near:
+            emphasis.draw_lines(frame)
+            self._draw_trains(
+                frame, snapshot, step_fraction
+            )  # under the stations, which keeps the map legible
         emphasis.draw_rings(frame)
         railway.draw_coats(frame, tiles, range(Coat.MARKER_RINGS, len(Coat)), faded)
-        emphasis.draw_lines(frame)
-        if snapshot and options.crowds:
-            railway.draw_people(frame, tiles, snapshot)
-        if snapshot and options.trains:
-            lit = np.concatenate([emphasis.selected, emphasis.hovered])
-            self._trains.draw(
-                frame, self._stage, Sight(snapshot, step_fraction, options, self._layout, lit, emphasis.lines)
-            )
-        else:
-            self._trains.forget()
+        emphasis.draw_stops(frame)
+        if near:
+            if snapshot and options.crowds:
+                railway.draw_people(frame, tiles, snapshot)
+            self._draw_trains(frame, snapshot, step_fraction)
         railway.draw_signals(frame, tiles, snapshot)
+
+    def _draw_trains(self, frame: Frame, snapshot: Snapshot | None, step_fraction: float) -> None:
+        self._trains.forget()
+        if snapshot and self.options.trains:
+            lit = np.concatenate([self._emphasis.selected, self._emphasis.hovered])
+            sight = Sight(
+                snapshot,
+                step_fraction,
+                self.tiles.level >= NEAR_ZOOM,
+                self.options,
+                self._layout,
+                lit,
+                self._emphasis.lines,
+            )
+            self._trains.draw(frame, self._stage, sight)
 
     def _label_source(self, frame: Frame) -> tuple[list[Labels], tuple[Array, Array]]:
         scene = self._stage.scene
-        groups = station_labels(frame, scene, self._layout, self._emphasis.selected)
-        groups += line_badges(frame, scene, self._layout)
+        emphasis = self._emphasis
+        only = emphasis.stations if len(emphasis.lines) and frame.camera.zoom < NEAR_ZOOM else None
+        groups = station_labels(frame, scene, self._layout, emphasis.selected, only)
+        groups += line_badges(frame, scene, self._layout, emphasis.lines)
         groups += sign_labels(frame, scene) if self.options.signs else []
         groups += [labels for layer in self._layers() for labels in layer.labels(frame)]
         ink = self.tiles.extra("ink")

@@ -25,7 +25,7 @@ class Symbol(IntEnum):
     """As numbered in `shaders/mark.frag`."""
 
     TRAIN = 0
-    TRIANGLE = 1
+    ARROW = 1
     CHEVRON = 2
     DISC = 3
     NO_ENTRY = 4

@@ -17,3 +17,4 @@ class MapOptions:
     crowds: bool = True
     signs: bool = True
     reservations: bool = False
+    building: bool = False  # a tool is in hand, so platforms and signals show from further away

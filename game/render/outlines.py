@@ -1,6 +1,7 @@
 """Strokes over chosen entities: the glow of a selection, and the ghost of what a tool would build."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from game.world.world import AnyEntity, Change, TrackMove, World
 
 
 def outline(scene: Scene, ids: Array, colour: int, opacity: float = 1.0) -> Array:
-    """Strokes over the tracks, platforms, signals and signs among `ids`. A station stands for its platforms."""
+    """Strokes over the tracks, platforms, signals and signs in `ids`. A station means its platforms."""
     tracks = scene.tracks
     parts = [np.zeros(0, STROKE)]
     rows, found = tracks.table.find(ids)
@@ -29,7 +30,7 @@ def outline(scene: Scene, ids: Array, colour: int, opacity: float = 1.0) -> Arra
         for lines, points, metres in ((slabs, 7.0, 7.5), (tracks.whole(rows[found]), 2.6, 2.0)):
             joins = lines.joins()
             start, end = lines.points[joins], lines.points[joins + 1]
-            style = {
+            style: dict[str, Any] = {
                 "width_units": metres * units_per_metre(start),
                 "opacity": opacity,
                 "square": lines is slabs,
@@ -55,7 +56,7 @@ def outline(scene: Scene, ids: Array, colour: int, opacity: float = 1.0) -> Arra
 def ghost(
     world: World, changes: Sequence[Change], moves: Sequence[TrackMove], palette: Palette, valid: bool
 ) -> Array:
-    """What `changes` would remove, in red, under what they would build. Track that is only split is left out."""
+    """What `changes` would remove, in red, under what they would build. Track only split is left out."""
     same_rails = {stretch.track for move in moves for stretch in (move.old, move.new)}
     removed = [change.before for change in changes if change.before and not change.after]
     made = [change.after for change in changes if change.after]

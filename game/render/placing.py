@@ -9,7 +9,6 @@ from game.core.records import NONE, Array, ranges
 # Where a label may stand, in order of preference: right, left, the four corners, above and below.
 _SIDES = np.array([1, -1, 1 - 1j, 1 + 1j, -1 - 1j, -1 + 1j, -1j, 1j])
 _TRIES = 4
-_SAME_NAME_POINTS = 140  # a name is not repeated nearer than this
 
 
 class Wishes(NamedTuple):
@@ -19,13 +18,17 @@ class Wishes(NamedTuple):
     size: Array  # width + i height
     gap: Array  # 0 centres the label on its anchor
     padding: Array
+    crossings: Array  # about how many lines it may lie across
     texts: list[str]
 
 
 def place(
-    wishes: Wishes, ink: tuple[Array, Array], screen: tuple[int, int], scale: float
+    wishes: Wishes, ink: tuple[Array, Array], screen: tuple[int, int], scale: float, same_place: float
 ) -> tuple[Array, Array]:
-    """The labels that fit, and the offset of each one's middle. They keep off `ink` segments where they can."""
+    """The labels that fit, and the offset of each one's middle.
+
+    They keep off the `ink` segments where they can. A name is not repeated within `same_place`.
+    """
     cell = 4 * scale
     columns, rows = (int(side / cell) + 1 for side in screen)
     half = wishes.size[:, None] / 2
@@ -36,18 +39,22 @@ def place(
     padded = _cells(middles, half + (1 + 0.6j) * wishes.padding[:, None], cell, columns, rows)
     covered = _sums(_inked(ink, cell, columns, rows), tight)
     order = np.argsort(covered + 0.6 * np.arange(len(_SIDES)), axis=1, kind="stable")[:, :_TRIES]
+    clear = (
+        np.take_along_axis(covered, order, 1) <= wishes.crossings[:, None] * wishes.size.imag[:, None] / cell
+    )
+    tries = np.minimum(clear.sum(axis=1), np.where(wishes.gap > 0, _TRIES, 1))
     tight, padded = (np.take_along_axis(boxes, order[:, :, None], 1).tolist() for boxes in (tight, padded))
     dots = _cells(wishes.anchor, (0.4 + 0.4j) * wishes.gap, cell, columns, rows).tolist()
 
     taken = np.zeros((rows, columns), bool)
     names: dict[str, complex] = {}
     chosen = np.full(len(order), NONE)
-    for label, (text, anchor, beside) in enumerate(
-        zip(wishes.texts, wishes.anchor.tolist(), (wishes.gap > 0).tolist(), strict=True)
+    for label, (text, anchor, count) in enumerate(
+        zip(wishes.texts, wishes.anchor.tolist(), tries.tolist(), strict=True)
     ):
-        if text in names and abs(names[text] - anchor) < _SAME_NAME_POINTS * scale:
+        if text in names and abs(names[text] - anchor) < same_place:
             continue
-        for attempt in range(_TRIES if beside else 1):
+        for attempt in range(count):
             left, top, right, bottom = padded[label][attempt]
             if not np.count_nonzero(taken[top:bottom, left:right]):
                 for left, top, right, bottom in (tight[label][attempt], dots[label]):

@@ -10,17 +10,19 @@ from game.render.ribbons import Ribbons, pitch
 from game.render.scene import Scene
 from game.render.tile_art import NEAR_ZOOM, SIGN_ZOOM
 
-_MAJOR = 2.4  # of `importance`: interchanges and termini
+_MAJOR = 2.8  # of `importance`: interchanges and termini
 
 
-def station_labels(frame: Frame, scene: Scene, layout: Ribbons | None, selected: Array) -> list[Labels]:
+def station_labels(
+    frame: Frame, scene: Scene, layout: Ribbons | None, selected: Array, only: Array | None
+) -> list[Labels]:
+    """`only` limits them to some stations, such as those of a selected line."""
     zoom = frame.camera.zoom
     markers = markers_in(scene, layout, frame.camera.box(40))
     chosen = np.isin(markers["id"], selected)
-    # Names need more room than markers do, and leave the view of a whole region to the places on the map.
-    shown = chosen | (
-        has_room(markers, int(zoom)) & (has_room(markers, int(zoom) - 1) | (importance(markers) > _MAJOR))
-    )
+    shown = chosen | has_room(markers, int(zoom))
+    if only is not None:
+        shown = np.isin(markers["id"], only)
     markers, chosen = markers[shown], chosen[shown]
     rows = scene.stations.find(markers["id"])[0]
     rank = importance(markers)
@@ -37,21 +39,27 @@ def station_labels(frame: Frame, scene: Scene, layout: Ribbons | None, selected:
     size = 11.0 if zoom < 13 else 12.0 if zoom < NEAR_ZOOM else 14.0
     padding = float(np.interp(zoom, (10, 12, 14), (22, 9, 3)))
     major = (rank > _MAJOR) | chosen | (zoom >= NEAR_ZOOM)
+    crossings = np.where(
+        chosen | (zoom >= 14), np.inf, np.where(major, np.maximum(rank - 0.5, rank**2 / 6), 0.8)
+    )
     priority = 2 + rank + 100 * chosen
     return [
         Labels(
             points.real[some], points.imag[some], scene.stations["name"][rows[some]], priority[some],
-            frame.palette.text, TextStyle(size, bold), gap[some], padding=padding,
+            frame.palette.text, TextStyle(size, bold), gap[some], padding=padding, crossings=crossings[some],
         )
         for some, bold in ((major, True), (~major, False))
     ]  # fmt: skip
 
 
-def line_badges(frame: Frame, scene: Scene, layout: Ribbons | None) -> list[Labels]:
+def line_badges(frame: Frame, scene: Scene, layout: Ribbons | None, only: Array) -> list[Labels]:
     if not layout or not 10 <= frame.camera.zoom < NEAR_ZOOM:
         return []
     rows, found = scene.lines.find(layout.badges["line"])
-    badges, rows = layout.badges[found], rows[found]
+    shown = found & (layout.badges["terminus"] | (frame.camera.zoom >= 13))
+    if len(only):
+        shown = found & np.isin(layout.badges["line"], only)
+    badges, rows = layout.badges[shown], rows[shown]
     points = (
         badges["point"]
         + badges["shift"] * pitch(frame.camera.zoom) * frame.camera.units_per_pixel * frame.camera.scale
@@ -80,4 +88,8 @@ def sign_labels(frame: Frame, scene: Scene) -> list[Labels]:
     signs, points = scene.signs, scene.signs["point"]
     priority = 1 + signs["population"] / (signs["population"] + 1_000.0)
     colour = legible(signs["colour"], frame.palette)
-    return [Labels(points.real, points.imag, signs["text"], priority, colour, TextStyle(12.0), 7.0)]
+    return [
+        Labels(
+            points.real, points.imag, signs["text"], priority, colour, TextStyle(12.0), 7.0, crossings=np.inf
+        )
+    ]

@@ -70,7 +70,7 @@ class RailwayLayer:
         if lamps is not None:
             clear = np.isin(lamps["id"], snapshot.clear_signals if snapshot else [])
             rows = np.array(lamps["mark"], MARK)
-            rows["symbol"] = np.where(clear, Symbol.TRIANGLE, Symbol.NO_ENTRY)
+            rows["symbol"] = np.where(clear, Symbol.ARROW, Symbol.NO_ENTRY)
             rows["axis"][clear] *= 1.35
             rows["colour"] = packed(np.where(clear, frame.palette.proceed, frame.palette.danger))
             self._lamps.write(rows)

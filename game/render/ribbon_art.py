@@ -14,8 +14,8 @@ from game.render.tables import run_starts
 from game.render.tile_art import Coat, Look, TileArt, TileKey
 
 _RIBBON_WIDTH = 0.9
-_STOP_ROOM_POINTS = 7.0  # stops nearer together than this are not marked
-_HUB_ROOM_POINTS = 4.0
+_STOP_ROOM_POINTS = 13.0  # stops nearer together than this are not marked
+_HUB_ROOM_POINTS = 7.0
 _MOST_MARKERS = 260  # in a tile
 _LONGEST_WALK = 700.0  # map units; a longer one is not drawn as part of an interchange
 
@@ -52,18 +52,23 @@ def markers_in(scene: Scene, layout: Ribbons | None, box: Box) -> Array:
 
 
 def importance(markers: Array) -> Array:
-    return markers["colour_count"] + 0.3 * markers["line_count"] + 1.6 * markers["terminus"]
+    return (
+        0.6 * markers["colour_count"]
+        + 0.15 * markers["line_count"]
+        + 1.5 * markers["hub"]
+        + 2.2 * markers["terminus"]
+    )
 
 
 def has_room(markers: Array, level: int) -> Array:
-    major = (markers["colour_count"] > 1) | markers["terminus"]
+    major = markers["hub"] | markers["terminus"]
     return markers["spacing"] > np.where(major, _HUB_ROOM_POINTS, _STOP_ROOM_POINTS) * units_per_point(level)
 
 
 def marker_width(markers: Array, level: int) -> Array:
-    major = (markers["colour_count"] != 1) | markers["terminus"]
+    major = markers["hub"] | markers["terminus"] | (markers["colour_count"] == 0)
     roomy = np.clip(markers["spacing"] / units_per_point(level) / pitch(level) / 5, 0, 1)
-    return np.where(major, 1.25 + 0.65 * roomy, 0.9 + 0.7 * roomy)
+    return np.where(major, 1.5 + 0.8 * roomy, 0.8 + 0.95 * roomy**2)
 
 
 def marker_strokes(markers: Array, level: int, palette: Palette) -> tuple[Array, Array]:
@@ -99,16 +104,23 @@ def paint_markers(art: TileArt, scene: Scene, layout: Ribbons | None, key: TileK
 
 
 def _paint_passages(art: TileArt, scene: Scene, markers: Array, key: TileKey, palette: Palette) -> None:
-    """Bars between the markers of one station, and between stations that a walk joins."""
+    """The fewest bars between the markers of one station, and between stations that a walk joins."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
     markers = markers[np.argsort(markers["id"], kind="stable")]
     later = np.flatnonzero(~run_starts(markers["id"]))
     walks = scene.walks.rows[
         np.isin(scene.walks["origin"], markers["id"]) & np.isin(scene.walks["destination"], markers["id"])
     ]
     pairs = np.searchsorted(markers["id"], np.column_stack([walks["origin"], walks["destination"]]))
-    pairs = np.unique(np.sort(np.concatenate([pairs, np.column_stack([later - 1, later])]), axis=1), axis=0)
-    start, end = markers[pairs[:, 0]], markers[pairs[:, 1]]
-    shown = key.holds(start["point"]) & (np.abs(end["point"] - start["point"]) < _LONGEST_WALK)
+    pairs = np.unique(np.concatenate([pairs, np.column_stack([later - 1, later])]), axis=0)
+    if not len(pairs):
+        return
+    lengths = np.abs(np.diff(markers["point"][pairs])).ravel() + 1
+    tree = minimum_spanning_tree(coo_array((lengths, pairs.T), (len(markers),) * 2)).tocoo()
+    start, end = markers[np.minimum(tree.row, tree.col)], markers[np.maximum(tree.row, tree.col)]
+    shown = key.holds(start["point"]) & (tree.data < _LONGEST_WALK)
     start, end = start[shown], end[shown]
     shifts = (start["start_shift"] + start["end_shift"]) / 2, (end["start_shift"] + end["end_shift"]) / 2
     art.paint(Coat.MARKER_RINGS, between(start["point"], end["point"], palette.station_ring, 0.8, shifts))

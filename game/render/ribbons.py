@@ -6,18 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from game.analysis.line_paths import PatternPath
-from game.core.records import Array, record
+from game.core.records import Array, ranges, record
 from game.geo.projection import ground_scale
 from game.render.bundles import SAMPLES_PER_REACH, Bundled, bundle
-from game.render.camera import units_per_point
+from game.render.camera import Box, Camera, units_per_point
 from game.render.geometry import near_turn, simplify, unit
 from game.render.palette import NO_SERVICE
 from game.render.scene import Scene
-from game.render.tables import Table, places_in_runs, run_starts
+from game.render.tables import Table, matches, places_in_runs, run_starts
 
 LEVELS = (3, 5, 7, 9, 10, 11, 12, 13)  # the zooms that have a layout of their own
 _REACH_POINTS = 4.0  # parallel lines nearer than this join one bundle
 _TOLERANCE_POINTS = 0.2
+_MOST_TRACK_POINTS = 250_000  # the length on screen of a network that is laid out whole
+_REGION_POINTS = 4_096
+
+_numbers = itertools.count()
 
 RIBBON = record(start="c16", end="c16", start_shift="c8", end_shift="c8", colour="i4", line="i8")
 MARKER = record(
@@ -27,12 +31,13 @@ MARKER = record(
     end_shift="c8",
     direction="c8",
     colour="i4",
-    colour_count="i4",  # that stop at the station
+    colour_count="i4",  # that stop at the station, or a short walk from it
     line_count="i4",
-    terminus="?",
+    hub="?",  # more colours meet here than at a stop next to it
+    terminus="?",  # no line runs on from it
     spacing="f8",  # map units between the stops of its lines
 )
-BADGE = record(line="i8", point="c16", shift="c8")  # where a line ends
+BADGE = record(line="i8", point="c16", shift="c8", terminus="?")  # where a line ends
 # Where a track lies along a line's ribbon: offset 0 is at `sample`, which may be a fraction.
 _LANE = record(id="i8", sample="f8", samples_per_mm="f8", first="i8", last="i8")
 
@@ -42,8 +47,23 @@ def pitch(zoom: float) -> float:
     return float(np.interp(zoom, (4, 8, 10, 12, 14, 16), (1.5, 2.0, 2.7, 4.0, 5.6, 7.0)))
 
 
-def level_for(zoom: float) -> int:
-    return max(level for level in LEVELS if level <= max(zoom, LEVELS[0]))
+class Scope(NamedTuple):
+    """What a layout covers. Only a very large network is laid out a region at a time."""
+
+    level: int
+    region: Box | None = None  # lines that do not enter it are left out
+
+
+def scope_for(camera: Camera, track_m: float) -> Scope:
+    level = max(level for level in LEVELS if level <= max(camera.zoom, LEVELS[0]))
+    units = units_per_point(level)
+    if track_m < _MOST_TRACK_POINTS * units:
+        return Scope(level)
+    side = _REGION_POINTS * units
+    x, y = (round(axis / side) * side for axis in (camera.x, camera.y))
+    return Scope(
+        level, Box(x, y, x, y).grown(side / 2 + max(camera.width, camera.height) / camera.scale * units)
+    )
 
 
 class _Strand(NamedTuple):
@@ -59,15 +79,16 @@ class _Strand(NamedTuple):
 
 
 class Ribbons:
-    def __init__(self, scene: Scene, level: int) -> None:
-        self.level = level
+    def __init__(self, scene: Scene, scope: Scope) -> None:
+        self.scope, self.number = scope, next(_numbers)
+        self.level = level = scope.level
         self._units = units_per_point(level + 0.5)
         self._tolerance = _TOLERANCE_POINTS * (self._units if level < LEVELS[-1] else units_per_point(15))
         self.ribbons = np.zeros(0, RIBBON)
         self.markers = Table.empty(MARKER)
         self.badges = np.zeros(0, BADGE)
         self._lanes = Table.empty(_LANE)
-        self._strands = strands = _strands(scene)
+        self._strands = strands = _strands(scene, scope.region)
         if not strands:
             return
         reach = _REACH_POINTS * units_per_point(level)
@@ -79,8 +100,8 @@ class Ribbons:
         self._laid: Bundled = bundle(
             points, self._starts, np.unique(self._colours, return_inverse=True)[1], reach
         )
-        self.ribbons = self._ribbons(np.flatnonzero(self._laid.drawn))
         self.markers = self._markers(scene, reach)
+        self.ribbons = self._ribbons(np.flatnonzero(self._laid.drawn))
         self.badges = self._badges()
         self._lanes = self._lane_table()
 
@@ -94,7 +115,7 @@ class Ribbons:
         """Which of these positions lie on their line's ribbon; and for those, base, shift and direction."""
         rows, found = self._lanes.find(line_ids << 32 | track_ids)
         if not found.any():
-            return found, *[np.zeros(0, complex)] * 3
+            return found, np.zeros(0), np.zeros(0), np.zeros(0)
         lanes = self._lanes.rows[rows[found]]
         sample = lanes["sample"] + lanes["samples_per_mm"] * offset_mm[found]
         base, shift, direction = self._at(sample, lanes["first"], lanes["last"])
@@ -149,21 +170,25 @@ class Ribbons:
         calls["id"], calls["colour"] = station, self._colours[strand]
         calls["point"], calls["start_shift"], calls["direction"] = self._at(sample, first, last)
         calls["spacing"] = (last - first) * reach / SAMPLES_PER_REACH / (counts[strand] - 1)
-        calls["colour_count"] = _distinct_at(station, calls["colour"])
-        calls["line_count"] = _distinct_at(station, self._lines[strand])
-        calls["terminus"] = np.isin(station, station[self._line_ends(station, strand)])
+        calls["colour_count"] = _distinct_near(scene, station, calls["colour"])
+        calls["line_count"] = _distinct_near(scene, station, self._lines[strand])
+        calls["hub"] = np.isin(station, station[_exceeds_a_neighbour(calls["colour_count"], strand)])
+        calls["terminus"] = _never_passed(station, strand)
+        self._trim(calls, sample, strand)
         return _merged(calls, self._laid.spine[np.rint(sample).astype(np.int64)])
 
-    def _line_ends(self, station: Array, strand: Array) -> Array:
-        """Which calls are at a station where their line stops short, and never runs on."""
-        at_end = run_starts(strand) | run_starts(strand[::-1])[::-1]
-        keys = station << 32 | self._lines[strand]
-        return at_end & ~np.isin(keys, keys[~at_end])
+    def _trim(self, calls: Array, sample: Array, strand: Array) -> None:
+        """End ribbons at the markers of termini, not at the buffers beyond."""
+        first, last = self._starts[strand], self._starts[strand + 1]
+        at_start = run_starts(strand)
+        low, high = np.where(at_start, first, np.ceil(sample)), np.where(at_start, np.floor(sample) + 1, last)
+        counts = ((high - low) * calls["terminus"]).astype(np.int64)
+        self._laid.base[ranges(low.astype(np.int64), counts)] = np.repeat(calls["point"], counts)
 
     def _badges(self) -> Array:
         strand = np.repeat(np.arange(len(self._strands)), [len(each.station_ids) for each in self._strands])
         station = np.concatenate([each.station_ids for each in self._strands])
-        ends = np.flatnonzero(self._line_ends(station, strand))
+        ends = np.flatnonzero(_never_passed(station << 32 | self._lines[strand], strand))
         ends = ends[np.unique(station[ends] << 32 | self._lines[strand[ends]], return_index=True)[1]]
         sample = np.where(
             run_starts(strand)[ends], self._starts[strand[ends]], self._starts[strand[ends] + 1] - 1
@@ -174,6 +199,7 @@ class Ribbons:
             self._laid.base[sample],
             self._laid.shift[sample],
         )
+        badges["terminus"] = _never_passed(station, strand)[ends]
         return badges
 
     def _lane_table(self) -> Table:
@@ -190,15 +216,18 @@ class Ribbons:
         return Table(lanes[np.unique(lanes["id"], return_index=True)[1]])
 
 
-def _strands(scene: Scene) -> list[_Strand]:
-    strands = []
-    for _, path in sorted(scene.paths.items()):
+def _strands(scene: Scene, region: Box | None) -> list[_Strand]:
+    strands: list[_Strand] = []
+    pattern_ids = sorted(scene.paths)
+    if region:
+        inside = scene.tracks.table.ids[scene.tracks.meeting(region)]
+        pattern_ids = np.unique(scene.served.ids[np.isin(scene.served["track"], inside)]).tolist()
+    for path in map(scene.paths.__getitem__, pattern_ids):
         row, found = scene.lines.find(path.line_id)
         if found and not scene.lines["technical"][row]:
             colour = NO_SERVICE if scene.lines["suspended"][row] else int(scene.lines["colour"][row])
-            strands += [_strand(scene, path, colour, first, last) for first, last in _one_way_spans(path)]
-    # A path may be older than the scene, and then names tracks that have gone.
-    return sorted((strand for strand in strands if strand), key=lambda strand: -strand.ends_mm[-1])
+            strands += filter(None, (_strand(scene, path, colour, *span) for span in _one_way_spans(path)))
+    return sorted(strands, key=lambda strand: -strand.ends_mm[-1])
 
 
 def _one_way_spans(path: PatternPath) -> list[tuple[int, int]]:
@@ -220,7 +249,7 @@ def _strand(scene: Scene, path: PatternPath, colour: int, first: int, last: int)
     legs = path.legs[first:last]
     stretches = np.concatenate(legs)
     rows, found = scene.tracks.table.find(stretches["track"])
-    if not found.any():
+    if not found.any():  # a path may be older than the scene, and name tracks that have gone
         return None
     ends_mm = np.cumsum(np.abs(stretches["to_mm"] - stretches["from_mm"]) * found)
     stops_mm = np.append(0, ends_mm[np.cumsum([len(leg) for leg in legs]) - 1])
@@ -246,9 +275,24 @@ def _on_one_turn(samples: list[Array], starts: Array) -> Array:
     return near_turn(points, np.repeat(firsts.real, np.diff(starts)))
 
 
-def _distinct_at(station: Array, value: Array) -> Array:
-    """For each row, how many different values its station has."""
-    stations, counts = np.unique(np.unique(station << 32 | value) >> 32, return_counts=True)
+def _never_passed(key: Array, strand: Array) -> Array:
+    """Which calls have a key that occurs only at the ends of strands."""
+    at_end = run_starts(strand) | run_starts(strand[::-1])[::-1]
+    return ~np.isin(key, key[~at_end])
+
+
+def _exceeds_a_neighbour(count: Array, strand: Array) -> Array:
+    rise = np.diff(count) * (strand[1:] == strand[:-1])
+    return np.append(False, rise > 0) | np.append(rise < 0, False)
+
+
+def _distinct_near(scene: Scene, station: Array, value: Array) -> Array:
+    """For each call, how many different values its station and those that it has walks to have."""
+    pairs = np.unique(station << 32 | value)
+    walks = scene.walks.rows
+    rows, walk = matches(pairs >> 32, walks["destination"])
+    pairs = np.union1d(pairs, walks["origin"][walk] << 32 | pairs[rows] & 0xFFFFFFFF)
+    stations, counts = np.unique(pairs >> 32, return_counts=True)
     return counts[np.searchsorted(stations, station)]
 
 
@@ -262,5 +306,6 @@ def _merged(calls: Array, spine: Array) -> Table:
     slot = (calls["start_shift"] * left[group].conjugate()).real
     markers["start_shift"] = left * np.minimum.reduceat(slot, firsts)
     markers["end_shift"] = left * np.maximum.reduceat(slot, firsts)
-    markers["spacing"] = np.maximum.reduceat(calls["spacing"], firsts)
+    least, most = (pick.reduceat(calls["spacing"], firsts) for pick in (np.minimum, np.maximum))
+    markers["spacing"] = np.where(markers["hub"] & (most > 4 * least), most, least)  # a main line's city stop
     return Table(markers)

@@ -1,4 +1,4 @@
-"""The railway as tables, for drawing. A scene never changes: an edit makes a new one, off the window's thread."""
+"""The railway as tables, for drawing. An edit makes a new scene, off the window's thread."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence

@@ -10,7 +10,8 @@ import numpy as np
 from game.analysis.line_paths import LinePaths, PathUpdates, moves_paths
 from game.core.records import Array
 from game.geo.projection import WORLD_WIDTH
-from game.render.ribbons import Ribbons, level_for
+from game.render.camera import Camera
+from game.render.ribbons import Ribbons, Scope, scope_for
 from game.render.scene import Revision, Scene, revised, scene_of
 from game.sim.simulation import Simulation
 from game.world.world import AnyEntity, Change, World
@@ -35,8 +36,10 @@ class Stage:
         self._unasked: list[Change] = []
         self._paths_stale = bool(world.patterns)
         self._asking = self._ever_asked = False
-        self._layouts: dict[int, Ribbons] = {}  # by level, the most recently made last
-        self._fresh_levels: set[int] = set()
+        self._layouts: list[Ribbons] = []  # the newest first
+        self._fresh: set[Scope] = set()  # laid out, or being laid out, from lines that have not moved since
+        self._scope = Scope(0)
+        self._track_m = 0.0
         self._layout_job: Future[Ribbons] | None = None
 
     @property
@@ -67,29 +70,35 @@ class Stage:
             self.scene = revision.scene
             touched.append(revision.touched)
             if revision.lines_moved:
-                self._fresh_levels.clear()
+                self._fresh.clear()
+                self._track_m = self.scene.tracks.table["length_mm"].sum() / 1_000
         return touched
 
-    def collect_layout(self, zoom: float) -> bool:
-        """Work toward the layout for a zoom. True when one has just been finished."""
-        finished = self._layout_job is not None and self._layout_job.done()
-        if self._layout_job and finished:
-            job, self._layout_job = self._layout_job, None
+    def collect_layout(self, camera: Camera) -> None:
+        """Work toward the layout for a view."""
+        job = self._layout_job
+        if job and job.done():
+            self._layout_job = None
             layout = job.result()
-            self._layouts.pop(layout.level, None)
-            kept = [each for each in self._layouts.values() if each.level in self._fresh_levels]
-            self._fresh_levels &= {layout.level, *(each.level for each in kept[1 - _MOST_LAYOUTS :])}
-            self._layouts = {each.level: each for each in (*kept[1 - _MOST_LAYOUTS :], layout)}
-        level = level_for(zoom)
-        if level not in self._fresh_levels and not self._layout_job and not self._revisions:
-            self._fresh_levels.add(level)
-            self._layout_job = self._layout_worker.submit(Ribbons, self.scene, level)
-        return finished
+            others = [
+                each for each in self._layouts if each.scope in self._fresh and each.scope != layout.scope
+            ]
+            self._layouts = [layout, *others[: _MOST_LAYOUTS - 1]]
+            self._fresh &= {each.scope for each in self._layouts}
+        self._scope = scope_for(camera, self._track_m)
+        if self._scope not in self._fresh and not self._layout_job and not self._revisions:
+            self._fresh.add(self._scope)
+            self._layout_job = self._layout_worker.submit(Ribbons, self.scene, self._scope)
 
-    def layout(self, zoom: float) -> Ribbons | None:
-        """The best that is ready."""
-        level = level_for(zoom)
-        return min(self._layouts.values(), key=lambda layout: abs(layout.level - level), default=None)
+    @property
+    def layout(self) -> Ribbons | None:
+        """The one for the view, or else the nearest to it that is ready."""
+        wanted = self._scope
+        return min(
+            self._layouts,
+            key=lambda each: (each.scope != wanted, abs(each.level - wanted.level)),
+            default=None,
+        )
 
     def close(self) -> None:
         self._paths_stale = self._asking = False

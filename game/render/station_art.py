@@ -43,7 +43,10 @@ def paint_platforms(art: TileArt, scene: Scene, key: TileKey, look: Look) -> Non
     planned = table["status"][track[stretch]] == TrackStatus.BLUEPRINT
     level = scene.tracks.level_at(track[stretch], lines.offset_mm[joins])
     colour = look.filtered(np.where(planned, palette.blueprint, palette.platform), level)
-    slabs = between(start + left, end + left, colour, 2.5, width_units=width_m[owner] * scale, square=True)
+    least_points = float(np.interp(key.level, (15, 17), (11.0, 3.0)))
+    slabs = between(
+        start + left, end + left, colour, least_points, width_units=width_m[owner] * scale, square=True
+    )
     # A platform belongs to every tile that it touches, since slabs are opaque and may be painted twice.
     low, high = np.minimum(start.real, end.real), np.maximum(start.real, end.real)
     touching = key.box.grown(20).meets(
@@ -123,12 +126,17 @@ def _paint_stop_arrows(
     )
     platform, sense, colour = stops.T
     place, _ = places_in_runs(platform, sense)
-    size = float(np.interp(key.level, (17, 20), (3.6, 9.0)))
+    size = float(np.interp(key.level, (17, 20), (4.2, 11.0)))
     points, direction = platforms.at(platform, 0.5 + 0.45 * sense, left_m[platform])
     direction = direction * sense
     shift = -direction * size * (1 + 1.9 * place)
     arrows = marks(
-        points, direction * size, Symbol.TRIANGLE, legible(colour, look.palette), look.palette.halo, shift
+        points,
+        direction * size,
+        Symbol.ARROW,
+        legible(colour, look.palette),
+        look.palette.train_outline,
+        shift,
     )
     art.paint(Coat.FITTINGS, arrows[key.holds(points)])
 
@@ -169,13 +177,14 @@ def paint_signals(art: TileArt, scene: Scene, key: TileKey, look: Look, rows: Ar
     size = float(np.interp(key.level, (17, 20), (2.6, 6.5)))
     outward = direction * (1j if scene.left_hand else -1j)
     points = points + outward * 1.5 * units_per_metre(points)
+    aside = outward * (size + 3 * (key.level < NEAR_ZOOM))  # clear of the ribbon
     lamps = np.zeros(len(signals), SIGNAL_LAMP)
     lamps["id"] = signals["id"]
-    lamps["mark"] = marks(points, direction * size, Symbol.SQUARE, palette.text, palette.halo, outward * size)
+    lamps["mark"] = marks(points, direction * size, Symbol.SQUARE, palette.text, palette.halo, aside)
     board = signals["kind"] == SignalKind.PLATFORM_STOP
     one_way = signals["kind"] == SignalKind.ONE_WAY
     bars = marks(
-        points, direction * size, Symbol.BAR, palette.text, palette.halo, (outward + 1.6 * direction) * size
+        points, direction * size, Symbol.BAR, palette.text, palette.halo, aside + 1.6 * direction * size
     )
     art.paint(Coat.FITTINGS, np.concatenate([lamps["mark"][board], bars[one_way]]))
     art.extras["lamps"] = lamps[~board]

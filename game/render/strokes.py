@@ -90,7 +90,7 @@ class StrokePainter:
         grow: float = 0.0,
         dash_scale: float = 1.0,
     ) -> None:
-        """`colour` replaces the strokes' own. `point_scale` multiplies widths; `grow` adds points each side."""
+        """`colour` replaces their own. `point_scale` multiplies widths; `grow` adds points each side."""
         tint = (0.0, 0.0, 0.0, 0.0) if colour is None else channels(colour, colour_share)
         set_uniforms(
             self._program,

@@ -7,6 +7,8 @@ import numpy as np
 
 from game.core.records import Array, ranges
 
+_MOST_INDEXED_ID = 8_000_000
+
 
 class Table:
     """An id may have several rows, which keep the order that they were given in."""
@@ -14,6 +16,15 @@ class Table:
     def __init__(self, rows: Array) -> None:
         self.rows = rows
         self.ids = np.ascontiguousarray(rows["id"])
+        self._row_of_id: Array | None = None
+
+    def indexed(self) -> "Table":
+        """Make `find` a plain look-up, for a large table that is searched in every frame."""
+        if len(self.ids) and self.ids[0] >= 0 and self.ids[-1] < _MOST_INDEXED_ID and self._row_of_id is None:
+            row_of_id = np.zeros(self.ids[-1] + 1, np.int32)
+            row_of_id[self.ids[::-1]] = np.arange(len(self.ids))[::-1]
+            self._row_of_id = row_of_id
+        return self
 
     @classmethod
     def empty(cls, dtype: np.dtype[Any]) -> "Table":
@@ -36,14 +47,22 @@ class Table:
         """The first row of each id, and whether it is there. A missing id gets some other row."""
         if not len(self.ids):
             return np.zeros(np.shape(ids), np.int64), np.zeros(np.shape(ids), bool)
-        rows = np.minimum(np.searchsorted(self.ids, ids), len(self.ids) - 1)
+        if self._row_of_id is not None:
+            rows = self._row_of_id.take(ids, mode="clip")
+        else:
+            rows = np.minimum(self.ids.searchsorted(ids), len(self.ids) - 1)
         return rows, self.ids[rows] == ids
 
     def rows_of(self, ids: Array) -> tuple[Array, Array]:
         """Every row of each id, and for each such row the place of its id in `ids`."""
-        firsts = np.searchsorted(self.ids, ids)
-        counts = np.searchsorted(self.ids, ids, "right") - firsts
-        return ranges(firsts, counts), np.repeat(np.arange(len(ids)), counts)
+        return matches(self.ids, ids)
+
+
+def matches(ascending: Array, keys: Array) -> tuple[Array, Array]:
+    """Every pair of places at which `ascending` and `keys` hold the same value, in the order of `keys`."""
+    firsts = ascending.searchsorted(keys)
+    counts = ascending.searchsorted(keys, "right") - firsts
+    return ranges(firsts, counts), np.repeat(np.arange(len(keys)), counts)
 
 
 def run_starts(*keys: Array) -> Array:

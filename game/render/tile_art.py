@@ -13,6 +13,7 @@ from game.render.geometry import near_turn
 from game.render.palette import Palette, mixed
 
 NEAR_ZOOM = 16  # from here each track and car is drawn, in place of ribbons and arrows
+BUILDING_ZOOM = 14
 SIGN_ZOOM = 11
 DEEPEST_LEVEL = 20
 TILE_POINTS = 512  # at its own level; it is shown up to twice as large
@@ -40,6 +41,7 @@ class Look(NamedTuple):
     coloured: bool  # track shows the colours of its lines
     ribbons: bool
     signs: bool
+    building: bool
 
     def filtered(self, colour: Array | int, level: Array) -> Array:
         hidden = (level < self.lowest_level) | (level > self.highest_level)

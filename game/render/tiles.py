@@ -42,12 +42,13 @@ def draw_tile(
     rows = np.flatnonzero(scene.tracks.meeting(key.box.grown(key.units)))
     if len(rows):
         paint_tracks(art, scene, key, look, rows)
-    if key.level >= NEAR_ZOOM:
-        if scene.tracks.meeting(key.box.grown(_NEIGHBOUR_UNITS)).any():
-            paint_platforms(art, scene, key, look)
-        if key.level > NEAR_ZOOM:
-            paint_signals(art, scene, key, look, rows)
-    else:
+    if (key.level >= NEAR_ZOOM or look.building) and scene.tracks.meeting(
+        key.box.grown(_NEIGHBOUR_UNITS)
+    ).any():
+        paint_platforms(art, scene, key, look)
+    if key.level > NEAR_ZOOM or look.building:
+        paint_signals(art, scene, key, look, rows)
+    if key.level < NEAR_ZOOM:
         if layout:
             paint_ribbons(art, layout, key, look)
         paint_markers(art, scene, layout, key, look)
@@ -62,6 +63,7 @@ class Tile:
     extras: dict[str, Array] = field(default_factory=dict)
     meshes: dict[tuple[int, Coat], Mesh] = field(default_factory=dict)
     stale: bool = True
+    drawn_with: tuple[object, ...] = ()  # its look, and the number of its layout of lines
     job: Future[tuple[Coats, dict[str, Array]]] | None = None
 
 
@@ -82,10 +84,6 @@ class Tiles:
             if not tile.stale and len(boxes):
                 tile.stale = bool(key.box.grown(_NEIGHBOUR_UNITS).meets(*boxes.T).any())
 
-    def touch_all(self, below_level: int = DEEPEST_LEVEL + 1) -> None:
-        for key, tile in self._tiles.items():
-            tile.stale |= key.level < below_level
-
     def extra(self, name: str) -> Array | None:
         """One of the extras of every tile shown, end to end."""
         if name not in self._joined:
@@ -98,12 +96,14 @@ class Tiles:
         level = min(max(int(camera.zoom), 1), DEEPEST_LEVEL)
         seen = _keys(camera, level, _OVERHANG_POINTS)
         wanted = dict.fromkeys([*seen, *_keys(camera, level, _PREFETCH_POINTS)])
+        style = look, layout.number if layout and level < NEAR_ZOOM else None
         changed = False
         for key in wanted:
-            tile = self._tiles[key] = self._tiles.pop(key, None) or Tile()
+            tile = self._tiles[key] = self._tiles.pop(key) if key in self._tiles else Tile()
             changed |= self._collect(tile)
-            if tile.stale and not tile.job:
-                tile.stale, tile.job = False, self._worker.submit(draw_tile, scene, layout, key, look)
+            if (tile.stale or tile.drawn_with != style) and not tile.job:
+                tile.stale, tile.drawn_with = False, style
+                tile.job = self._worker.submit(draw_tile, scene, layout, key, look)
         self.busy = any(self._tiles[key].job for key in wanted)
         ready = [key for key in seen if self._tiles[key].coats is not None]
         if len(ready) == len(seen) or level == self.level or not self._shown_keys:

@@ -10,15 +10,15 @@ from game.render.marks import Symbol, marks
 from game.render.palette import legible, mixed
 from game.render.scene import Scene
 from game.render.strokes import between
-from game.render.tables import Table, places_in_runs
+from game.render.tables import matches, places_in_runs
 from game.render.tile_art import NEAR_ZOOM, Coat, Look, TileArt, TileKey
 from game.world.track import TrackStatus
 
 _RAILS_ZOOM = 19
-_BED_M, _DECK_M, _STRIPE_M, _GAUGE_M, _SLEEPER_M = 3.5, 4.9, 1.5, 1.5, 2.5
+_BED_M, _DECK_M, _STRIPE_M, _GAUGE_M, _SLEEPER_M = 3.5, 5.6, 1.5, 1.5, 2.5
 _MOST_STRIPES = 4
 _MOST_FAR_SEGMENTS = 500  # a tile with more has them snapped to a grid, and merged
-_ONE_WAY_EVERY_POINTS = 170
+_ONE_WAY_EVERY_POINTS = 260
 
 
 class _Pieces(NamedTuple):
@@ -126,7 +126,7 @@ def _paint_far(art: TileArt, pieces: _Pieces, key: TileKey, look: Look) -> None:
 def _paint_beds(art: TileArt, pieces: _Pieces, key: TileKey, look: Look) -> None:
     palette = look.palette
     raised = pieces.where(pieces.level > 0)
-    deck = raised.strokes(look.filtered(palette.viaduct, raised.level), 5.0, _DECK_M, square=True)
+    deck = raised.strokes(look.filtered(palette.viaduct, raised.level), 5.5, _DECK_M, square=True)
     art.paint(Coat.DECK, deck, raised.level)
     bed = np.where(pieces.level < 0, mixed(palette.track_bed, palette.land, 0.45), palette.track_bed)
     bed = mixed(bed, _status_colours(pieces, look, bed), 0.3)
@@ -157,7 +157,7 @@ def _paint_stripes(art: TileArt, scene: Scene, pieces: _Pieces, key: TileKey, lo
     ids = scene.tracks.table.ids[pieces.row]
     stripe_m = _STRIPE_M if key.level < _RAILS_ZOOM else 0.62
     tracks, colours = track_colours(scene, ids if look.coloured else ids[:0])
-    stripes, owner = Table(np.rec.fromarrays([tracks], names="id")).rows_of(ids)
+    stripes, owner = matches(tracks, ids)
     place, count = places_in_runs(owner)
     shown = (place < _MOST_STRIPES) & (pieces.status[owner] == TrackStatus.BUILT)
     stripes, owner, place, count = (
@@ -184,7 +184,11 @@ def _paint_stripes(art: TileArt, scene: Scene, pieces: _Pieces, key: TileKey, lo
     period *= (count > 1) | (lined.level < 0)
     lined = lined._replace(along=lined.along + place * period * key.units)
     art.paint(
-        Coat.RAILS, lined.strokes(colour, 1.7, stripe_m, dash=period * count, dash_share=share), lined.level
+        Coat.RAILS,
+        lined.strokes(
+            colour, 2.3 if key.level == NEAR_ZOOM else 1.9, stripe_m, dash=period * count, dash_share=share
+        ),
+        lined.level,
     )
 
 

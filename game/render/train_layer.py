@@ -1,5 +1,6 @@
 """Trains: arrows on their ribbons from afar, cars from near, and the track that they hold."""
 
+import functools
 from typing import NamedTuple
 
 import moderngl
@@ -12,10 +13,11 @@ from game.render.fleet import Routes, trains_near
 from game.render.geometry import distance_to_segments, near_turn, units_per_metre
 from game.render.gpu import Mesh, fixed, load_program, set_uniforms, set_view
 from game.render.layer import Frame
-from game.render.marks import Symbol, marks
+from game.render.marks import MARK, Symbol, marks
 from game.render.options import MapOptions
-from game.render.palette import channels, legible, packed
+from game.render.palette import Palette, channels, legible, mixed, packed
 from game.render.ribbons import Ribbons, pitch
+from game.render.scene import Scene
 from game.render.stage import Stage
 from game.render.strokes import StrokePainter, between
 from game.render.tile_art import NEAR_ZOOM
@@ -25,6 +27,7 @@ _CAR = np.dtype(
     [("back", "i4", 2), ("front", "i4", 2), ("width", "f4"), ("build", "f4", 4), ("colour", "u4")]
 )
 _MOST_ARROWS = 1_000  # beyond this, a fixed sample of the trains stands for them all
+_GOLDEN_16 = 40_503  # 2**16 over the golden ratio, which spreads ids evenly
 _MOST_RESERVATIONS = 400
 _PICK_POINTS = 7.0
 
@@ -34,10 +37,20 @@ class Sight(NamedTuple):
 
     snapshot: Snapshot
     step_fraction: float
+    near: bool  # cars, not arrows
     options: MapOptions
     layout: Ribbons | None
     selected: Array  # ids of any kind
     focus_lines: Array  # if any, the trains of other lines fade
+
+
+class _Cast(NamedTuple):
+    """The trains that may be in view."""
+
+    routes: Routes
+    colours: Array
+    opacity: Array
+    chosen: Array
 
 
 class TrainLayer:
@@ -59,59 +72,64 @@ class TrainLayer:
         return int(ids[distances.argmin()]) if distances.min() <= reach else None
 
     def draw(self, frame: Frame, stage: Stage, sight: Sight) -> None:
-        camera, scene, trains = frame.camera, stage.scene, sight.snapshot.trains
-        self.forget()
-        which = trains_near(scene.tracks, sight.snapshot, camera.box(20))
-        if not len(which):
+        cast = self._cast(frame, stage.scene, sight)
+        if cast is None:
             return
-        if len(which) > _MOST_ARROWS:
-            ids = trains["id"][which]
-            sampled = ids * 0.618_034 % 1 < _MOST_ARROWS / len(which)
-            which = which[sampled | trains["deadlocked"][which] | np.isin(ids, sight.selected)]
-        routes = Routes(scene.tracks, sight.snapshot, which)
-        heads_m = routes.heads_m(sight.step_fraction)
-        colours = legible(routes.colours(scene), frame.palette)
-        chosen = np.isin(routes.trains["id"], sight.selected)
-        opacity = np.ones(len(which))
-        if len(sight.focus_lines):
-            opacity[~np.isin(routes.trains["line_id"], sight.focus_lines)] = 0.25
-        if sight.options.reservations or (chosen.any() and camera.zoom >= NEAR_ZOOM):
-            self._draw_reservations(frame, routes, heads_m, chosen | sight.options.reservations)
-        near = camera.zoom >= NEAR_ZOOM
-        points, direction, known = heads(routes, heads_m, None if near else sight.layout, camera.zoom)
-        size = float(np.interp(camera.zoom, (5, 9, 11, 13, 15), (1.8, 2.4, 3.6, 6.0, 8.5)))
-        symbols = []
+        zoom, near = frame.camera.zoom, sight.near
+        heads_m = cast.routes.heads_m(sight.step_fraction)
+        if sight.options.reservations or (near and cast.chosen.any()):
+            self._draw_reservations(frame, cast.routes, heads_m, cast.chosen | sight.options.reservations)
         if near:
-            self._draw_cars(frame, stage, sight, routes, heads_m, packed(colours, opacity), chosen)
-        else:
-            outline = frame.palette.train_outline
-            symbols.append(
-                marks(points, direction * size, Symbol.TRAIN, colours, outline, opacity=opacity)[known]
+            self._draw_cars(frame, stage, sight, cast, heads_m)
+        if not near or cast.routes.trains["deadlocked"].any():
+            self._draw_marks(
+                frame, cast, near, *heads(cast.routes, heads_m, None if near else sight.layout, zoom)
             )
-            self._drawn = routes.trains["id"][known], points[known], points[known]
-            if chosen.any():
-                symbols.append(
-                    marks(
-                        points[chosen & known],
-                        size + 7,
-                        Symbol.RING,
-                        frame.palette.accent,
-                        frame.palette.halo,
-                    )
-                )
-        stuck = routes.trains["deadlocked"] & known
-        if stuck.any():
-            symbols.append(marks(points[stuck], size + 9, Symbol.RING, frame.palette.danger))
-            symbols.append(
-                marks(points[stuck], 11j, Symbol.WARNING, frame.palette.danger, 0xFFFFFF, 1j * (size + 20))
-            )
-        if symbols:
-            self._marks.write(np.concatenate(symbols))
-            self._marks.render()
 
     def release(self) -> None:
         for resource in (self._cars, self._strokes, self._marks, self.pictures.texture, self._program):
             resource.release()
+
+    def _cast(self, frame: Frame, scene: Scene, sight: Sight) -> _Cast | None:
+        trains = sight.snapshot.trains
+        which = trains_near(scene.tracks, sight.snapshot, frame.camera.box(20))
+        if len(which) > _MOST_ARROWS:
+            ids = trains["id"][which]
+            sampled = (ids * _GOLDEN_16 & 0xFFFF) < 0x10000 * _MOST_ARROWS / len(which)
+            which = which[sampled | trains["deadlocked"][which] | _among(ids, sight.selected)]
+        if not len(which):
+            return None
+        routes = Routes(scene.tracks, sight.snapshot, which)
+        opacity = np.ones(len(which))
+        if len(sight.focus_lines):
+            opacity[~_among(routes.trains["line_id"], sight.focus_lines)] = 0.15
+        colours, inverse = np.unique(routes.colours(scene), return_inverse=True)
+        shades = _shades(tuple(colours.tolist()), frame.palette, sight.near)
+        return _Cast(routes, shades[inverse], opacity, _among(routes.trains["id"], sight.selected))
+
+    def _draw_marks(
+        self, frame: Frame, cast: _Cast, near: bool, points: Array, direction: Array, known: Array
+    ) -> None:
+        palette, zoom, trains = frame.palette, frame.camera.zoom, cast.routes.trains
+        size = float(np.interp(zoom, (5, 9, 11, 13, 15), (1.8, 2.2, 3.0, 6.4, 9.5)))
+        symbols = [np.zeros(0, MARK)]
+        if not near:
+            outline = palette.halo if zoom >= 12 else None
+            arrows = marks(
+                points, direction * size, Symbol.TRAIN, cast.colours, outline, opacity=cast.opacity
+            )
+            symbols.append(arrows[known])
+            self._drawn = trains["id"][known], points[known], points[known]
+            if cast.chosen.any():
+                symbols.append(
+                    marks(points[cast.chosen & known], size + 7, Symbol.RING, palette.accent, palette.halo)
+                )
+        stuck = points[trains["deadlocked"] & known]
+        if len(stuck):
+            symbols.append(marks(stuck, size + 9, Symbol.RING, palette.danger))
+            symbols.append(marks(stuck, 11j, Symbol.WARNING, palette.danger, 0xFFFFFF, 1j * (size + 20)))
+        self._marks.write(np.concatenate(symbols))
+        self._marks.render()
 
     def _draw_reservations(self, frame: Frame, routes: Routes, heads_m: Array, wanted: Array) -> None:
         wanted = wanted & (np.cumsum(wanted) <= _MOST_RESERVATIONS)
@@ -126,17 +144,10 @@ class TrainLayer:
         frame.strokes.draw(self._strokes, colour=frame.palette.halo, grow=1.0)
         frame.strokes.draw(self._strokes)
 
-    def _draw_cars(
-        self,
-        frame: Frame,
-        stage: Stage,
-        sight: Sight,
-        routes: Routes,
-        heads_m: Array,
-        colours: Array,
-        chosen: Array,
-    ) -> None:
+    def _draw_cars(self, frame: Frame, stage: Stage, sight: Sight, cast: _Cast, heads_m: Array) -> None:
+        routes, colours = cast.routes, packed(cast.colours, cast.opacity)
         cars = routes.cars(stage.scene, heads_m)
+        cars = cars.where(frame.camera.box(40).grown(60).holds(cars.front.real, cars.front.imag))
         types = stage.scene.car_types.rows[cars.type]
         rows = np.zeros(len(types), _CAR)
         rows["back"], rows["front"] = (
@@ -148,7 +159,7 @@ class TrainLayer:
         rows["build"] = np.column_stack([types["cab"], types["locomotive"], types["powered"], layers])
         shown = (cars.level >= sight.options.lowest_level) & (cars.level <= sight.options.highest_level)
         rows["colour"] = np.where(shown, colours[cars.train], colours[cars.train] & 0x30FFFFFF)
-        lit = chosen[cars.train]
+        lit = cast.chosen[cars.train]
         if lit.any():
             glow = between(
                 cars.back[lit], cars.front[lit], frame.palette.accent, 4.5, width_units=rows["width"][lit]
@@ -166,9 +177,26 @@ class TrainLayer:
 def heads(routes: Routes, heads_m: Array, layout: Ribbons | None, zoom: float) -> tuple[Array, Array, Array]:
     """Where each train's head is drawn, which way it faces, and whether its track is known."""
     spots = routes.spots(np.arange(len(heads_m)), heads_m)
-    points, direction = routes.tracks.locate(spots.row, spots.offset_mm)
+    points, direction = np.zeros((2, len(heads_m)), complex)
+    off_ribbon = np.ones(len(heads_m), bool)
     if layout:
         track_ids = routes.tracks.table.ids[spots.row]
         found, base, shift, along = layout.place(routes.trains["line_id"], track_ids, spots.offset_mm)
-        points[found], direction[found] = base + shift * pitch(zoom) * units_per_point(zoom), along
+        points[found], direction[found] = base + shift * (pitch(zoom) * units_per_point(zoom)), along
+        off_ribbon = ~found
+    if off_ribbon.any():
+        points[off_ribbon], direction[off_ribbon] = routes.tracks.locate(
+            spots.row[off_ribbon], spots.offset_mm[off_ribbon]
+        )
     return points, direction * spots.sense, spots.known
+
+
+def _among(ids: Array, few: Array) -> Array:
+    return np.isin(ids, few) if len(few) else np.zeros(len(ids), bool)
+
+
+@functools.lru_cache(maxsize=16)
+def _shades(colours: tuple[int, ...], palette: Palette, near: bool) -> Array:
+    """White is kept for stations, so an arrow is a paler or a deeper shade of its line."""
+    shades = legible(np.array(colours), palette)
+    return shades if near else mixed(shades, 0xFFFFFF, 0.45) if palette.dark else mixed(shades, 0, 0.22)

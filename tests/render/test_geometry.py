@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from game.render.camera import Box
+from game.render.geometry import Tracks, clip
+from game.render.placing import overlapped
+from game.world import shapes
+from tests.support.maps import Plan
+
+
+def winding_tracks(rng, count):
+    plan = Plan()
+    for _ in range(count):
+        plan.lay(*np.cumsum(rng.uniform(200, 600, 6) * np.exp(1j * rng.uniform(-0.9, 0.9, 6))))
+    return list(plan.world.tracks.values())
+
+
+def assert_true_to_shapes(table, tracks, rng):
+    for track in tracks:
+        offsets = np.append(rng.integers(0, track.length_mm, 8), [0, track.length_mm])
+        points, directions = table.locate(table.table.find(np.full(10, track.id))[0], offsets)
+        poses = [shapes.point_at(track.shape, offset) for offset in offsets]
+        assert points == pytest.approx(np.array([pose.point for pose in poses]), abs=0.06)
+        assert directions == pytest.approx(np.exp(1j * np.array([pose.heading for pose in poses])), abs=0.05)
+
+
+def test_positions_match_the_shapes_through_any_history_of_edits():
+    rng = np.random.default_rng(1)
+    tracks = winding_tracks(rng, 40)
+    first = table = Tracks().patched((), tracks)
+    for _ in range(150):  # enough to make it reclaim its pools
+        replaced = [tracks[index] for index in rng.choice(40, 20, replace=False)]
+        table = table.patched([track.id for track in replaced], replaced)
+    assert table.table["first_point"].max() < 150 * first.table["point_count"].sum() / 2
+    assert_true_to_shapes(table, tracks, rng)
+    assert_true_to_shapes(first, tracks, rng)
+
+
+def test_a_trace_runs_exactly_between_its_offsets():
+    (track,) = winding_tracks(np.random.default_rng(2), 1)
+    line = Tracks().patched((), [track]).trace(np.array([0]), np.array([900_000]), np.array([123_456]))
+    assert line.offset_mm[[0, -1]].tolist() == [123_456, 900_000]
+    assert np.abs(np.diff(line.points)).sum() == pytest.approx(776.544, abs=0.1)
+
+
+def test_a_segment_cut_to_neighbouring_boxes_loses_nothing():
+    rng = np.random.default_rng(3)
+    starts, ends = rng.uniform(0, 20, (2, 200)) + 1j * rng.uniform(0, 20, (2, 200))
+    kept = np.zeros(200)
+    for west, south in ((0, 0), (10, 0), (0, 10), (10, 10)):
+        crossing, enters, leaves = clip(starts, ends, Box(west, south, west + 10, south + 10))
+        kept[crossing] += leaves - enters
+    assert kept == pytest.approx(1)
+
+
+def test_of_two_overlapping_boxes_the_later_gives_way():
+    middles = np.array([0, 30 + 5j, 100, 100 + 11j])
+    assert overlapped(middles, np.full(4, 40 + 10j)).tolist() == [False, True, False, False]
