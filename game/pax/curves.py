@@ -49,9 +49,10 @@ _SUNDAY = (16, 10, 6, 4, 4, 7, 11, 16, 21, 27, 32, 36, 39, 41, 42, 42, 42, 41, 3
 
 
 def _default_distance_demand(km: Array) -> Array:
-    """Rises past walking range to a peak at 3 km, and falls as the inverse square, then faster."""
+    """Rises past walking range to a peak at 4 km, then falls, with a long tail of trips between cities."""
     square = km * km
-    return 1.5 * square / (square + 2.25) / (1 + square / 49) / (1 + square / 160_000)
+    local, intercity = 1 / (1 + square / 12**2), 0.022 / (1 + square / 150**2)
+    return 1.2 * square / (square + 1.5 * 1.5) * (local + intercity) / (1 + square / 700**2)
 
 
 def default_curve(kind: Kind) -> DemandCurve:

@@ -34,7 +34,7 @@ from game.timetable.local_time import local_offset_s
 from game.world.demand import DemandCurve, Sign
 from game.world.world import World
 
-PEAK_TRIPS_AN_HOUR = 0.14  # for each person, where the time curve is 1: the one calibration, used everywhere
+PEAK_TRIPS_AN_HOUR = 0.25  # for each person, where the time curve is 1: the one calibration, used everywhere
 WIDEST_CATCHMENT_M = 50_000
 
 _BAND_EDGES_M = np.array([0, *(2_000 << band for band in range(13)), 20_100_000], np.float64)

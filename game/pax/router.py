@@ -62,6 +62,8 @@ class Router:
         self.finder = new_finder(len(schedule.stations), len(self.builder.inbound), workers)
         self.block_count = -(-len(schedule.stations) // LANES)
         self.table = no_table(self.block_count, len(schedule.stations))  # what the last batch kept
+        # How often people at each station have lately asked the way to somewhere far.
+        self.far_asks = np.zeros(len(schedule.stations), np.int32)
         self._search_ns = _SEARCH_NS + _SEARCH_NS_PER_STATION * len(schedule.stations)
         self._buffers: dict[int, Array] = predecessor._buffers if predecessor else {}
 
@@ -146,7 +148,8 @@ class Router:
         blocks = np.flatnonzero(worthwhile).tolist()
         if not blocks:
             return []
-        sweeper = Sweeper(self.graph, start, horizon, keep_s, blocks, self._buffers)
+        sweeper = Sweeper(self.graph, start, horizon, keep_s, blocks, self._buffers, self.far_asks)
+        self.far_asks //= 2
 
         def plan_block(worker: int, block: int) -> list[_Part]:
             table = sweeper.sweep(worker, block)

@@ -217,6 +217,36 @@ def _spread(rides: Rides, search: _Search, query: Query, parent: int, board: int
 
 
 @inline
+def _ride_end(rides: Rides, board: int) -> int:
+    return board + rides.stands[board].farthest
+
+
+@inline
+def _boarded_better(search: _Search, stands: Array, stand: Row, label: Row) -> bool:
+    """Whether a journey preferred to the label's can board here, and so reach all the later stands."""
+    index = search.first_label[stand.station] if stand.board and stand.nearest == 1 else 0
+    while index:
+        other = search.labels[index]
+        if other.ready <= stand.departure and _preference(search.labels, stands, other, label) < 0:
+            return True
+        index = other.next_here
+    return False
+
+
+@inline
+def _ride(rides: Rides, search: _Search, index: int, board: int) -> None:
+    stands = rides.stands
+    for alight in range(board + stands[board].nearest, _ride_end(rides, board) + 1):
+        stand = stands[alight]
+        if stand.arrival + search.bounds[stand.station] > search.progress.limit >> RIDE_BITS:
+            return
+        if stand.alight:
+            _spread(rides, search, after_ride(rides, stand), index, board, alight)
+        if _boarded_better(search, stands, stand, search.labels[index]):
+            return
+
+
+@inline
 def _try_departures(rides: Rides, search: _Search, index: int, priority: int) -> None:
     """Ride the label's trains whose turn has come, and queue it again for the rest."""
     label, progress = search.labels[index], search.progress
@@ -225,23 +255,22 @@ def _try_departures(rides: Rides, search: _Search, index: int, priority: int) ->
         label.cursor = first_leaving(rides.departures, rides.first_departure[label.station], end, label.ready)
     estimate = search.bounds[label.station] * progress.weight // BIAS_SCALE
     until = priority - estimate + max(_STRIDE_S, priority - estimate - label.ready)
+    # A duplicate of the train that it came on is no use either, if it could have stayed on for all of that.
+    stayed_on = NONE - 1
+    if label.parent and label.board + rides.stands[label.board].farthest == _ride_end(
+        rides, label.alight + 0
+    ):
+        stayed_on = label.alight + 0
     for place in range(label.cursor, end):
         departure = rides.departures[place]
         if departure.time + search.bounds[label.station] > progress.limit >> RIDE_BITS:
             return
-        if departure.duplicates >= label.ready:
-            continue
         if departure.time > until:
             label.cursor = place
             _push(search.heap, progress, departure.time + estimate, index)
             return
-        board = departure.stand + 0
-        for alight in range(board + rides.stands[board].nearest, board + rides.stands[board].farthest + 1):
-            stand = rides.stands[alight]
-            if stand.arrival + search.bounds[stand.station] > progress.limit >> RIDE_BITS:
-                break
-            if stand.alight:
-                _spread(rides, search, after_ride(rides, stand), index, board, alight)
+        if departure.duplicates < label.ready and departure.duplicated_stand != stayed_on:
+            _ride(rides, search, index, departure.stand + 0)
 
 
 @kernel
@@ -252,6 +281,8 @@ def find_journey(
 
     A `bias` above 0 inflates the lower bounds by that many BIAS_SCALEths, which is quicker but not exact.
     """
+    if not rides.nodes[destination].inbound_count:
+        return NO_JOURNEY
     bounds = finder.bounds[bound_row(rides, finder, worker, destination)]
     labels, progress = finder.labels[worker], finder.progress[worker]
     search = _Search(labels, finder.heaps[worker], finder.first_label[worker], bounds, progress)

@@ -31,6 +31,7 @@ class Sweeper:
         keep_s: int,
         blocks: list[int],
         buffers: dict[int, Array],
+        far_asks: Array,
     ) -> None:
         self._rides = rides = graph.rides
         self._buffers = buffers
@@ -55,6 +56,7 @@ class Sweeper:
         self._slot_rows = min(int(budget) // _ROW_BYTES // len(blocks), int(self._kept_lengths.sum())) * bool(
             keep_s
         )
+        self._busy = self._busiest(far_asks)
         self._first_row = {block: index * self._slot_rows for index, block in enumerate(blocks)}
         self.kept = no_table(-(-station_count // LANES), station_count)._replace(
             rows=self._buffer(_KEPT_BUFFER, self._slot_rows * len(blocks)),
@@ -78,12 +80,20 @@ class Sweeper:
                 keep_rows(table, self.kept, block)
         return table
 
+    def _busiest(self, far_asks: Array) -> Array:
+        """Whether each station is among those asked most, which may take half of every slot."""
+        asked = np.argsort(-far_asks)[: np.count_nonzero(far_asks)]
+        busy = np.zeros(len(far_asks), bool)
+        busy[asked[np.cumsum(self._kept_lengths[asked]) <= self._slot_rows // 2]] = True
+        busy[self._rides.walks["to"][busy[self._walk_origins]]] = True
+        return busy
+
     def _choose_kept_stations(self, block: int) -> None:
-        """Keep the stations nearest the block, since most journeys are short."""
+        """Keep the busy stations, and then those nearest the block, since most journeys are short."""
         nodes = self._rides.nodes
         own = nodes["rank"] // LANES == block
         squares = sum((nodes[axis] - nodes[axis][own].mean()) ** 2 for axis in "xyz")
-        stations = np.argsort(np.where(own, 0, squares))
+        stations = np.argsort(np.where(own | self._busy, 0, squares))
         ends = np.cumsum(self._kept_lengths[stations])
         stations, ends = stations[ends <= self._slot_rows], ends[ends <= self._slot_rows]
         self.kept.offsets[block, stations] = (

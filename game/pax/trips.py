@@ -56,7 +56,7 @@ SOURCE = record(
 )
 TILE = record(weight_so_far="f8", row="i4", column="i4", people="i8")
 TRIP = record(
-    origin_lon="i4", origin_lat="i4", destination_lon="i4", destination_lat="i4", source="i4", short="?"
+    origin_lon="i4", origin_lat="i4", destination_lon="i4", destination_lat="i4", source="i4", metres="i4"
 )
 
 
@@ -286,7 +286,7 @@ def _add_trip(
         to_lon,
         to_lat,
     )
-    trip.source, trip.short = origin, metres < EASY_WALK_M
+    trip.source, trip.metres = origin, metres
     request.time, request.first_end, request.origin_count, request.destination_count = (
         time,
         first,

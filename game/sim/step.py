@@ -189,7 +189,7 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
         counters[TO_ATTEND] = counters[TO_CLAIM] = 0
         _run_phase(live, scratch, EXTRAPOLATE, len(trains.drivers), control[GRAIN])
         for phase in range(phases.PHASE_COUNT):
-            chunks = phases.open_phase(live.pax, live.schedule, trains.cabins, now, phase)
+            chunks = phases.open_phase(live.pax, live.schedule, trains.cabins, now, phase, live.till)
             _run_phase(live, scratch, FIRST_PASSENGER_PHASE + phase, chunks, 1)
         merge_started = start_lap(scratch.laps)
         phases.merge(live.pax, live.schedule, trains.cabins, now)

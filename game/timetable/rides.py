@@ -58,6 +58,7 @@ DEPARTURE = record(
     # When the last train left that has the same ride and is nowhere slower, or NONE. Anyone who could catch
     # that one can ignore this one.
     duplicates="i4",
+    duplicated_stand="i4",
 )
 
 RIDE_HASH = record(stops="i8", times="i8")  # of a ride's stations; and of those with their relative times
@@ -161,7 +162,8 @@ def list_departures(stands: Array, hops: Array, first_departure: Array, departur
         stand = stands[index]
         if stand.board:
             departure = departures[first_departure[stand.station] + filled[stand.station]]
-            departure.time, departure.stand, departure.duplicates = stand.departure, index, NONE
+            departure.time, departure.stand = stand.departure, index
+            departure.duplicates = departure.duplicated_stand = NONE
             filled[stand.station] += 1
 
 
@@ -177,6 +179,7 @@ def mark_duplicates(stands: Array, first_departure: Array, departures: Array, ha
                     or _covers(stands, departures[earlier], departures[place])
                 ):
                     departures[place].duplicates = departures[earlier].time
+                    departures[place].duplicated_stand = departures[earlier].stand
                     break
 
 

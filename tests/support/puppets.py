@@ -75,7 +75,7 @@ def _run(pax, schedule, cabins, puppets, till, clock, until):
             _move(schedule, cabins[train], puppets[train], schedule.shifts[train], clock)
         for phase in range(phases.PHASE_COUNT):
             # Last chunk first, and by turns, to show that neither the order nor the worker matters.
-            for chunk in range(phases.open_phase(pax, schedule, cabins, clock, phase) - 1, -1, -1):
+            for chunk in range(phases.open_phase(pax, schedule, cabins, clock, phase, till) - 1, -1, -1):
                 phases.run_chunk(
                     pax, schedule, cabins, clock, phase, chunk, (chunk + clock) % len(pax.tallies), till
                 )

@@ -17,7 +17,7 @@ from game.sim.passengers.layout import Routes
 from game.timetable.rides import Rides
 
 LATE_PAD_S = 10  # a connection must hold by this much for anyone to board a late train
-BIASED_BEYOND_M = 50_000.0  # the bias speeds up the searches of stranded passengers with this far to go
+FAR_M = 50_000.0  # the bias speeds up the searches of stranded passengers with this far to go
 
 NO_WAY, WALK_THERE = -2, -1  # in place of a stand to board at
 
@@ -38,7 +38,10 @@ def next_ride(
     limit = latest_cost(person.deadline - rides.start)
     here, there = rides.nodes[query.station], rides.nodes[final]
     x, y, z = there.x - here.x, there.y - here.y, there.z - here.z
-    bias = routes.bias if stranded and x * x + y * y + z * z > BIASED_BEYOND_M * BIASED_BEYOND_M else 0
+    far = x * x + y * y + z * z > FAR_M * FAR_M
+    if far:
+        routes.far_asks[query.station] += 1  # only a hint, so workers may lose each other's counts
+    bias = routes.bias if stranded and far else 0
     if not bias:
         cost, board, alight = look_up(rides, table, there.rank // LANES, query, final)
         if cost != UNKNOWN and (cost != NO_JOURNEY or limit < latest_cost(table.horizon)):

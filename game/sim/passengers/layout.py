@@ -76,6 +76,8 @@ SPAWN = record(
     final="i4",
     plan="i4",
     access_s="i4",
+    metres="i4",
+    tolerance="f8",  # what is left of it for the price
 )
 SECOND = record(first_spawn="i4", unserved="i4")
 
@@ -111,6 +113,7 @@ class Routes(NamedTuple):
     table: Table
     finder: Finder
     plans: Array
+    far_asks: Array  # `Router.far_asks`
     bias: int
 
 

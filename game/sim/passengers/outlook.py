@@ -15,8 +15,9 @@ from game.pax.crew import join
 from game.pax.demand import draw, expected_trips
 from game.pax.journeys import single_requests
 from game.pax.queries import RIDE, WAIT_LIMIT_S
+from game.pax.reluctance import time_reluctance, tolerance
 from game.pax.router import SWEEP_NS_PER_HOP, Router
-from game.pax.trips import Demand, Drawn
+from game.pax.trips import EASY_WALK_M, Demand, Drawn
 from game.sim.passengers.layout import GIVE_UP_AFTER_S, SECOND, SPAWN
 
 SPARE_PLAN_RIDES = 100_000  # for each worker
@@ -76,8 +77,10 @@ def plan_window(router: Router, demand: Demand, now: int, end: int, people: Arra
     with zone("list spawns"):
         people["plan"][present] = NONE
         people["plan"][changers] = answers["plan"][trip_count:]
-        spawns = np.empty(np.count_nonzero(answers["tolerable"][:trip_count]), SPAWN)
-        _list_spawns(drawn, answers, now, seconds, spawns)
+        tolerances = np.empty(trip_count)
+        _weigh_trips(drawn, answers, now, seconds, tolerances)
+        spawns = np.empty(seconds["first_spawn"][-1], SPAWN)
+        _list_spawns(drawn, answers, now, seconds, tolerances, spawns)
     return Window(end, seconds, spawns, plans, drawn.unserved_by_source, trip_count, searched)
 
 
@@ -100,26 +103,37 @@ def onward_requests(router: Router, people: Array, rows: Array) -> tuple[Array, 
 
 
 @entry
-def _list_spawns(drawn: Drawn, answers: Array, start: int, seconds: Array, spawns: Array) -> None:
-    """Sort the trips that have a journey by time, keeping their order within a second, and count the rest."""
+def _weigh_trips(drawn: Drawn, answers: Array, start: int, seconds: Array, tolerances: Array) -> None:
+    """Count each second's trips. A tolerance is negative if its trip has no journey, or too slow a one."""
     for index in range(len(drawn.trips)):
-        second = seconds[drawn.requests[index].time - start]
-        if answers[index].tolerable:
+        trip, request, answer = drawn.trips[index], drawn.requests[index], answers[index]
+        tolerances[index] = -1.0
+        if answer.tolerable:
+            journey_s = answer.arrival + drawn.ends[answer.destination].seconds - request.time
+            tolerances[index] = tolerance(trip, request.time) - time_reluctance(journey_s, trip.metres + 0)
+        second = seconds[request.time - start]
+        if tolerances[index] >= 0:
             second.first_spawn += 1
-        elif not drawn.trips[index].short:
+        elif trip.metres >= EASY_WALK_M:
             second.unserved += 1
-            drawn.unserved_by_source[drawn.trips[index].source] += 1
+            drawn.unserved_by_source[trip.source] += 1
     for index in range(1, len(seconds)):
         seconds[index].first_spawn += seconds[index - 1].first_spawn
+
+
+@entry
+def _list_spawns(
+    drawn: Drawn, answers: Array, start: int, seconds: Array, tolerances: Array, spawns: Array
+) -> None:
+    """Sort the trips by time, keeping their order within a second."""
     for index in range(len(drawn.trips) - 1, -1, -1):
         trip, request, answer = drawn.trips[index], drawn.requests[index], answers[index]
-        if answer.tolerable:
+        if tolerances[index] >= 0:
             seconds[request.time - start].first_spawn -= 1
             spawn = spawns[seconds[request.time - start].first_spawn]
             spawn.deadline, spawn.plan = request.deadline + GIVE_UP_AFTER_S, answer.plan
-            spawn.final, spawn.access_s = (
-                drawn.ends[answer.destination].station,
-                drawn.ends[answer.origin].seconds,
-            )
+            spawn.final = drawn.ends[answer.destination].station
+            spawn.access_s = drawn.ends[answer.origin].seconds
+            spawn.metres, spawn.tolerance = trip.metres, tolerances[index]
             spawn.origin_lon, spawn.origin_lat = trip.origin_lon, trip.origin_lat
             spawn.destination_lon, spawn.destination_lat = trip.destination_lon, trip.destination_lat

@@ -33,6 +33,7 @@ from game.world.station import Station
 from game.world.world import Change, World
 
 _SHAPES_DEMAND = (Rules, Station, Sign, DemandCurve, PopulationBlock)
+_WAITING_FOR_AN_ASK = 100  # a crowd is likely to be left behind, and to need its station's tables
 
 
 class Passengers:
@@ -177,6 +178,7 @@ class Passengers:
         end = now + window_length(self.router, self.demand, now, self._present(), first=self.window is None)
         self._close_window()
         pax = self.arrays
+        self.router.far_asks += self.waiting() // _WAITING_FOR_AN_ASK
         self.window = window = plan_window(self.router, self.demand, now, end, pax.people, everyone(pax)[0])
         self._cache_hits += window.planned - window.searched
         self._cache_misses += window.searched
@@ -189,4 +191,4 @@ class Passengers:
 
 
 def _routes_of(router: Router, plans: Array, bias: int) -> Routes:
-    return Routes(router.graph.rides, router.table, router.finder, plans, bias)
+    return Routes(router.graph.rides, router.table, router.finder, plans, router.far_asks, bias)

@@ -1,8 +1,9 @@
 """The passengers' share of a step: a serial opening, the stations' tasks in chunks, and a serial merge."""
 
-from game.company.till import Till
+from game.company.till import Till, fare_cents
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Array, Row
+from game.pax.reluctance import price_reluctance
 from game.sim.passengers.choices import Asker, adopt
 from game.sim.passengers.layout import (
     ALIGHTING,
@@ -35,16 +36,29 @@ def ready(pax: PaxArrays, now: int) -> bool:
 
 
 @inline
-def _spawn(pax: PaxArrays, now: int) -> None:
+def _is_put_off(pax: PaxArrays, till: Till, spawn: Row) -> bool:
+    """By the fares of its rides, or by the crowd at its first station."""
+    stands, plans, cents = pax.routes.rides.stands, pax.routes.plans, 0
+    for ride in plans[spawn.plan :]:
+        if ride.board == NONE:
+            break
+        cents += fare_cents(
+            till, stands[ride.board].run, stands[ride.board].station, stands[ride.alight].station
+        )
+    waiting = pax.at_stations[stands[plans[spawn.plan].board].station, PLATFORM].count
+    return waiting >= CROWD_LIMIT or price_reluctance(cents, spawn.metres + 0) > spawn.tolerance
+
+
+@inline
+def _spawn(pax: PaxArrays, till: Till, now: int) -> None:
     step, tally, rides = pax.step[0], pax.tallies[0], pax.routes.rides
     second = now - step.window_start
     tally.unserved += pax.seconds[second].unserved
     for spawn in pax.spawns[pax.seconds[second].first_spawn : pax.seconds[second + 1].first_spawn]:
-        ride = pax.routes.plans[spawn.plan]
-        if pax.at_stations[rides.stands[ride.board].station, PLATFORM].count >= CROWD_LIMIT:
+        if _is_put_off(pax, till, spawn):
             tally.unserved += 1
             continue
-        index = pop(pax.people, pax.hall[HALL_SLOTS])
+        index, ride = pop(pax.people, pax.hall[HALL_SLOTS]), pax.routes.plans[spawn.plan]
         person = pax.people[index]
         adopt(rides, person, ride.board + 0, ride.alight + 0, spawn.plan + 1)
         person.id, person.born, person.final, person.paid_cents = step.next_id, now, spawn.final, 0
@@ -130,15 +144,18 @@ def _list_trains(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) ->
 
 
 @kernel
-def open_phase(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int, phase: int) -> int:
-    _spawn(pax, now)
+def open_phase(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int, phase: int, till: Till) -> int:
+    _spawn(pax, till, now)
+    step = pax.step[0]
+    if pax.hall[HALL_SLOTS].count == len(pax.people):  # nobody is about
+        step.active_count = 0
+        return 0
     _leave_hall(pax, now)
     _list_trains(pax, schedule, cabins, now)
     count = 0
     for station in range(len(pax.wake_at)):
         pax.active[count] = station
         count += pax.wake_at[station] <= now
-    step = pax.step[0]
     step.active_count = count
     step.chunk_count = min(-(-count // _STATIONS_PER_CHUNK), _MOST_CHUNKS_PER_WORKER * len(pax.tallies))
     return step.chunk_count
