@@ -23,6 +23,7 @@ from game.world.world import World
 
 if TYPE_CHECKING:
     from game.build.gtfs.importer import Imported
+    from game.formats.gtfs.feed import Choice
     from game.pax.journeys import Journey
 
 FilePath: TypeAlias = str | PathLike[str]
@@ -133,16 +134,26 @@ class Game(Session):
         return reports.counts(self.simulation) | {"state_hash": self.state_hash()}
 
     def import_gtfs(
-        self, feed: FilePath, week: date | None = None, progress: Progress | None = None
+        self,
+        feed: FilePath,
+        week: date | None = None,
+        progress: Progress | None = None,
+        choice: "Choice | None" = None,
     ) -> "Imported":
-        """Add a feed's railway, free of charge. `week` is any day of the week wanted."""
+        """Add a feed's railway, or a `choice` of it, free of charge. `week` is any day of the week wanted."""
         from game.build.gtfs.importer import import_gtfs
 
-        imported = import_gtfs(self.world, Path(feed), week, progress)
+        imported = import_gtfs(self.world, Path(feed), week, progress, choice)
         if progress:
             progress("Starting the railway", 1.0)
         self.apply(imported.edit)
         return imported
+
+    def export_gtfs(self, path: FilePath) -> list[str]:
+        """Write the timetable as a feed. Returns what GTFS could not express."""
+        from game.api.gtfs import export_gtfs
+
+        return export_gtfs(self.world, self.simulation.schedule, path)
 
     def station(self, code_or_name: str) -> Station:
         return StationFinder(self.world).find(code_or_name)

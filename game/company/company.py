@@ -31,23 +31,28 @@ _DUTY_BUFFERS = _TAKINGS | {"running": -1}
 _DESK_BUFFERS = (*_TAKINGS, "loose_refunds")
 
 
+def _blank_ledgers(clock: int) -> dict[Book, Ledger]:
+    """Trains and stations are many, so they remember fewer hours, days, weeks and years."""
+    return {
+        "company": Ledger(COMPANY_MEASURES, (168, 91, 104, 100), clock // HOUR),
+        "line": Ledger(ENTITY_MEASURES, (48, 28, 26, 10), clock // HOUR),
+        "train": Ledger(ENTITY_MEASURES, (25, 8, 9, 3), clock // HOUR),
+        "station": Ledger(ENTITY_MEASURES, (25, 8, 9, 3), clock // HOUR),
+    }
+
+
 class Company:
     def __init__(self, world: World, schedule: Schedule, clock: int, state: Columns | None = None) -> None:
         self._world = world
         self._terms = Terms(world, schedule)
         self._booked_cents = self.loan_cents = 0
         self._collected_at = clock
-        hour = clock // HOUR
-        self._ledgers: dict[Book, Ledger] = {
-            "company": Ledger(COMPANY_MEASURES, (168, 91, 104, 100), hour),
-            "line": Ledger(ENTITY_MEASURES, (48, 28, 26, 10), hour),
-            "train": Ledger(ENTITY_MEASURES, (25, 8, 9, 3), hour),
-            "station": Ledger(ENTITY_MEASURES, (25, 8, 9, 3), hour),
-        }
+        self._ledgers = _blank_ledgers(clock)
         if state is None:
             self._book("capital", STARTING_CASH_CENTS)
         else:
-            self._restore(state, clock)
+            self.take_over_books(state)
+            self._restore_till(state, clock)
         self._find_rows()
 
     @property
@@ -130,18 +135,25 @@ class Company:
             state |= ledger.export_state(f"company.{book}")
         return state
 
-    def _restore(self, state: Columns, clock: int) -> None:
-        self._booked_cents, self.loan_cents, self._collected_at = integers(
-            state, "company.balances", 3
-        ).tolist()
-        if not (self._collected_at <= clock < self.due_at and 0 <= self.loan_cents <= LOAN_LIMIT_CENTS):
-            raise Refusal("The company's balances do not fit the clock or the bank's limit.")
+    def take_over_books(self, state: Columns) -> None:
+        """The balances and history of a game saved at this clock time, but not what was in its till."""
+        booked_cents, loan_cents, _ = integers(state, "company.balances", 3).tolist()
+        if not 0 <= loan_cents <= LOAN_LIMIT_CENTS:
+            raise Refusal("The company's loan is impossible.")
+        ledgers = _blank_ledgers(self._collected_at)
+        for book, ledger in ledgers.items():
+            ledger.restore(state, f"company.{book}")
+        self._booked_cents, self.loan_cents, self._ledgers = booked_cents, loan_cents, ledgers
+        self._find_rows()
+
+    def _restore_till(self, state: Columns, clock: int) -> None:
+        self._collected_at = int(state["company.balances"][2])
+        if not self._collected_at <= clock < self.due_at:
+            raise Refusal("The company's accounts do not fit the clock.")
         for name in _DUTY_BUFFERS:
             self.till.duties[name] = integers(state, f"company.duties.{name}", len(self.till.duties))
         for name in _DESK_BUFFERS:
             self.till.desks[name] = integers(state, f"company.desks.{name}", len(self.till.desks))
-        for book, ledger in self._ledgers.items():
-            ledger.restore(state, f"company.{book}")
 
     def _find_rows(self) -> None:
         terms = self._terms

@@ -35,6 +35,12 @@ def apply_command(sim: "Simulation", command: Command) -> Applied:
     return Applied()
 
 
+def place_trains(sim: "Simulation") -> None:
+    """Put every train where the timetable has it. That takes a step, after which they show while paused."""
+    sim.move_clock(sim.clock % WEEK)
+    sim.run(1)
+
+
 def _apply_edit(sim: "Simulation", edit: Edit) -> Applied:
     world = sim.world
     changes, moves, new_ids, next_id = resolve(world, edit)
@@ -48,6 +54,7 @@ def _apply_edit(sim: "Simulation", edit: Edit) -> Applied:
     if not world.rules.sandbox:
         sim.company.check_affords(price_cents)
 
+    is_first_import = edit.settled_cents == 0 and not world.trains
     old_next_id, world.next_id = world.next_id, next_id
     try:
         sim.change(changes, moves)
@@ -55,6 +62,8 @@ def _apply_edit(sim: "Simulation", edit: Edit) -> Applied:
         world.next_id = old_next_id
         raise
     sim.company.pay_for(changes, price_cents)
+    if is_first_import and world.trains:
+        place_trains(sim)
 
     undone_changes = tuple(change.inverse() for change in reversed(changes))
     undone_moves = tuple(TrackMove(move.new, move.old) for move in reversed(moves))

@@ -1,6 +1,7 @@
 """Compiling the kernels in a child process, where numba cannot hold the window's GIL."""
 
 import contextlib
+import functools
 import hashlib
 import importlib.metadata
 import os
@@ -15,16 +16,21 @@ from game.core.paths import PACKAGE_FOLDER, cache_folder
 _KERNEL_PACKAGES = ("core", "geo", "world", "rail", "timetable", "pax", "company", "sim")
 
 
+def _sources() -> list[Path]:
+    return [path for package in _KERNEL_PACKAGES for path in sorted((PACKAGE_FOLDER / package).rglob("*.py"))]
+
+
+@functools.cache
+def simulation_build() -> str:
+    """A hash of the source of the simulation, and of all that it imports."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in _sources())).hexdigest()[:16]
+
+
 def compiled_marker() -> Path:
     """A file that exists once the kernels of exactly this source are in the cache."""
-    digest = hashlib.sha256(
-        f"{sys.version} {platform.machine()} {importlib.metadata.version('numba')}".encode()
-    )
-    digest.update(bytes(PACKAGE_FOLDER))
-    for package in _KERNEL_PACKAGES:
-        for path in sorted((PACKAGE_FOLDER / package).rglob("*.py")):
-            digest.update(path.read_bytes())
-            digest.update(str(path.stat().st_mtime_ns).encode())  # numba's own cache goes by it
+    tools = sys.version, platform.machine(), importlib.metadata.version("numba")
+    files = [(str(path), path.stat().st_mtime_ns) for path in _sources()]  # numba's own cache goes by these
+    digest = hashlib.sha256(repr((tools, files, simulation_build())).encode())
     return cache_folder() / "kernels" / f"compiled-{digest.hexdigest()[:16]}"
 
 

@@ -305,7 +305,7 @@ class Engine:
             if not self._compiler.compile_if_needed():
                 raise Refusal("The game was closed.")
             with refusing_to_open(source) if source else contextlib.nullcontext():
-                session = Session(start_simulation(saved, threads))
+                session = Session(start_simulation(saved, threads, self._notices.append))
             saved.state.clear()
             with contextlib.closing(session):
                 self._runner.post(session, self._catch_up(session, crashed) if crashed else ())

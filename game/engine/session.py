@@ -1,24 +1,29 @@
 """One game on one thread: the simulation, its undo history and its command log."""
 
 import collections
-from collections.abc import Iterable
+import contextlib
+import logging
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from game.company.money import MOST_CENTS, STARTING_CASH_CENTS, format_money
-from game.core.clock import HOUR, WEEK
+from game.core.clock import HOUR
 from game.core.errors import Refusal
 from game.core.profile import zone
-from game.edits.apply import apply_command
+from game.edits.apply import apply_command, place_trains
 from game.edits.checks import check_world
 from game.edits.commands import Applied, Command, Edit, Logged
 from game.edits.limits import check_limits, plain
 from game.engine import call_log
+from game.engine.compiling import simulation_build
 from game.formats.save import Capture, SavedGame, summarise
 from game.world.rules import Rules
 from game.world.world import World
 
 if TYPE_CHECKING:
     from game.sim.simulation import Simulation
+
+_LOG = logging.getLogger("throughline")
 
 UNDO_DEPTH = 1_000
 NEW_GAME_CLOCK = 7 * HOUR  # Monday's morning peak, so that a first line has riders at once
@@ -67,7 +72,7 @@ class Session:
     def capture(self, thumbnail: bytes = b"", with_calls: bool = True) -> Capture:
         with zone("capture"):
             sim, world = self.simulation, self.simulation.world
-            summary = summarise(world, sim.clock, sim.cash_cents, thumbnail)
+            summary = summarise(world, sim.clock, sim.cash_cents, thumbnail, simulation_build())
             state = sim.export_state() | (call_log.export_calls(sim) if with_calls else {})
             return Capture(summary, list(world.entities.values()), world.next_id, state)
 
@@ -101,20 +106,46 @@ def blank_game(rules: Rules | None = None, cash_cents: int = STARTING_CASH_CENTS
     return SavedGame(summarise(world, NEW_GAME_CLOCK, cash_cents), world, {})
 
 
-def start_simulation(saved: SavedGame, threads: int | None = None) -> "Simulation":
-    """It takes over `saved.world`. With no live state saved, trains start where the timetable has them."""
-    from game.sim.simulation import Simulation  # not at the top, since the window must not wait for numba
-
+def start_simulation(
+    saved: SavedGame, threads: int | None = None, notify: Callable[[str], None] = _LOG.warning
+) -> "Simulation":
+    """It takes over `saved.world`. With no live state to use, trains start where the timetable has them."""
     if abs(saved.summary.cash_cents) > MOST_CENTS:
         raise Refusal(f"A company holds at most {format_money(MOST_CENTS)}.")
+    if saved.state:
+        try:
+            return _resumed(saved, threads)
+        except Refusal:
+            # The timetable is derived, so another build may number runs or lay out state differently.
+            if saved.summary.build == simulation_build():
+                raise
+            notify(
+                "This game was saved by another version. The railway and the accounts are as they were, "
+                "and trains and passengers start afresh."
+            )
+    return _started_afresh(saved, threads)
+
+
+def _resumed(saved: SavedGame, threads: int | None) -> "Simulation":
+    from game.sim.simulation import Simulation  # not at the top, since the window must not wait for numba
+
     state = {name: column for name, column in saved.state.items() if not name.startswith(call_log.PREFIX)}
-    simulation = Simulation(saved.world, clock=saved.summary.clock, threads=threads, state=state or None)
-    try:
+    simulation = Simulation(saved.world, clock=saved.summary.clock, threads=threads, state=state)
+    with contextlib.ExitStack() as unless_whole:
+        unless_whole.callback(simulation.close)
         call_log.restore_calls(simulation, saved.state)
-    except Refusal:
-        simulation.close()
-        raise
-    if not state:
-        simulation.company.start_with(saved.summary.cash_cents)
-        simulation.move_clock(simulation.clock % WEEK)
+        unless_whole.pop_all()
+    return simulation
+
+
+def _started_afresh(saved: SavedGame, threads: int | None) -> "Simulation":
+    from game.sim.simulation import Simulation
+
+    steps = bool(saved.world.trains and saved.summary.clock)  # placing the trains takes one
+    simulation = Simulation(saved.world, clock=saved.summary.clock - steps, threads=threads)
+    if steps:
+        place_trains(simulation)
+    with contextlib.suppress(Refusal):
+        simulation.company.take_over_books(saved.state)
+    simulation.company.start_with(saved.summary.cash_cents)
     return simulation

@@ -1,9 +1,11 @@
 """Writing a file so that a crash or a full disk leaves the old one whole."""
 
 import contextlib
+import glob
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +13,7 @@ from typing import BinaryIO
 from game.core.errors import Refusal
 
 PARTIAL_SUFFIX = ".partial"
+_ABANDONED_AFTER_S = 600
 
 
 @contextlib.contextmanager
@@ -28,6 +31,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             shutil.copymode(target, partial)
         os.replace(partial, target)
         _flush_folder(target.parent)
+        _remove_leftovers(target)
     except OSError as error:
         raise Refusal(f"Cannot write {path}: {error.strerror or error}.") from None
     finally:
@@ -45,6 +49,14 @@ def check_writable(path: Path) -> None:
         )
     if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
         raise Refusal(f"Cannot write {path}: it is read-only.")
+
+
+def _remove_leftovers(target: Path) -> None:
+    """Of writes that were killed. A recent one may belong to another process that is still writing."""
+    for partial in target.parent.glob(f".{glob.escape(target.name[:60])}.*{PARTIAL_SUFFIX}"):
+        with contextlib.suppress(OSError):
+            if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
+                partial.unlink()
 
 
 def _flush_folder(folder: Path) -> None:

@@ -44,6 +44,7 @@ class Summary(msgspec.Struct, frozen=True):
     lines: int
     trains: int
     thumbnail: bytes = b""  # a PNG
+    build: str = ""  # which simulation wrote the live state
 
 
 class Capture(NamedTuple):
@@ -75,9 +76,9 @@ class _Body(msgspec.Struct, forbid_unknown_fields=True):
 _GROUP_DECODER = msgspec.msgpack.Decoder(tuple[AnyEntity, ...])
 
 
-def summarise(world: World, clock: int, cash_cents: int, thumbnail: bytes = b"") -> Summary:
+def summarise(world: World, clock: int, cash_cents: int, thumbnail: bytes = b"", build: str = "") -> Summary:
     counts = len(world.stations), len(world.lines), len(world.trains)
-    return Summary(world.rules.name, clock, cash_cents, *counts, thumbnail)
+    return Summary(world.rules.name, clock, cash_cents, *counts, thumbnail, build)
 
 
 def write_save(path: Path, capture: Capture) -> None:

@@ -6,7 +6,11 @@ import pytest
 from msgspec.structs import replace
 
 from game.api import Game, Refusal
-from game.company.books import CAPITAL, INTEREST_PERCENT, LOAN_LIMIT_CENTS, OPERATING
+from game.build.line_routes import Router, Visit
+from game.build.lines import add_line, buy_trains
+from game.build.spatial import TrackIndex
+from game.build.stroke import Node, Style, lay_stroke
+from game.company.books import CAPITAL, INTEREST_PERCENT, LOAN_LIMIT_CENTS, OPERATING, daily_interest
 from game.company.ledger import PERIODS
 from game.company.till import book_alighting
 from game.company.upkeep import station_upkeep, track_upkeep
@@ -15,6 +19,7 @@ from game.core.kernels import entry
 from game.core.records import NONE
 from game.engine.session import blank_game, start_simulation
 from game.formats.save import summarise
+from game.geo.projection import to_map
 from game.world.service import Line
 from game.world.station import Station
 from tests.support.games import meddle, named, town, town_edit
@@ -122,6 +127,20 @@ def test_riders_held_up_on_the_way_get_refunds():
                 draft.update(track, limit_kmh=6)
         game.run("5h")
         assert total(game, "refunds") < 0
+
+
+@pytest.mark.parametrize(("lat", "lon", "pays"), [(48.86, 2.29, True), (-26.0, 133.0, False)])
+def test_a_metro_pays_its_way_in_paris_and_not_in_the_outback(lat, lon, pays):
+    with Game.new(threads=1) as game:
+        nodes = [Node(*to_map((lon + 0.014 * stop) * 1e7, lat * 1e7), -1) for stop in range(10)]
+        with game.edit("Build") as draft:
+            stroke = lay_stroke(draft, TrackIndex(game.world), nodes, Style(stations=True))
+        route = Router(game.simulation.network).plan([Visit(draft.real_id(key)) for key in stroke.stations])
+        with game.edit("Open") as draft:
+            buy_trains(draft, add_line(draft, route.stops).id, 6)
+        cash, spent = game.cash_cents, -total(game, "construction") - total(game, "trains")
+        game.run("1d")
+        assert (game.cash_cents - cash > daily_interest(spent)) == pays == (game.cash_cents > cash)
 
 
 def test_a_loan_has_a_limit_and_can_be_repaid_only_from_cash():

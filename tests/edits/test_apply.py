@@ -14,7 +14,7 @@ from game.world.station import Platform, Station, Walk
 from game.world.stock import Train
 from game.world.track import Crossing, Link, Position, Shape, Signal, Stretch, Track
 from game.world.world import Change
-from tests.support.games import drafted, named, town
+from tests.support.games import drafted, named, town, town_edit
 from tests.support.railway import straight
 
 
@@ -86,6 +86,12 @@ def test_a_train_stays_where_it_is_as_its_track_is_split_and_joined_again():
         game.run(600), untouched.run(605)
         assert game.world.entities == entities
         assert game.simulation.recent_calls().tolist() == untouched.simulation.recent_calls().tolist()
+
+
+def test_the_trains_of_an_import_show_at_once():
+    with Game.new() as game:
+        game.apply(replace(town_edit(), settled_cents=0))
+        assert game.simulation.snapshot().trains["track_count"].any()
 
 
 def test_numpy_numbers_and_lists_are_stored_as_plain_values():

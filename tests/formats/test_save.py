@@ -40,7 +40,8 @@ def test_a_save_holds_the_whole_game_and_saving_changes_nothing(game, tmp_path):
 
 
 def test_the_summary_is_read_alone(game, path):
-    assert save.read_summary(path) == save.Summary("My railway", game.clock, game.cash_cents, 10, 2, 8)
+    summary = msgspec.structs.astuple(save.read_summary(path))
+    assert summary[:6] == ("My railway", game.clock, game.cash_cents, 10, 2, 8)
 
 
 @pytest.mark.parametrize("failing", ["fsync", "replace"])
@@ -53,6 +54,13 @@ def test_a_write_that_fails_leaves_the_old_save_whole(path, monkeypatch, failing
     with Game.new() as other, pytest.raises(Refusal, match=r"town\.sav: No space left"):
         other.save(path)
     assert path.read_bytes() == old and list(path.parent.iterdir()) == [path]
+
+
+def test_saving_clears_away_what_an_earlier_kill_left(game, path):
+    old, recent = (path.with_name(f".town.sav.{token}.partial") for token in ("0a", "0b"))
+    old.touch(), recent.touch(), os.utime(old, (0, 0))
+    game.save(path)
+    assert set(path.parent.iterdir()) == {path, recent}
 
 
 def test_a_place_that_cannot_take_a_save_is_named(game, tmp_path, monkeypatch):
@@ -145,12 +153,25 @@ def test_a_save_with_no_live_state_starts_its_trains_afresh(game, path):
     rewritten(path, lambda body: body["state"].clear())
     with Game.load(path) as loaded:
         assert (loaded.clock, loaded.cash_cents) == (game.clock, game.cash_cents)
+        assert loaded.simulation.snapshot().trains["track_count"].any()
         assert loaded.simulate("1h")["pax_arrived"] > 0
+
+
+def test_live_state_that_another_build_laid_out_differently_costs_only_the_trains_places(
+    game, path, monkeypatch, caplog
+):
+    rewritten(path, lambda body: body["state"].pop("trains.counters"))
+    monkeypatch.setattr("game.engine.session.simulation_build", lambda: "a later one")
+    with Game.load(path) as loaded:
+        assert (loaded.world.entities, loaded.cash_cents) == (game.world.entities, game.cash_cents)
+        old, new = (each.simulation.company.history("line", "hour").of("fares") for each in (game, loaded))
+        assert old.tolist() == new.tolist() and old.any() and "start afresh" in caplog.text
 
 
 @pytest.mark.parametrize("version", range(1, save.VERSION + 1))
 def test_a_kept_save_of_every_format_opens_and_runs(version):
     with Game.load(FIXTURES / f"format-{version}.sav") as game:
         assert named(game.world, Station, "Loop 1").code == "LOOP-1"
+        assert game.simulation.company.loan_cents == 100_000_000
         report = game.simulate("1h")
         assert report["pax_arrived"] > 0 and report["collisions"] == 0

@@ -55,6 +55,7 @@ _BOOKS: dict[str, Book] = {"Lines": "line", "Trains": "train", "Stations": "stat
 _PAGES = ("Statement", *_BOOKS, "Loan")
 _LOAN_STEP_CENTS = 100_000_000 * 100
 _MOST_BARS = 28
+_CHART_HEIGHT = 112
 
 
 class Accounts(NamedTuple):
@@ -100,55 +101,48 @@ def _period_name(period: Period, start: int) -> str:
     return f"{period.capitalize()} {start // (PERIOD_HOURS[period] * HOUR) + 1}"
 
 
-def _profit_chart(ui: Context, history: History, period: Period, height: float) -> None:
-    profits, starts = history.profit()[0, -_MOST_BARS:], history.starts[-_MOST_BARS:].tolist()
+def _profit_chart(ui: Context, history: History, period: Period) -> None:
+    profits = history.profit()[0, -_MOST_BARS:].tolist()
+    names = [_period_name(period, start) for start in history.starts[-_MOST_BARS:].tolist()]
+    widgets.section(f"Operating profit by {period}")
     flags = implot.Flags_.canvas_only | implot.Flags_.no_inputs | implot.Flags_.no_frame
-    if not implot.begin_plot("##profit", (-1, height), flags):
+    if not implot.begin_plot("##profit", (-1, _CHART_HEIGHT), flags):
         return
-    low, high = min(int(profits.min()), 0), max(int(profits.max()), 0)
-    high = high if high > low else 100
-    slots = max(len(profits), 7)
-    implot.setup_axes(
-        "",
-        "",
-        implot.AxisFlags_.no_grid_lines | implot.AxisFlags_.no_tick_marks,
-        implot.AxisFlags_.no_tick_marks,
-    )
-    pad = (high - low) * 0.1
-    implot.setup_axes_limits(-0.6, slots - 0.4, low - pad, high + pad, imgui.Cond_.always)
-    every = -(-slots * 70 // max(round(imgui.get_window_width()) - 110, 70))
-    named = list(range(len(starts) - 1, -1, -every))
-    implot.setup_axis_ticks(
-        implot.ImAxis_.x1,
-        [float(at) for at in named],
-        [_period_name(period, starts[at]) for at in named],
-        False,
-    )
-    levels = [cents for cents in {low, high} if abs(cents) > (high - low) * 0.2] + [0]
-    implot.setup_axis_ticks(
-        implot.ImAxis_.y1,
-        [float(cents) for cents in levels],
-        [ui.units.money(cents) for cents in levels],
-        False,
-    )
-    draw = implot.get_plot_draw_list()
-    for at, cents in enumerate(profits.tolist()):
-        corner, opposite = (
+    _set_up_axes(ui, profits, names)
+    top, bottom = implot.get_plot_pos().y, implot.get_plot_pos().y + implot.get_plot_size().y
+    for at, cents in enumerate(profits):
+        low, high = (
             implot.plot_to_pixels(at - 0.38, max(cents, 0)),
             implot.plot_to_pixels(at + 0.38, min(cents, 0)),
         )
         colour = theme.colours.good if cents >= 0 else theme.colours.bad
-        draw.add_rect_filled(
-            corner, opposite, theme.packed(colour, 0.55 if at == len(profits) - 1 else 1.0), 2
+        unfinished = at == len(profits) - 1
+        implot.get_plot_draw_list().add_rect_filled(
+            low, high, theme.packed(colour, 0.55 if unfinished else 1), 2
         )
-        if imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(
-            (corner.x, implot.get_plot_pos().y),
-            (opposite.x, implot.get_plot_pos().y + implot.get_plot_size().y),
-        ):
-            imgui.begin_tooltip()
-            imgui.text(f"{_period_name(period, starts[at])}: {ui.units.money(cents)}")
+        pointed_at = imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(
+            (low.x, top), (high.x, bottom)
+        )
+        if pointed_at and imgui.begin_tooltip():
+            imgui.text(f"{names[at]}: {ui.units.money(cents)}{' so far' * unfinished}")
             imgui.end_tooltip()
     implot.end_plot()
+
+
+def _set_up_axes(ui: Context, profits: list[int], names: list[str]) -> None:
+    low = min(*profits, 0)
+    high = max(*profits, 0) if any(profits) else 100
+    slots, margin = max(len(profits), 7), (high - low) * 0.1
+    bare = implot.AxisFlags_.no_tick_marks
+    implot.setup_axes("", "", bare | implot.AxisFlags_.no_grid_lines, bare)
+    implot.setup_axes_limits(-0.6, slots - 0.4, low - margin, high + margin, imgui.Cond_.always)
+    room_for_names = max(round(imgui.get_window_width()) // 70 - 1, 1)
+    named = range(0, len(names), -(-slots // room_for_names))
+    implot.setup_axis_ticks(implot.ImAxis_.x1, list(map(float, named)), [names[at] for at in named], False)
+    levels = [0, *(cents for cents in (low, high) if abs(cents) > 2 * margin)]
+    implot.setup_axis_ticks(
+        implot.ImAxis_.y1, list(map(float, levels)), list(map(ui.units.money, levels)), False
+    )
 
 
 def _statement(
@@ -221,7 +215,7 @@ class CompanyPanel(Panel):
         if page in _BOOKS:
             self._draw_earners(_BOOKS[page])
         elif accounts := _accounts(self.ui, "company", self.period, UNASSIGNED):
-            _profit_chart(self.ui, accounts.recent, self.period, 120)
+            _profit_chart(self.ui, accounts.recent, self.period)
             _statement(self.ui, accounts, self.period, list(OPERATING), list(CAPITAL), lifetime=True)
 
     def _table(self, title: str) -> Table[Earner]:
@@ -302,7 +296,7 @@ class _MoneyTab(Tab):
     def draw(self, entity: Any) -> None:
         self.period = _choose_period(self.period)
         if accounts := _accounts(self.ui, self.book, self.period, entity.id):
-            _profit_chart(self.ui, accounts.recent, self.period, 120)
+            _profit_chart(self.ui, accounts.recent, self.period)
             _statement(self.ui, accounts, self.period, self.measures, [], lifetime=False)
 
 

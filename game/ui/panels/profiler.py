@@ -11,18 +11,30 @@ from imgui_bundle import ImVec2, imgui
 from game.core import profile
 from game.core.profile import Span
 from game.formats.traces import write_trace
-from game.ui import fields, theme, widgets
+from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.parts import Panel
 from game.ui.tables import Column, Table
 from game.ui.widgets import icons
 
-_KEPT_SPANS = 60_000
+_KEPT_SPANS = 15_000  # few enough to lay out within a frame or two
 _WINDOW_NS = 250_000_000
 _REFRESH_NS = 500_000_000
 _NARROWEST_NS = 20_000
 _ROW_HEIGHT = 19
 _NAME_WIDTH = 112
+_COLOURS = (
+    0x2F80ED,
+    0x22A565,
+    0xF5A524,
+    0x9B59D0,
+    0x12A5B8,
+    0xF06BA8,
+    0xF2722B,
+    0x8DB82E,
+    0x5B62E0,
+    0xA9754A,
+)
 
 
 class Cost(NamedTuple):
@@ -139,7 +151,9 @@ class ProfilerPanel(Panel):
     def _take(self) -> None:
         now_ns = time.perf_counter_ns()
         spans = profile.recorded(now_ns - _WINDOW_NS)
-        self.view_ns = self._taken_ns = (now_ns - _WINDOW_NS, now_ns)
+        # If the recording has overflowed, it is whole only from the end of its oldest span.
+        from_ns = spans[0].end_ns if len(spans) == _KEPT_SPANS else now_ns - _WINDOW_NS
+        self.view_ns = self._taken_ns = (min(from_ns, now_ns - _NARROWEST_NS), now_ns)
         self._threads, self._costs = nested(spans), costs(spans)
 
     def _save(self, path: Path, spans: list[Span]) -> None:
@@ -181,14 +195,16 @@ class ProfilerPanel(Panel):
         notches = io.mouse_wheel if imgui.is_item_hovered() else 0
         dragged = io.mouse_delta.x if imgui.is_item_active() else 0
         if notches or dragged:
-            shown = min(max((until_ns - from_ns) * 0.6**notches, _NARROWEST_NS), _WINDOW_NS)
+            shown = min(
+                max((until_ns - from_ns) * 0.6**notches, _NARROWEST_NS), self._taken_ns[1] - self._taken_ns[0]
+            )
             from_ns += (until_ns - from_ns - shown) * fraction - dragged / width * shown
             from_ns = min(max(from_ns, self._taken_ns[0]), self._taken_ns[1] - shown)
             self.view_ns, self.frozen = (from_ns, from_ns + shown), True
 
 
 def _draw_bar(draw: imgui.ImDrawList, bar: Bar, x: float, y: float, hovered: bool) -> None:
-    colour = fields.SWATCHES[zlib.crc32(bar.name.encode()) % len(fields.SWATCHES)]
+    colour = _COLOURS[zlib.crc32(bar.name.encode()) % len(_COLOURS)]
     low, high = (x + bar.left, y), (x + max(bar.right, bar.left + 1), y + _ROW_HEIGHT - 1)
     draw.add_rect_filled(low, high, theme.packed(colour))
     if bar.right - bar.left > 28:

@@ -1,0 +1,48 @@
+from game.world.service import Line
+from tests.support.games import named, town
+
+
+def town_after_an_hour(player, tmp_path, **options):
+    with town(**options) as game:
+        game.run("70m")
+        game.save(tmp_path / "town.sav")
+        fares = int(game.simulation.company.history("company", "all").of("fares").sum())
+    player.load(tmp_path / "town.sav")
+    return fares
+
+
+def test_the_company_shows_its_fares_and_exports_its_accounts(player, tmp_path):
+    fares = town_after_an_hour(player, tmp_path)
+    player.click("Company")
+    player.until(lambda: player.sees("Operating profit"))
+    assert fares > 0 and player.sees(player.ui.units.money(fares))
+    for period in ("Hours", "Weeks", "Years"):
+        player.click(period)
+    player.click("Export")
+    player.pick_file(tmp_path / "accounts.tsv")
+    player.until((tmp_path / "accounts.tsv").exists)
+
+
+def test_a_line_is_reached_from_its_accounts_and_its_fare_is_changed_there(player, tmp_path):
+    town_after_an_hour(player, tmp_path)
+    player.click("Company")
+    for page, name in (("Trains", "Train 1"), ("Stations", "East"), ("Lines", "Blue")):
+        player.click(page, within="Company")
+        player.until(lambda name=name: player.sees(name))
+        player.click(name, within="Company")
+        player.click("Money")
+        player.until(lambda: player.sees("Upkeep"))
+    player.fill("Flat fare", "2.75")
+    assert named(player.world, Line, "Blue").fare_cents == 275
+
+
+def test_a_loan_is_taken_and_repaid(player):
+    player.new_game()
+    cash = player.ui.engine.cash_cents
+    player.click("Company")
+    player.click("Loan")
+    player.click("Borrow $100 M")
+    assert player.ui.engine.cash_cents == cash + 10**10
+    player.until(lambda: player.find("Repay $100 M").enabled)
+    player.click("Repay $100 M")
+    assert player.ui.engine.cash_cents == cash
