@@ -30,8 +30,9 @@ def spans_through(
 
 def eased_from(pose: Pose, shape: Shape, kind: TrackKind) -> Shape:
     """The shape, bent at its start to begin in `pose`, as where two tracks part from one."""
-    aside_m = abs(seen_from(pose, shapes.point_at(shape, 0)))
-    if aside_m < 0.05:
+    start = shapes.point_at(shape, 0)
+    aside_m = abs(seen_from(pose, start))
+    if aside_m < 0.05 and abs(angle_between(pose.heading, start.heading)) < 0.01:
         return shape
     length_mm = shapes.length_mm(shape)
     ease_mm = round(1_500 * STANDARDS[kind].crossover_m * math.sqrt(max(aside_m / TRACK_SPACING_M, 0.5)))

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from game.build.laying import add_track, connect_positions, isolate, link
+from game.build.laying import SHORTEST_TRACK_MM, add_track, connect_positions, isolated, link
 from game.build.mouths import as_one_way
 from game.build.platforms import add_platform, face_platforms
 from game.build.reattaching import reattach_stops
@@ -37,6 +35,7 @@ from game.world.track import Signal, Stretch, Track
 
 def lay_parallel(draft: Draft, index: TrackIndex, way: Way, left_m: float, style: Style) -> list[Track]:
     """Unconnected track beside a way. Beside one-way track it takes its direction from the running side."""
+    way = _without_slivers(way)
     beside = draft.world.tracks[way[0].track].one_way * way[0].direction
     tracks = _lay_beside(draft, way, left_m, style.sense_on(draft.world, left_m > 0) if beside else 0, style)
     survey(draft, index, [track.id for track in tracks])
@@ -59,7 +58,7 @@ def double_track(draft: Draft, index: TrackIndex, way: Way, left: bool, style: S
     left_m = TRACK_SPACING_M if left else -TRACK_SPACING_M
     old_sense = world.tracks[start.track].one_way * start.direction
     sense = old_sense or style.sense_on(world, left)
-    middle = part_of(way, taper_mm, length_mm - taper_mm)
+    middle = _without_slivers(part_of(way, taper_mm, length_mm - taper_mm))
     tracks = _lay_beside(draft, middle, left_m, sense, style)
     new_way = [whole(track) for track in tracks]
     platforms = _mirror_platforms(draft, middle, tracks)
@@ -94,13 +93,20 @@ def set_sense(draft: Draft, way: Way, sense: int) -> list[Stretch]:
         if world.tracks[stretch.track].one_way == one_way:
             result.append(stretch)
             continue
-        track = draft.put(replace(world.tracks[isolate(draft, stretch)], one_way=one_way))
-        for signal in world.dependants(track.id, Signal):
+        result.append(isolated(draft, stretch))
+        draft.update(result[-1].track, one_way=one_way)
+        for signal in world.dependants(result[-1].track, Signal):
             if signal.position.direction == -one_way:
                 draft.remove(signal.id)
-        result.append(Stretch(track.id, *(0, track.length_mm)[:: stretch.direction]))
     face_platforms(draft, [stretch.track for stretch in result])
     return result
+
+
+def _without_slivers(way: Way) -> Way:
+    way = way[way[0].length_mm < SHORTEST_TRACK_MM : len(way) - (way[-1].length_mm < SHORTEST_TRACK_MM)]
+    if not way:
+        raise Refusal("Drag further along the track.")
+    return way
 
 
 def _lay_beside(draft: Draft, way: Way, left_m: float, sense: int, style: Style) -> list[Track]:

@@ -31,8 +31,8 @@ from game.world.world import TrackMove
 
 OneWay = Literal[0, 1, -1]
 
-# A switch this near the end of a track goes at the end, so that no sliver of track is made.
-_SHORTEST_SPLIT_MM = 100
+# Nodes are rounded to a centimetre, so a sliver of track would have no clear heading.
+SHORTEST_TRACK_MM = 2_000
 
 
 def add_track(
@@ -63,7 +63,7 @@ def split_track(draft: Draft, track_id: int, offset_mm: int) -> int:
     if is_ramp(track):
         at = shapes.place_at(track.shape, offset_mm)
         raise Refusal("A ramp cannot be cut or have a switch on it. Use the level track beside it.", at)
-    if not 0 < offset_mm < length_mm:
+    if not SHORTEST_TRACK_MM <= offset_mm <= length_mm - SHORTEST_TRACK_MM:
         raise Refusal("The track already ends here.", shapes.place_at(track.shape, offset_mm))
     first = draft.put(replace(track, shape=shapes.cut(track.shape, 0, offset_mm)))
     second = draft.put(replace(track, id=draft.new_id(), shape=shapes.cut(track.shape, offset_mm, length_mm)))
@@ -75,14 +75,23 @@ def split_track(draft: Draft, track_id: int, offset_mm: int) -> int:
     return second.id
 
 
-def ends_toward(draft: Draft, position: Position) -> list[TrackEnd]:
-    """The ends by which trains leave as they pass `position`. The track is split there if need be."""
+def switch_site(draft: Draft, position: Position) -> Position:
+    """Where a switch would go: at `position`, or at the end of its track if that is very near."""
     position = current(draft, position)
     length_mm = draft.world.tracks[position.track].length_mm
+    nearest_end_mm = length_mm if 2 * position.offset_mm > length_mm else 0
+    near = abs(position.offset_mm - nearest_end_mm) < SHORTEST_TRACK_MM
+    return replace(position, offset_mm=nearest_end_mm) if near else position
+
+
+def ends_toward(draft: Draft, position: Position) -> list[TrackEnd]:
+    """The ends by which trains leave as they pass `position`. The track is split there if need be."""
+    position = switch_site(draft, position)
+    length_mm = draft.world.tracks[position.track].length_mm
     behind_mm = position.offset_mm if position.direction == 1 else length_mm - position.offset_mm
-    if length_mm - behind_mm < _SHORTEST_SPLIT_MM:
+    if behind_mm == length_mm:
         return [end_ahead(position)]
-    if behind_mm < _SHORTEST_SPLIT_MM:
+    if not behind_mm:
         return [TrackEnd(*end) for end in draft.world.linked_ends(*end_ahead(turned(position)))]
     second = split_track(draft, position.track, position.offset_mm)
     return [TrackEnd(position.track, 1) if position.direction == 1 else TrackEnd(second, 0)]
@@ -120,7 +129,7 @@ def connect_positions(
 ) -> Track:
     """A track that leaves the rails at `origin` and joins them at `destination`, as each faces."""
     world = draft.world
-    origin, destination = current(draft, origin), current(draft, destination)
+    origin, destination = switch_site(draft, origin), switch_site(draft, destination)
     shape = shapes.connect(*pose_of(world, origin), *pose_of(world, destination))
     start, end = (round(level_at(world.tracks[at.track], at.offset_mm)) for at in (origin, destination))
     track = add_track(draft, shape, world.tracks[origin.track].kind, (start, end), one_way, status)
@@ -135,11 +144,18 @@ def isolate(draft: Draft, stretch: Stretch) -> int:
     low, high = sorted((stretch.from_mm, stretch.to_mm))
     if is_ramp(track):
         return track.id
-    if max(low, _SHORTEST_SPLIT_MM) < high < track.length_mm - _SHORTEST_SPLIT_MM:
+    high = max(high, low + SHORTEST_TRACK_MM)
+    if high <= track.length_mm - SHORTEST_TRACK_MM:
         split_track(draft, track.id, high)
-    if _SHORTEST_SPLIT_MM < low < draft.world.tracks[track.id].length_mm - _SHORTEST_SPLIT_MM:
+    if SHORTEST_TRACK_MM <= low <= draft.world.tracks[track.id].length_mm - SHORTEST_TRACK_MM:
         return split_track(draft, track.id, low)
     return track.id
+
+
+def isolated(draft: Draft, stretch: Stretch) -> Stretch:
+    """`isolate`, returning the whole of that track in the stretch's direction."""
+    track = draft.world.tracks[isolate(draft, stretch)]
+    return Stretch(track.id, *(0, track.length_mm)[:: stretch.direction])
 
 
 def turned_track(track: Track) -> Track:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from game.build.laying import OneWay, add_track, attach, link
+from game.build.laying import OneWay, add_track, attach, link, switch_site
 from game.build.snapping import Node, middle_pose, seen_from
 from game.build.standards import STANDARDS, TRACK_SPACING_M, shortest_ramp_m
 from game.build.style import Style
@@ -58,7 +58,7 @@ def mouth_at(draft: Draft, node: Node, toward: Node, style: Style) -> Mouth:
     world = draft.world
     if not node.on:
         return Mouth(node)
-    joins = list(node.on)
+    joins = [switch_site(draft, at) for at in node.on]
     goes_on, goes_back = (bool(walk(world, at, 1, past_switches=True)) for at in (joins[0], turned(joins[0])))
     ahead = seen_from(pose_of(world, joins[0]), Pose(toward.x, toward.y, 0.0)).real > 0
     if not goes_back or (goes_on and not ahead):

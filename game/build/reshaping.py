@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from game.build.alignment import eased_from, eased_to, spans_through
-from game.build.laying import gradient_between, isolate
+from game.build.laying import gradient_between, isolated
 from game.build.platforms import resize_platform
 from game.build.remapping import rescale
 from game.build.signals import platform_at
@@ -63,7 +63,8 @@ def grip_at(index: TrackIndex, position: Position, reach_m: float, every_track: 
                 at = shapes.place_at(track.shape, position.offset_mm)
                 raise Refusal("A switch stays where it is. Move it with the Area tool.", at)
             along_mm = end_mm
-    return Grip(ways_alongside(index, way) if every_track else [way], along_mm)
+    ways = ways_alongside(index, way) if every_track else [way]
+    return Grip([w for w in ways if not any(is_switch(world, *end_ahead(s)) for s in w[:-1])], along_mm)
 
 
 def _arm(world: World, start: Position, used: set[int]) -> list[Stretch]:
@@ -96,7 +97,8 @@ def _end_poses(world: World, way: Way) -> tuple[Pose, Pose]:
 
 def drag_track(draft: Draft, index: TrackIndex, grip: Grip, x: float, y: float) -> Shape:
     """Bend the gripped ways so that the point passes through (x, y). Returns the first way's new shape."""
-    world, own = draft.world, grip.ways[0]
+    ways = [[isolated(draft, stretch) for stretch in way] for way in grip.ways]
+    world, own = draft.world, ways[0]
     kind = world.tracks[own[0].track].kind
     start, end = _end_poses(world, own)
     free, length_mm = _free_ends(world, own), way_length_mm(own)
@@ -111,20 +113,20 @@ def drag_track(draft: Draft, index: TrackIndex, grip: Grip, x: float, y: float) 
     )
 
     new_shapes = []
-    for way in grip.ways:
+    for way in ways:
         first, last = _end_poses(world, way)
         shape = shapes.parallel(centre, seen_from(start, first).imag)
         is_free = _free_ends(world, way)
         shape = shape if is_free[0] else eased_from(first, shape, kind)
         new_shapes.append(shape if is_free[1] else eased_to(last, shape, kind))
-    reshape_ways(draft, index, grip.ways, new_shapes)
+    reshape_ways(draft, index, ways, new_shapes)
     return centre
 
 
 def reshape_ways(draft: Draft, index: TrackIndex, ways: Sequence[Way], new_shapes: Sequence[Shape]) -> None:
-    """Lay each way along a new shape. What is on it keeps its share of it, and platforms their length."""
+    """Lay ways of whole tracks along new shapes. Signals keep their share, and platforms their length."""
     world = draft.world
-    tracks = [[(isolate(draft, stretch), stretch.direction) for stretch in way] for way in ways]
+    tracks = [[(stretch.track, stretch.direction) for stretch in way] for way in ways]
     track_ids = [track_id for way in tracks for track_id, _ in way]
     platforms = {p.id: p for track_id in track_ids for p in world.dependants(track_id, Platform)}
     for way, shape in zip(tracks, new_shapes, strict=True):

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from game.build.alignment import eased_from, eased_to, spans_through
-from game.build.laying import add_track, attach, connect_positions, link
+from game.build.laying import add_track, attach, connect_positions, link, switch_site
 from game.build.mouths import Mouth, as_one_way, mouth_at
 from game.build.profile import Profile, profile_of
-from game.build.remapping import current, pieces_of
+from game.build.remapping import pieces_of
 from game.build.signals import fill_in_signals
 from game.build.snapping import Node, seen_from
 from game.build.spatial import TrackIndex
@@ -72,10 +72,9 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
     """Only the first and last nodes can join track. If they are one point in the open, it makes a ring."""
     _check_nodes(nodes)
     first = mouth_at(draft, nodes[0], nodes[1], style)
-    last_node = nodes[-1]._replace(on=tuple(current(draft, at) for at in nodes[-1].on))
-    last = mouth_at(draft, last_node, nodes[-2], style)
-    first.joins = [current(draft, at) for at in first.joins]
-    touched = [at.track for at in (*nodes[0].on, *last_node.on)]
+    last = mouth_at(draft, nodes[-1], nodes[-2], style)
+    first.joins = [switch_site(draft, at) for at in first.joins]
+    touched = [at.track for at in (*nodes[0].on, *nodes[-1].on)]
     nodes = [first.node, *nodes[1:-1], last.node]
     spans = _spans(draft, nodes, first, last, style)
     for span in spans:

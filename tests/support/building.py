@@ -2,6 +2,9 @@
 
 import math
 
+from game.api import Game
+from game.build.line_routes import Router, Visit
+from game.build.lines import add_line, buy_trains
 from game.build.snapping import Node, node_at, seen_from
 from game.build.spatial import TrackIndex
 from game.build.stations import place_station
@@ -13,9 +16,11 @@ from game.edits.draft import Draft
 from game.edits.resolve import resolve
 from game.geo.projection import from_map, to_map
 from game.world import shapes
+from game.world.rules import RULES_ID, Rules
 from game.world.shapes import Pose
 from game.world.track import SignalKind
 from game.world.world import World
+from tests.support.running import FAULTS, check_invariants
 
 OUTBACK = (133.0, -26.0)
 
@@ -108,3 +113,35 @@ def assert_sound(world):
     for signal in world.signals.values():
         on_platform = any(covers(s, signal.position.track, signal.position.offset_mm) for s in stretches)
         assert on_platform == (signal.kind == SignalKind.PLATFORM_STOP), signal
+
+
+class LiveSite(Site):
+    """The same, in a running game."""
+
+    def __init__(self, degrees=OUTBACK, game=None):
+        self.game = game or Game.new(Rules(RULES_ID, sandbox=True, demand_factor=0.0), threads=1)
+        super().__init__(degrees, self.game.world)
+
+    def apply(self, edit):
+        return self.game.apply(edit).changes
+
+    def undo(self):
+        self.index.apply(self.game.undo().changes)
+
+    def add_line(self, first, last, trains):
+        route = Router(self.game.simulation.network).plan([Visit(first), Visit(last)])
+        self.build(lambda draft: buy_trains(draft, add_line(draft, route.stops).id, trains))
+
+    def run(self, seconds, every_s=5):
+        for _ in range(seconds // every_s):
+            self.game.run(every_s)
+            check_invariants(self.game.simulation)
+
+    def calls_in(self, seconds):
+        """The calls made in the coming time, in which nothing may go wrong."""
+        start = self.game.clock
+        self.game.run(seconds)
+        totals = self.game.simulation.totals()
+        assert not any(totals[fault] for fault in FAULTS), totals
+        calls = self.game.simulation.recent_calls()
+        return calls[calls["arrival"] > start]

@@ -19,6 +19,7 @@ from game.edits.draft import Draft
 from game.geo.projection import to_map
 from game.ui import fields, overlay, theme, widgets
 from game.ui.context import Context
+from game.ui.panels.blueprints import BlueprintsPanel
 from game.ui.parts import Part, Pointer, Tool
 from game.world import shapes
 from game.world.track import (
@@ -71,6 +72,11 @@ class BuildSettings(Part):
 
     def blueprint_field(self) -> None:
         self.toggle("Plan as a blueprint", "blueprint", "Free, and unused by trains, until you build it.")
+        self.blueprints_button()
+
+    def blueprints_button(self) -> None:
+        if self.style.blueprint and widgets.button("Build blueprints…", BlueprintsPanel.icon, width=-1):
+            self.ui.open_panel(BlueprintsPanel).chosen = None
 
     def change_level(self, chord: str) -> bool:
         step = {"PageUp": 1, "PageDown": -1}.get(chord, 0)
@@ -283,8 +289,8 @@ def edit_with_consent(ui: Context, label: str, build: Callable[[Draft], object])
 
 def limit_field(ui: Context, limit_kmh: int) -> int | None:
     """A speed limit, typed in the player's units. Returns km/h."""
-    factor = ui.units.speed_factor / KMH_PER_MS
-    typed = fields.integer("Speed limit", round(limit_kmh * factor), 0, 600, ui.units.speed_unit)
+    factor, unit = ui.units.speed_factor / KMH_PER_MS, ui.units.speed_unit if limit_kmh else "(none)"
+    typed = fields.integer("Speed limit", round(limit_kmh * factor), 0, 600, unit)
     widgets.tooltip("0 leaves it to the kind of track and its curves.")
     return None if typed is None else round(typed / factor)
 

@@ -42,6 +42,7 @@ class BulldozeTool(WayTool):
         self.settings.toggle(
             "Plan as a blueprint", "blueprint", "Track stays in use until the plan is built."
         )
+        self.settings.blueprints_button()
 
     def withdraw(self) -> None:
         super().withdraw()

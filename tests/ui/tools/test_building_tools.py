@@ -7,6 +7,7 @@ from game.world.demand import Sign
 from game.world.station import Platform, Walk
 from game.world.track import SignalKind, TrackKind, TrackStatus
 from tests.support.builder import Builder
+from tests.support.running import stretches
 
 WEST, EAST = (-800, 0), (1_600, 0)
 
@@ -263,14 +264,14 @@ def test_a_blueprint_is_free_until_it_is_built_and_waits_for_trains(builder):
     assert not builder.refusal and builder.ui.engine.cash_cents == cash
 
     def on_old_track(sim):
-        route = sim.snapshot().route["track_id"].tolist()
-        return any(sim.world.tracks[track].status == TrackStatus.CONDEMNED for track in route)
+        snapshot = sim.snapshot()
+        trains = snapshot.trains[snapshot.trains["track_count"] > 0]
+        under = [track for train in trains for track, _, _ in stretches(sim, snapshot, train, "head_m")]
+        return any(sim.world.tracks[track].status == TrackStatus.CONDEMNED for track in under)
 
     while not builder.ask(on_old_track):
         builder.run(10)
-    builder.run(15)
-    builder.click("More")
-    builder.click("Blueprints")
+    builder.click("Build blueprints…")
     builder.click("Build all")
     builder.picture("blueprints")
     assert builder.sees("closed until it is clear")
