@@ -28,6 +28,7 @@ _WANTED_PLATFORM_S = 60.0
 _SHARED_PLATFORM_S = 30.0  # opposing trains can pass only if they use different platforms
 _ALTERNATIVE_SLACK_S = 90.0
 
+_DETOUR_M = 1_000.0  # more than any turnback siding needs
 _ENDS: tuple[End, ...] = (0, 1)
 _DIRECTIONS: tuple[Direction, ...] = (1, -1)
 
@@ -65,6 +66,17 @@ def berths_of(world: World, station_id: int) -> list[Berth]:
     ]
 
 
+def detours(world: World, route: Route) -> list[tuple[int, float]]:
+    """The stations after which trains go far out of their way to turn, and by how many metres."""
+    found = []
+    for pair, leg in zip(pairwise(route.stops), route.legs, strict=True):
+        start, end = (world.stations[station_of(world, stop)] for stop in pair)
+        direct_m = float(distance_m(start.lon, start.lat, end.lon, end.lat))
+        if leg.reversals and leg.metres > 1.5 * direct_m + _DETOUR_M:
+            found.append((start.id, leg.metres - direct_m))
+    return found
+
+
 def reference_consist(world: World, line: Line | None) -> Consist:
     stock = reference_stock(world, line) if line else None
     return consist_of(world, *stock) if stock else STANDARD_CONSIST
@@ -88,9 +100,9 @@ class Router:
             self._legs[key] = self._timer.time(self._consist, start, targets) if on_built_track else Leg()
         return self._legs[key]
 
-    def cost(self, origin: Stop, stop: Stop) -> float:
+    def cost(self, origin: Stop, stop: Stop, reversal_s: float = _REVERSAL_S) -> float:
         leg = self.leg(origin, stop)
-        return leg.seconds + _REVERSAL_S * leg.reversals if leg.found else math.inf
+        return leg.seconds + reversal_s * leg.reversals if leg.found else math.inf
 
     def route(self, stops: Sequence[Stop]) -> Route:
         return Route(tuple(stops), tuple(self.leg(*pair) for pair in pairwise(stops)))
@@ -209,10 +221,14 @@ class Router:
         self, options: Sequence[Sequence[Stop]], penalty: Callable[[int, Stop], float]
     ) -> tuple[float, list[Stop]]:
         ways = [(penalty(0, stop), [stop]) for stop in options[0]]
+        stations = [station_of(self.world, stops[0]) for stops in options]
         for place, stops in enumerate(options[1:], 1):
+            # Where the way to turn is long, a train sets its riders down before it goes there.
+            turns = stations[place + 1 : place + 2] in ([], [stations[place - 1]])
+            reversal_s = _REVERSAL_S * (1 + 2 * turns)
             longer = []
             for stop in stops:
-                arrivals = ((cost + self.cost(way[-1], stop), way) for cost, way in ways)
+                arrivals = ((cost + self.cost(way[-1], stop, reversal_s), way) for cost, way in ways)
                 cost, way = min(arrivals, key=lambda arrival: arrival[0])
                 if cost < math.inf:
                     longer.append((cost + penalty(place, stop), [*way, stop]))

@@ -148,18 +148,25 @@ class StopEditor:
             source = sources[place]
             return _KEEP_PLATFORM_S * (source is not None and stop.berth != self._pattern.stops[source].berth)
 
-        stops = self._router.best(options, moved, closed=self._mirrored or self._ring)
+        try:
+            stops = self._router.best(options, moved, closed=self._mirrored or self._ring)
+        except Refusal:
+            if None in sources or len(sources) >= len(self._pattern.stops):
+                raise
+            # A removal is never refused: in a broken line it may be the first of several.
+            stops = [min(each, key=lambda stop: moved(place, stop)) for place, each in enumerate(options)]
         fresh = self._router.with_alternatives(stops, disturbed)
         for place, source in enumerate(sources):
-            stays = source is not None and stops[place].berth == self._pattern.stops[source].berth
-            if (
-                stays
-                and not fresh[place].alternatives
-                and sources.count(source) == 1
-                and 0 < place < len(stops) - 1
-            ):
-                fresh[place] = stops[place]  # alternatives that the player chose at a through station
+            stays = source is not None and not moved(place, stops[place]) and not self._turned_at(source)
+            if stays and not fresh[place].alternatives:
+                fresh[place] = stops[place]  # with the alternatives that the player chose
         return self._router.route(fresh)
+
+    def _turned_at(self, place: int) -> bool:
+        stops = self._pattern.stops
+        if not 0 < place < len(stops) - 1:
+            return True
+        return station_of(self._world, stops[place - 1]) == station_of(self._world, stops[place + 1])
 
     def _refusal(self, station_id: int, message: str) -> Refusal:
         station = self._world.stations[station_id]

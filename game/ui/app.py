@@ -55,7 +55,7 @@ class App:
         self.street_map = StreetMap(self)
         self.view = MapView(self.gl, self.basemap)
         self.canvas = self.gl.simple_framebuffer(self.window.get_framebuffer_size())
-        self._next_game: Callable[[], None] | None = None
+        self._between_frames: list[Callable[[], None]] = []
         self._closing: list[threading.Thread] = []
         self._hidden = False
         self._begin(engine or self.empty_game(), None, on_start_menu=engine is None)
@@ -81,9 +81,8 @@ class App:
     def frame(self, seconds: float, *, paint: bool = True) -> None:
         self.window.switch_to()
         self.window.dispatch_events()
-        if self._next_game:
-            begin, self._next_game = self._next_game, None
-            begin()
+        while self._between_frames:
+            self._between_frames.pop(0)()
         width, height = (max(side, 1) for side in self.window.get_framebuffer_size())
         scale = ui_scale(self.window, self.settings.ui_scale)
         self.input.start_frame(seconds, (width, height), scale)
@@ -122,7 +121,7 @@ class App:
             if then:
                 then(self.ui)
 
-        self._next_game = swap
+        self._between_frames.append(swap)
 
     def retire(self, engine: Engine) -> None:
         """Close an engine without waiting for it: it may be compiling or saving."""
@@ -188,6 +187,9 @@ class App:
         self.view.options.dark = self.settings.theme == "dark"
         theme.use(self.view.options.dark)
         self.ui.engine.autosave_every_s = self.settings.autosave_minutes * 60
+
+    def set_fullscreen(self, full: bool) -> None:
+        self._between_frames.append(lambda: self.window.set_fullscreen(full))
 
     def on_close(self) -> bool:
         for dialog in self.dialogs:

@@ -146,13 +146,13 @@ class Context:
         if show:
             self.show([entity_id])
 
-    def show(self, entity_ids: Iterable[int] | None = None) -> None:
+    def show(self, entity_ids: Iterable[int] | None = None, max_zoom: float = 16.0) -> None:
         """Fly to these things, or to the whole railway."""
         if box := self.view.box_of(entity_ids):
             self.following = 0
-            self.camera.fly_to(*self.view_of(box))
+            self.camera.fly_to(*self.view_of(box, max_zoom))
 
-    def view_of(self, box: Box) -> tuple[float, float, float]:
+    def view_of(self, box: Box, max_zoom: float = 16.0) -> tuple[float, float, float]:
         """The camera's (x, y, zoom) that fits `box` in the part of the map that nothing covers."""
         camera = self.camera
         right, top = (
@@ -162,7 +162,7 @@ class Context:
         clear = Camera(
             width=round(camera.width - right), height=round(camera.height - top), scale=camera.scale
         )
-        x, y, zoom = clear.view_of(box)
+        x, y, zoom = clear.view_of(box, max_zoom)
         units = units_per_point(zoom) / camera.scale
         return x + right / 2 * units, y + top / 2 * units, zoom
 

@@ -63,6 +63,7 @@ class Tool(Part):
     """
 
     in_toolbar: ClassVar[bool] = True  # if not, a panel hands it over with `ui.use_tool`
+    shows_selection: ClassVar[bool] = True  # if not, the selection is not lit on the map
 
     def enter(self) -> None:
         """It was picked up."""

@@ -6,9 +6,11 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 
 from game.build.ways import opposite, pose_of, position_along
+from game.core.errors import Refusal
 from game.rail.legs import Leg
 from game.ui import overlay, theme
 from game.ui.context import Context
+from game.ui.widgets import icons
 from game.world import shapes
 from game.world.service import Berth
 from game.world.shapes import Pose
@@ -33,11 +35,11 @@ class Trace:
     def of_legs(cls, world: World, legs: Iterable[Leg]) -> "Trace":
         return cls(world, (stretch for leg in legs for stretch in leg.stretches))
 
-    def draw(self, ui: Context, colour: int, width: float = 4.0) -> None:
+    def draw(self, ui: Context, colour: int, width: float = 5.0) -> None:
         camera = ui.camera
         if (view := (camera.x, camera.y, camera.zoom, camera.width, camera.height)) != self._view:
             self._view, self._runs = view, self._visible_runs(ui)
-        for ink, extra in ((0xFFFFFF, 3), (colour, 0)):
+        for ink, extra in ((theme.colours.text, 2), (colour, 0)):
             for run in self._runs:
                 imgui.get_background_draw_list().add_polyline(run, theme.packed(ink), width + extra, 0)
 
@@ -90,3 +92,10 @@ def draw_numbers(ui: Context, station_ids: Sequence[int], colour: int) -> None:
     """A station that is visited twice keeps its first number."""
     for number, station_id in enumerate(dict.fromkeys(station_ids), 1):
         overlay.badge(station_point(ui, station_id), str(number), colour)
+
+
+def draw_refusal(ui: Context, title: str, refusal: Refusal) -> None:
+    """The reason by the cursor, and a cross where the route breaks."""
+    overlay.cursor_note(title, problem=str(refusal))
+    if refusal.at:
+        overlay.badge(ui.point_of(*refusal.at), icons.ICON_FA_XMARK, theme.LIGHT.bad)

@@ -332,3 +332,8 @@ def row_button(name: str, height: float, chosen: bool = False, width: float = 0)
         fill = packed(theme.colours.accent, 0.3) if chosen else packed(theme.colours.hovered, 0.8)
         imgui.get_window_draw_list().add_rect_filled(corner, corner + size, fill, 6)
     return clicked
+
+
+def skip(height: float) -> None:
+    """Leave exactly this much room, as for a row that is out of view."""
+    imgui.dummy((0, height - imgui.get_style().item_spacing.y))

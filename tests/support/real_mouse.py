@@ -1,4 +1,4 @@
-"""A player whose mouse is the X server's own, moved by xdotool. It needs a process with no headless window."""
+"""A player whose mouse is the X server's own, moved by xdotool. It needs a process of its own."""
 
 import contextlib
 import os

@@ -1,6 +1,6 @@
 """Plays the real window through pyglet's own input events, and finds widgets by their labels.
 
-    def test_renaming(player):              # from tests.support.window import player
+    def test_renaming(player):              # the fixture of tests/ui/conftest.py
         player.new_game(world)              # or player.new_game() for an empty map, or player.load(path)
         player.click("Stations")            # a button, tab, link, menu entry or field, by its label
         player.click_map(lon, lat)
@@ -151,13 +151,15 @@ class Player:
             if self.app.errors and not self.expects_errors:
                 raise next(iter(self.app.errors.values()))
 
-    def until(self, condition, timeout_s=600):
-        """The limit is generous, because the first test to run may have to compile the game."""
+    def until(self, condition, timeout_s=120):
+        """Time that the game spends compiling or starting does not count."""
         deadline = time.monotonic() + timeout_s
         while not (result := condition()):
             assert time.monotonic() < deadline, f"It never happened. On screen: {self.labels()}"
             assert not self.ui.engine.failure, self.ui.engine.failure
-            time.sleep(0.1 if self.ui.engine.busy else 0.004)
+            if self.ui.engine.busy:
+                deadline = time.monotonic() + timeout_s
+            time.sleep(0.05 if self.ui.engine.busy else 0.01)
             self.frames(1)
         return result
 
@@ -218,6 +220,12 @@ class Player:
         """The longitude and latitude under a point of the screen."""
         scale = self.ui.camera.scale
         return from_map(*self.ui.camera.from_screen(x * scale, y * scale))
+
+    def click_starting(self, start, **where):
+        """Click the widget whose label starts so, such as "Buy " for "Buy 3 trains"."""
+        found = [item for item in self.items if item.interactive and item.names[0].startswith(start)]
+        assert found, f"Nothing on screen starts with '{start}', only: {self.labels()}"
+        self.click(found[0].names[0], **where)
 
     # The mouse. Positions are points from the top left; `hold` is like "Shift" or "Ctrl+Alt".
 
@@ -359,6 +367,9 @@ class Player:
     def _scrolled_to(self, label, within, index):
         for _ in range(80):
             item = self.find(label, within=within, index=index)
+            self.frames(1)
+            if item.box != self.find(label, within=within, index=index).box:
+                continue  # its window is still finding its size
             if item.visible:
                 return item
             left, top, _, bottom = item.clip

@@ -59,7 +59,8 @@ class Screen:
         for panel in list(ui.open_panels):
             self._draw_panel(panel)
         with guard("the map"):
-            ui.view.highlight([ui.selection, *ui.marked] if ui.selection else ui.marked, ui.hovered)
+            selected = [ui.selection] if ui.selection and ui.tool.shows_selection else []
+            ui.view.highlight([*selected, *ui.marked], ui.hovered)
             ui.app.street_map.draw_credit(self.map_right)
             self._draw_progress()
             self._pass_on_news()

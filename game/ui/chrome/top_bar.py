@@ -7,10 +7,11 @@ from imgui_bundle import imgui
 from game.core.clock import WEEK, format_time
 from game.ui import discovery, theme, widgets
 from game.ui.chrome.alerts import Alerts
+from game.ui.chrome.game_menu import draw_game_menu, panel_rows
 from game.ui.chrome.search import Search
 from game.ui.context import Context
 from game.ui.games import Games
-from game.ui.parts import Action, Panel
+from game.ui.parts import Panel
 from game.ui.shortcuts import SPEEDS, Shortcuts, redo, set_speed, toggle_pause, undo
 from game.ui.widgets import icons
 
@@ -61,45 +62,7 @@ class TopBar:
         if widgets.icon_button(icons.ICON_FA_BARS, "Menu", size=_BUTTON) or self._menu_wanted:
             imgui.open_popup("Menu")
         self._menu_wanted = False
-        imgui.set_next_window_pos((6, theme.TOP_BAR_HEIGHT + 4))
-        imgui.set_next_window_size_constraints((260, 0), (420, imgui.get_io().display_size.y - 60))
-        if imgui.begin_popup("Menu"):
-            imgui.push_style_var_y(imgui.StyleVar_.item_spacing, 11)
-            self._draw_menu_entries(keys)
-            imgui.pop_style_var()
-            imgui.end_popup()
-
-    def _draw_menu_entries(self, keys: Shortcuts) -> None:
-        ui, games = self.ui, self.games
-        with theme.font(bold=True):
-            imgui.text(widgets.fitted(ui.world.rules.name, 230))
-        for label, icon, act in (
-            ("Save", icons.ICON_FA_FLOPPY_DISK, games.save),
-            ("Save as", icons.ICON_FA_COPY, games.save_as),
-            ("Load", icons.ICON_FA_FOLDER_OPEN, games.choose_save),
-        ):
-            if widgets.menu_row(label, icon, keys.key(label)):
-                act()
-        if actions := discovery.parts(Action):
-            imgui.separator()
-        for action in actions:
-            if widgets.menu_row(action.title, action.icon, keys.key(action.title)):
-                ui.part(action).run()
-            widgets.tooltip(action.about)
-        imgui.separator()
-        self._panel_rows("menu", keys)
-        imgui.separator()
-        if widgets.menu_row("Main menu", icons.ICON_FA_HOUSE):
-            games.to_start_menu()
-        if widgets.menu_row("Quit", icons.ICON_FA_POWER_OFF):
-            games.quit()
-
-    def _panel_rows(self, place: str, keys: Shortcuts) -> None:
-        for panel in discovery.parts(Panel):
-            if panel.place == place:
-                if widgets.menu_row(panel.title, panel.icon, keys.key(panel.title)):
-                    self.ui.open_panel(panel)
-                widgets.tooltip(panel.about)
+        draw_game_menu(self.ui, self.games, keys)
 
     def _draw_undo(self, keys: Shortcuts) -> None:
         engine = self.ui.engine
@@ -140,7 +103,7 @@ class TopBar:
         imgui.set_next_window_pos((imgui.get_item_rect_min().x, theme.TOP_BAR_HEIGHT + 4))
         if imgui.begin_popup("More"):
             imgui.push_style_var_y(imgui.StyleVar_.item_spacing, 11)
-            self._panel_rows("more", keys)
+            panel_rows(self.ui, "more", keys)
             imgui.pop_style_var()
             imgui.end_popup()
 

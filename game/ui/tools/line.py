@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from game.build.line_routes import Route, Router, Visit, station_of
+from game.build.line_routes import Route, Router, Visit, detours, station_of
 from game.build.lines import add_line, add_pattern, next_colour
 from game.core.clock import format_duration
 from game.core.errors import Refusal
 from game.edits.commands import Applied
 from game.edits.draft import Draft
-from game.ui import fields, overlay, routing, theme, widgets
+from game.ui import fields, overlay, routing, widgets
 from game.ui.context import Context
 from game.ui.names import counted
 from game.ui.panels.line_overview import LineOverview
 from game.ui.parts import Pointer, Tool
-from game.ui.route_marks import Trace, draw_numbers, station_point
+from game.ui.route_marks import Trace, draw_numbers, draw_refusal, station_point
 from game.ui.widgets import icons
 from game.world.service import Line
 
@@ -27,7 +27,7 @@ class LineTool(Tool):
     icon = icons.ICON_FA_ROUTE
     key = "L"
     about = "Make a line by clicking its first and last stations."
-    order = 60
+    order = 13
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
@@ -88,7 +88,7 @@ class LineTool(Tool):
         if line := self._line:
             widgets.line_badge(line)
             imgui.same_line()
-            widgets.text(f"{self._pattern_name} of {line.name}")
+            widgets.text(f"{self._pattern_name or 'Stops'} of {line.name}")
         if (fill_in := fields.toggle("Call at stations on the way", self._fill_in)) is not None:
             self._fill_in = fill_in
         if (way_back := fields.toggle("Come back the same way", self._way_back)) is not None:
@@ -102,7 +102,12 @@ class LineTool(Tool):
         )
         if isinstance(route, Route):
             widgets.fact("Round trip" if self._way_back else "Length", self.ui.units.distance(route.metres))
-        label = f"Add {self._pattern_name.lower()}" if line else "Create line"
+            for place, metres in detours(self.ui.world, route):
+                name, extra = self.ui.world.stations[place].name, self.ui.units.distance(metres)
+                widgets.warning(
+                    f"After {name}, trains run an extra {extra} to turn. A crossover would save that."
+                )
+        label = f"Add {self._pattern_name.lower() or 'stops'}" if line else "Create line"
         if widgets.button(label, primary=True, width=-1, enabled=len(self._visits) > 1):
             self._finish()
 
@@ -172,7 +177,7 @@ class LineTool(Tool):
                 if isinstance(change.after, Line):
                     ui.select(change.after.id, tab=LineOverview)
 
-        label = f"Add {name.lower()}" if line else "Create line"
+        label = f"Add {name.lower() or 'stops'}" if line else "Create line"
         routing.decide(ui, self._line_id, plan, lambda route: ui.edit(label, lambda d: build(d, route), made))
 
     def _list_stations(self, station_ids: list[int]) -> None:
@@ -193,9 +198,7 @@ class LineTool(Tool):
     def _draw_note(self, under: Visit, tried: Route | Refusal | None) -> None:
         ui, name = self.ui, self.ui.world.stations[under.station].name
         if isinstance(tried, Refusal):
-            overlay.cursor_note(name, problem=str(tried))
-            if tried.at:
-                overlay.badge(ui.point_of(*tried.at), icons.ICON_FA_XMARK, theme.DARK.bad)
+            draw_refusal(ui, name, tried)
         elif tried:
             size = f"{counted(len(self._stations(tried)), 'station')}, {ui.units.distance(tried.metres)}"
             overlay.cursor_note(

@@ -1,0 +1,108 @@
+"""How to play, the tools, and the keys as they are bound now."""
+
+from imgui_bundle import imgui
+
+from game.ui import discovery, theme, widgets
+from game.ui.parts import Panel, Tool
+from game.ui.widgets import icons
+
+_STEPS = (  # a title, the shortcut that it needs, and what to do
+    (
+        "Find people",
+        "Search",
+        "Passengers come from real population. Zoom in on a town: the lighter the land, the more live "
+        "there. They ride only when it beats walking.",
+    ),
+    (
+        "Lay track",
+        "Track",
+        "Click the points that it passes through, and the last again to build. It comes doubled and "
+        "signalled, with room to turn at each end.",
+    ),
+    (
+        "Place stations",
+        "Station",
+        "Click the track, a kilometre or so apart. Each draws people from the circle round it.",
+    ),
+    (
+        "Make a line",
+        "Line",
+        "Click its first and last stations. The stops between them, and the way back, are filled in.",
+    ),
+    (
+        "Buy trains",
+        "",
+        "The line's Overview suggests a model and a number. They space themselves evenly.",
+    ),
+    (
+        "Press play",
+        "Pause or play",
+        "Click any train, station or line to see how it is doing. A standing train says what it waits "
+        "for, and the bell lists what is wrong.",
+    ),
+)
+_MOUSE = (
+    ("Drag", "Move the map. W, A, S, D and the arrows do too; Shift is faster"),
+    ("Wheel", "Zoom about the cursor"),
+    ("Click", "Inspect a thing, or use the tool in hand"),
+    ("Double click", "Follow a train; or fly to a name in a panel"),
+    ("Right click", "Take one step back, as Esc does"),
+    ("Esc", "Back out of a tool, a panel or the selection; then open the menu"),
+)
+
+
+class HelpPanel(Panel):
+    title = "Help"
+    icon = icons.ICON_FA_CIRCLE_QUESTION
+    key = "F1"
+    about = "How to play, the tools and the keys."
+    place = "menu"
+    on_start_menu = True
+    size = (560, 560)
+    order = 90
+
+    _page = 0
+
+    def draw(self) -> None:
+        pages = {
+            "First steps": self._draw_steps,
+            "Tools": self._draw_tools,
+            "Mouse and keys": self._draw_keys,
+        }
+        self._page = widgets.tab_strip(list(pages), self._page)
+        imgui.begin_child(f"Page {self._page}")
+        list(pages.values())[self._page]()
+        imgui.end_child()
+
+    def _draw_steps(self) -> None:
+        for number, (title, shortcut, words) in enumerate(_STEPS, 1):
+            self._draw_entry(str(number), title, shortcut, words)
+        widgets.muted("Everything that you build can be undone, and the game saves itself as you play.")
+
+    def _draw_tools(self) -> None:
+        for tool in discovery.parts(Tool):
+            if tool.in_toolbar:
+                self._draw_entry(tool.icon, tool.title, tool.title, tool.about)
+
+    def _draw_entry(self, mark: str, title: str, shortcut: str, words: str) -> None:
+        imgui.dummy((0, 0))
+        with theme.font(bold=True):
+            imgui.text_colored(theme.rgba(theme.colours.link), mark)
+            imgui.same_line(28)
+            imgui.text(title)
+        if key := self.ui.key_of(shortcut):
+            imgui.same_line()
+            widgets.key_cap(key)
+        imgui.indent(28)
+        widgets.muted(words)
+        imgui.unindent(28)
+
+    def _draw_keys(self) -> None:
+        shortcuts = self.ui.app.screen.shortcuts
+        bound = [(shortcuts.key(name), name) for name in shortcuts.all if shortcuts.key(name)]
+        for title, rows in (("Getting about", _MOUSE), ("Shortcuts, which Settings can change", bound)):
+            widgets.section(title)
+            for key, meaning in rows:
+                widgets.key_cap(key)
+                imgui.same_line(120)
+                widgets.text(meaning)

@@ -1,0 +1,3 @@
+from tests.support.window import player
+
+__all__ = ["player"]

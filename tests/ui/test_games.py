@@ -1,0 +1,197 @@
+"""Starting, saving, loading and leaving games."""
+
+import io
+
+import pytest
+from PIL import Image, ImageChops
+
+from game.engine.library import saves_folder
+from game.formats.save import read_save, read_summary
+from game.geo.projection import distance_m, from_map
+from game.ui import discovery
+from game.ui.parts import Panel, Tab
+from tests.support.towns import straight_town
+from tests.support.window import Player
+
+
+def running_town():
+    town = straight_town()
+    town.line("AE", trains=2)
+    return town
+
+
+def rename_a_station(player, name="Changed"):
+    player.edit(lambda draft: draft.update(min(draft.world.stations), name=name))
+
+
+def menu(player, entry):
+    player.click("Menu")
+    player.click(entry)
+
+
+def save_as(player, name):
+    menu(player, "Save as")
+    player.pick_file(name)
+    player.until(lambda: not player.ui.engine.unsaved and player.ui.engine.path)
+    return player.ui.engine.path
+
+
+def state_hash(player):
+    return player.ask(lambda simulation: simulation.state_hash())
+
+
+def test_a_new_game_starts_at_the_place_that_was_searched_for(player):
+    player.click("New game")
+    player.fill("Place", "osaka", enter=False)
+    player.until(lambda: player.sees("Osaka, Japan"))
+    player.click("Osaka, Japan")
+    player.click("Sandbox")
+    player.click("Left")
+    player.click("Start building")
+    rules = player.world.rules
+    assert (rules.name, rules.sandbox, rules.left_hand_running) == ("Osaka Railway", True, True)
+    assert rules.home_offset_s == 9 * 3_600
+    assert distance_m(*from_map(player.ui.camera.x, player.ui.camera.y), 135.5e7, 34.69e7) < 5_000
+
+
+def test_a_save_has_a_picture_and_continues_from_the_start_menu(player):
+    player.new_game(running_town().world)
+    player.run(300)
+    path = save_as(player, "Première ##1")
+    saved = state_hash(player)
+    assert path == saves_folder() / "Première ##1.sav"
+    picture = Image.open(io.BytesIO(read_summary(path).thumbnail)).convert("RGB")
+    assert any(red > 180 and green < 110 for _, (red, green, _) in picture.getcolors(1 << 20)), "no red line"
+
+    menu(player, "Main menu")
+    assert player.sees("1 line, 5 stations, 2 trains")
+    player.click("Première ##1")
+    player.until(lambda: player.world.lines)
+    assert state_hash(player) == saved
+
+
+@pytest.mark.parametrize("leave", ["Main menu", "Quit", "the window's own button"])
+def test_leaving_asks_before_it_loses_work(player, leave):
+    def ask():
+        menu(player, leave) if leave[0].isupper() else (player.send("on_close"), player.frames(3))
+
+    player.new_game(running_town().world)
+    path, game = save_as(player, "Kept"), player.ui
+    rename_a_station(player)
+    ask()
+    player.click("Cancel")
+    assert player.app.running and player.ui is game
+
+    ask()
+    player.click("Save first")
+    player.until(lambda: not player.app.running or player.ui is not game)
+    assert "Changed" in [station.name for station in read_save(path).world.stations.values()]
+
+
+def test_a_save_that_fails_does_not_go_on_to_quit(player, tmp_path):
+    player.new_game(running_town().world)
+    (tmp_path / "stick").mkdir()
+    path = save_as(player, tmp_path / "stick" / "game")
+    rename_a_station(player)
+    path.unlink()
+    path.parent.rmdir()
+    menu(player, "Quit")
+    player.click("Save first")
+    player.until(lambda: player.sees("The game was not saved"))
+    assert player.app.running and player.ui.engine.unsaved
+
+
+def test_saving_over_another_file_asks_first(player):
+    other = saves_folder() / "other.sav"
+    other.write_bytes(b"precious")
+    player.new_game()
+    menu(player, "Save as")
+    player.pick_file("other")
+    player.click("Cancel")
+    assert other.read_bytes() == b"precious"
+    player.click("Save")
+    player.click("Replace")
+    player.until(lambda: player.ui.engine.path == other)
+
+
+def test_a_damaged_save_is_explained_and_the_game_in_hand_is_kept(player):
+    player.new_game(running_town().world)
+    path, game = save_as(player, "Good"), player.ui
+    (saves_folder() / "Torn.sav").write_bytes(path.read_bytes()[:-40])
+    menu(player, "Load")
+    player.click("Torn")
+    player.until(lambda: player.sees("Loading Torn failed"))
+    assert player.sees("Torn.sav")
+    player.click("OK")
+    assert player.ui is game and player.world.lines
+
+
+def test_the_file_picker_browses_and_says_what_is_missing(player, tmp_path):
+    (tmp_path / "feeds").mkdir()
+    for name in ("feeds/City.ZIP", "feeds/notes.txt"):
+        (tmp_path / name).touch()
+    player.new_game()
+    picked = []
+    player.ui.pick_file("Choose", (".zip",), picked.append)
+    player.fill("Folder", tmp_path / "nowhere")
+    assert player.sees("nowhere cannot be opened")
+    player.fill("Folder", f'"{tmp_path}"')
+    player.click("feeds")
+    assert not player.sees("notes.txt")
+    player.pick_file("Town.zip")
+    assert player.sees("There is no file called Town.zip")
+    player.click("City.ZIP", double=True)
+    assert picked == [tmp_path / "feeds" / "City.ZIP"]
+
+    player.ui.pick_file("Again", (".zip",), picked.append)
+    assert player.find("City.ZIP")
+
+
+def test_a_new_game_keeps_nothing_of_the_last():
+    def fresh_game(player):
+        player.new_game(running_town().world)
+        player.run(120)
+        player.move_to(640, 600)
+        return state_hash(player), player.screenshot()
+
+    with Player((960, 540)) as player:
+        first_hash, first_picture = fresh_game(player)
+    with Player((960, 540)) as player:
+        town = straight_town(tracks=1)
+        town.line("AC", trains=1)
+        player.new_game(town.world)
+        player.run(500)
+        rename_a_station(player)
+        player.ui.select(min(player.world.trains))
+        player.click("Follow")
+        player.press("F3")
+        player.ui.view.options.labels = False
+        player.press("N")
+        player.click_at(580, 300)
+        player.move_to(600, 500)
+        second_hash, second_picture = fresh_game(player)
+        assert player.ui.engine.undo_label is None
+    assert second_hash == first_hash
+    assert ImageChops.difference(first_picture, second_picture).getbbox() is None
+
+
+def test_what_is_on_screen_does_not_change_the_result(player):
+    town = running_town()
+    player.new_game(town.world)
+    for name, value in vars(player.ui.view.options).items():
+        setattr(player.ui.view.options, name, False if isinstance(value, bool) else value)
+    player.run(3_600)
+    unwatched = state_hash(player)
+
+    player.new_game(town.world)
+    player.ui.view.options.reservations = True
+    for panel in discovery.parts(Panel):
+        if panel.place:
+            player.ui.open_panel(panel)
+    tabs = [tab for tab in discovery.parts(Tab) if player.world.table(tab.kind)]
+    for tab in tabs:
+        player.ui.select(min(player.world.table(tab.kind)), tab=tab)
+        player.run(3_600 // len(tabs))
+        player.frames(1, paint=True)
+    player.run(3_600 % len(tabs) or 0)
+    assert state_hash(player) == unwatched
