@@ -39,18 +39,19 @@ def longest_pause_s(engine: Engine, finished: Callable[[], object]) -> float:
     return longest_s
 
 
+def save_busy_game(kind: str, path: Path) -> None:
+    with generate(kind) as game:
+        game.run("45m")
+        world, people = game.world, game.simulation.totals()["pax_present"]
+        print(f"{len(world.entities):,} entities, {len(world.trains):,} trains, {people:,} passengers")
+        timed("Save", lambda: game.save(path))
+
+
 def main() -> None:
     warm_up_once()
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "game.sav")
-        with generate(sys.argv[1] if sys.argv[1:] else "country") as game:
-            game.run("45m")
-            passengers = game.simulation.totals()["pax_present"]
-            print(
-                f"{len(game.world.entities):,} entities, {len(game.world.trains):,} trains, {passengers:,} passengers"
-            )
-            timed("Save", lambda: game.save(path))
-        del game
+        save_busy_game(sys.argv[1] if sys.argv[1:] else "country", path)
         print(f"File: {path.stat().st_size / 1e6:.1f} MB")
         timed("Load", lambda: Game.load(path)).close()
 
