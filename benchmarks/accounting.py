@@ -58,9 +58,7 @@ def main() -> None:
     booked_s = booking_s(sim.company.till, rides, report["calls"])
     game.close()
     print(f"{len(game.world.trains):,} trains, {report['pax_aboard_mean']:,.0f} aboard, {rides:,} rides")
-    print(
-        f"CPU: {whole_s:.2f} s in all, booking {booked_s * 1e3:.1f} ms, settling {sum(settling_s) * 1e3:.1f} ms"
-    )
+    print(f"CPU: {whole_s:.2f} s, booking {booked_s * 1e3:.1f} ms, settling {sum(settling_s) * 1e3:.1f} ms")
     print(f"accounting takes {(booked_s + sum(settling_s)) / whole_s:.2%} (target: under 3%)")
 
 

@@ -24,7 +24,7 @@ def restore_calls(sim: "Simulation", columns: Columns) -> None:
 
     ring = sim.fleet.calls_made
     count = len(columns.get(f"{PREFIX}train_id", ()))
-    for field in CALL_MADE.names if count else ():
+    for field in (CALL_MADE.names or ()) if count else ():
         column = columns.get(PREFIX + field)
         if column is None or column.dtype != CALL_MADE[field] or len(column) != count or count > len(ring):
             raise Refusal(f"The column {PREFIX}{field} is missing, or has the wrong type or length.")

@@ -5,6 +5,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
+import numpy as np
+
 from game.company.books import COMPANY_MEASURES, Book, History
 from game.company.ledger import PERIODS, UNASSIGNED
 from game.core.clock import WEEK, format_time
@@ -29,11 +31,11 @@ _MONEY = (*(name for name in COMPANY_MEASURES if name not in _COUNTS), "profit")
 class Export(NamedTuple):
     header: Sequence[str]
     rows: Iterable[Sequence[object]]  # made as they are written
-    count: int  # type: ignore[assignment]
+    row_count: int
 
     def write(self, path: Path) -> int:
         write_table(path, self.header, self.rows)
-        return self.count
+        return self.row_count
 
 
 def _names(world: World) -> dict[int, str]:
@@ -83,7 +85,7 @@ def _account_rows(
     upkeep = "station_upkeep" if book == "station" else "train_upkeep"
     measures = [upkeep if name == "upkeep" else name for name in history.measures]
     profits = history.profit()
-    for row, column in zip(*history.amounts.any(axis=2).nonzero(), strict=True):
+    for row, column in zip(*np.nonzero(history.amounts.any(axis=2)), strict=True):
         key, start = history.ids[row], int(history.starts[column])
         amounts = dict(zip(measures, history.amounts[row, column].tolist(), strict=True))
         amounts["profit"] = int(profits[row, column])

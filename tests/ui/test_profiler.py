@@ -12,7 +12,7 @@ def test_spans_nest_by_time_and_tiny_ones_share_a_bar():
     frame = Span("frame", "window", 500, 900)
     assert nested([*tasks, frame, step]) == {"sim": [[step], tasks], "window": [[frame]]}
     merged = bars(tasks, 0, 1_000, width=100)
-    assert len(merged) < 5 and sum(bar.count for bar in merged) == 20
+    assert len(merged) < 5 and sum(bar.spans for bar in merged) == 20
 
 
 def test_the_profiler_shows_the_inside_of_a_step_and_records_only_while_open(player, tmp_path):

@@ -1,6 +1,8 @@
 """`throughline journey`"""
 
+import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,14 +55,12 @@ def command(
 
 
 def _read_batch(path: Path, world: "World") -> list[Request]:
-    import functools
-
     from game.api.stations import StationFinder
     from game.formats.tables import read_table
 
     table, finder = read_table(path, ("from", "to", "at")), StationFinder(world)
     station_id = functools.cache(lambda text: finder.find(text).id)
-    readers = {"from": station_id, "to": station_id, "at": parse_week_time}
+    readers: dict[str, Callable[[str], int]] = {"from": station_id, "to": station_id, "at": parse_week_time}
     requests = []
     for row in range(len(table.lines)):
         values = []

@@ -169,9 +169,9 @@ def _statement(
                 widgets.right_aligned(cell, colour)
 
     def amounts(measures: list[str], shown: Any = ui.units.money) -> list[str]:
-        series = sum(recent.of(name)[0] for name in measures)
+        series = [0, *np.sum([recent.of(name)[0] for name in measures], axis=0).tolist()]
         whole = sum(int(accounts.lifetime.of(name)[0, 0]) for name in measures)
-        return [shown(int(amount)) if amount else "–" for amount in (*[0, *series][:-3:-1], whole)]
+        return [shown(amount) if amount else "–" for amount in (series[-1], series[-2], whole)]
 
     row("", titles, theme.colours.muted)
     row("Riders", amounts(["riders"], "{:,}".format))

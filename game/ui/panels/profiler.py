@@ -49,7 +49,7 @@ class Bar(NamedTuple):
     name: str
     left: float  # points from the timeline's left edge
     right: float
-    count: int  # spans too narrow to tell apart share a bar
+    spans: int  # those too narrow to tell apart share a bar
     total_ns: int
 
 
@@ -82,7 +82,7 @@ def bars(row: list[Span], from_ns: float, until_ns: float, width: float) -> list
         left, right = max((start_ns - from_ns) * scale, 0), min((end_ns - from_ns) * scale, width)
         if found and right - found[-1].left < 4:
             last = found[-1]
-            found[-1] = Bar(last.name, last.left, right, last.count + 1, last.total_ns + end_ns - start_ns)
+            found[-1] = Bar(last.name, last.left, right, last.spans + 1, last.total_ns + end_ns - start_ns)
         else:
             found.append(Bar(name, left, right, 1, end_ns - start_ns))
     return found
@@ -211,6 +211,6 @@ def _draw_bar(draw: imgui.ImDrawList, bar: Bar, x: float, y: float, hovered: boo
         label = widgets.fitted(bar.name, bar.right - bar.left - 6)
         draw.add_text((low[0] + 3, y + 3), theme.packed(theme.ink_on(colour)), label)
     if hovered and imgui.is_mouse_hovering_rect(low, high) and imgui.begin_tooltip():
-        more = f" and {bar.count - 1} more" if bar.count > 1 else ""
+        more = f" and {bar.spans - 1} more" if bar.spans > 1 else ""
         imgui.text(f"{bar.name}{more}: {_duration(bar.total_ns)}")
         imgui.end_tooltip()
