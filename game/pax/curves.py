@@ -51,8 +51,8 @@ _SUNDAY = (16, 10, 6, 4, 4, 7, 11, 16, 21, 27, 32, 36, 39, 41, 42, 42, 42, 41, 3
 def _default_distance_demand(km: Array) -> Array:
     """Rises past walking range to a peak at 4 km, then falls, with a long tail of trips between cities."""
     square = km * km
-    local, intercity = 1 / (1 + square / 12**2), 0.022 / (1 + square / 150**2)
-    return 1.2 * square / (square + 1.5 * 1.5) * (local + intercity) / (1 + square / 700**2)
+    local, intercity = 1 / (1 + square / 10**2), 0.012 / (1 + square / 150**2)
+    return 1.3 * square / (square + 1.5 * 1.5) * (local + intercity) / (1 + square / 700**2)
 
 
 def default_curve(kind: Kind) -> DemandCurve:

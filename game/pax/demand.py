@@ -34,7 +34,7 @@ from game.timetable.local_time import local_offset_s
 from game.world.demand import DemandCurve, Sign
 from game.world.world import World
 
-PEAK_TRIPS_AN_HOUR = 0.25  # for each person, where the time curve is 1: the one calibration, used everywhere
+PEAK_TRIPS_AN_HOUR = 0.24  # for each person, where the time curve is 1: the one calibration, used everywhere
 WIDEST_CATCHMENT_M = 50_000
 
 _BAND_EDGES_M = np.array([0, *(2_000 << band for band in range(13)), 20_100_000], np.float64)
@@ -143,7 +143,7 @@ def compile_demand(
     covers = _covers(stations, catchments.stations[usable])
     return Demand(
         density, cell_keys, cells, covers, sources, rates, rates.max(axis=1), _bands(), shares, weights,
-        int(rules.seed), int(rules.picking),
+        _widest_m(cell_keys), int(rules.seed), int(rules.picking),
     )  # fmt: skip
 
 
@@ -153,6 +153,15 @@ def _local_rules(
     station = world.stations[station_id]
     clock_to_local_s = local_offset_s(world.rules, station.lon, station.lat)
     return clock_to_local_s, times.index_of(station.curve), distances.index_of(station.curve)
+
+
+def _widest_m(cell_keys: Array) -> float:
+    """The diagonal of a box round some cells, doubled, since rings are made of coarse tiles."""
+    if not len(cell_keys):
+        return 0.0
+    row, column = np.divmod(cell_keys, COLUMNS)
+    x, y, z = map(np.ptp, position_m(column * E7_PER_DEGREE / SIDE, (row - ROWS // 2) * E7_PER_DEGREE / SIDE))
+    return float(2 * np.sqrt(x * x + y * y + z * z) + 4 * CELL_HEIGHT_M)
 
 
 def _covers(stations: Array, chosen: Array) -> Array:

@@ -13,7 +13,6 @@ LANES = 32
 
 _WORD = ir.IntType(32)
 _VECTOR = ir.VectorType(_WORD, LANES)
-_CACHE_LINE_WORDS = 16
 
 
 class _LanesType(types.Type):
@@ -56,16 +55,6 @@ def _store(typing_context: Any, rows: Any, index: Any, vector: Any) -> Any:
     return types.void(rows, types.int64, _lanes), generate
 
 
-def _prefetch(typing_context: Any, rows: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = _row_start(context, builder, signature, arguments)
-        for word in range(0, LANES, _CACHE_LINE_WORDS):
-            line = builder.bitcast(builder.gep(start, [_WORD(word)]), cgutils.voidptr_t)
-            _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, _WORD(1), _WORD(3), _WORD(1))
-
-    return types.void(rows, types.int64), generate
-
-
 def _splat(typing_context: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], _WORD(0))
@@ -96,7 +85,6 @@ def _lane_by_lane(operation: str) -> Any:
 
 load: Any = intrinsic(_load)  # (rows, index)
 store: Any = intrinsic(_store)  # (rows, index, vector)
-prefetch: Any = intrinsic(_prefetch)  # (rows, index), for writing
 splat: Any = intrinsic(_splat)  # (value), in every lane
 highest: Any = intrinsic(_highest)  # (vector), of its lanes
 minimum = _lane_by_lane("llvm.umin")

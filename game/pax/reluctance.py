@@ -1,6 +1,6 @@
 """How fares and journey times put people off. They only reject trips, and never steer a route.
 
-A trip is made with the chance 1 / (1 + reluctance), where its price and its duration each add to the reluctance.
+A trip is made with the chance 1 / (1 + reluctance), where its price and its duration each add to that.
 """
 
 from game.core.kernels import inline

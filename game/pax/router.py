@@ -31,8 +31,9 @@ from game.timetable.rides_builder import RideBuilder
 from game.timetable.schedule import Schedule
 
 # Rough costs, which only steer the choice of method.
-SWEEP_NS_PER_HOP = 20
+SWEEP_NS_PER_HOP = 25
 _SEARCH_NS, _SEARCH_NS_PER_STATION = 5_000, 100
+_STEADY_LOOK_AHEAD_HOURS = (3, 4)  # enough only while trains keep running
 _LOOK_AHEAD_HOURS = (5.5, 7, 9, 12, 16, 22, 30)
 _SEARCHES_PER_JOB = 256
 _SHARED_FROM_NS = 2_000_000  # less work than this is not worth another thread
@@ -171,18 +172,26 @@ class Router:
     def _horizon(self, requests: Array, start: int, end: int, block_count: int) -> int:
         """How far to sweep: an hour more costs its hops, and saves the searches that would end in it."""
         rides = self.graph.rides
-        needed = requests[~requests["optional"]]
+        wanted = ~requests["optional"]
+        times, deadlines = requests["time"][wanted], requests["deadline"][wanted]
         last = min(rides.span, start + LONGEST_SPAN_S)
-        if len(needed):
+        if len(times):
             last = min(
                 last,
                 max(
-                    int(needed["deadline"].max()) - rides.start + 1,
-                    end + (2 * HOUR if len(needed) < len(requests) else 0),
+                    int(deadlines.max()) - rides.start + 1,
+                    end + (2 * HOUR if len(times) < len(requests) else 0),
                 ),
             )
-        horizons = np.minimum([end + int(hours * HOUR) for hours in _LOOK_AHEAD_HOURS], last)
-        likely_arrivals = (needed["time"] + needed["deadline"] - HOUR) // 2 - rides.start
+        hourly_hops = np.diff(
+            self.graph.first_hop[np.minimum(np.arange(end, end + 3 * HOUR + 1, HOUR), rides.span)]
+        )
+        steady = 2 * int(hourly_hops.min()) * (end - start) > HOUR * int(
+            np.ptp(self.graph.first_hop[[start, end]])
+        )
+        hours = _STEADY_LOOK_AHEAD_HOURS * bool(steady) + _LOOK_AHEAD_HOURS
+        horizons = np.minimum(end + (np.array(hours) * HOUR).astype(np.int64), last)
+        likely_arrivals = (times + deadlines - HOUR) // 2 - rides.start
         late = likely_arrivals[likely_arrivals >= horizons[0]]
         searches = (late >= horizons[:, None]).sum(axis=1)
         hops = self.graph.first_hop[horizons].astype(np.int64)

@@ -19,12 +19,12 @@ from game.pax.lanes import (
     highest,
     load,
     minimum,
-    prefetch,
     saturating_add,
     splat,
     store,
     wrapping_add,
 )
+from game.pax.memory import prefetch
 from game.pax.queries import RIDE_BITS, after_ride, first_leaving, way_count, way_on
 from game.pax.tables import LATER, NEVER, NOT_KEPT, STAY_BITS, Table
 from game.timetable.rides import Rides

@@ -5,6 +5,7 @@ import numpy as np
 from game.core.profile import zone
 from game.core.records import NONE, Array
 from game.pax.lanes import LANES
+from game.pax.memory import aligned_zeros
 from game.pax.sweep import HOP, Course, compile_hops, find_extents, finish_for, keep_rows, sweep
 from game.pax.tables import EXTENT, NOT_KEPT, Table
 from game.timetable.rides_builder import RideGraph
@@ -108,7 +109,4 @@ class Sweeper:
 
 
 def _aligned_rows(count: int) -> Array:
-    """Rows that do not straddle cache lines."""
-    words = np.empty((count + 1) * LANES, np.uint32)
-    skipped = -words.ctypes.data % _ROW_BYTES // 4
-    return words[skipped : skipped + count * LANES].reshape(count, LANES)
+    return aligned_zeros((count, LANES), np.uint32)

@@ -81,6 +81,7 @@ class Demand(NamedTuple):
     bands: Array  # BAND
     band_shares: Array  # [distance curve, band]: the share of trips in this band and the shorter ones
     bin_weights: Array  # [distance curve, band, bin]: how much a person that far away attracts
+    widest_m: float  # no two sources are further apart
     seed: int
     picking: int
 
@@ -250,6 +251,12 @@ def _rate(demand: Demand, source: Row, time: int) -> float:
 
 
 @inline
+def _count_unserved(drawn: Drawn, source: int, time: int) -> None:
+    drawn.unserved_by_second[time % len(drawn.unserved_by_second)] += 1
+    drawn.unserved_by_source[source] += 1
+
+
+@inline
 def _add_trip(
     demand: Demand, drawn: Drawn, used: Array, origin: int, destination: int, time: int, key: int
 ) -> None:
@@ -271,8 +278,8 @@ def _add_trip(
         demand.covers, demand.cells[goal.cell], end, demand.picking, to_key, drawn.ends[first + origins :]
     )
     if not goals:
-        drawn.unserved_by_second[time % len(drawn.unserved_by_second)] += metres >= EASY_WALK_M
-        drawn.unserved_by_source[origin] += metres >= EASY_WALK_M
+        if metres >= EASY_WALK_M:
+            _count_unserved(drawn, origin, time)
         return
     for hall in drawn.ends[first : first + origins]:
         hall.seconds += HALL_S
@@ -326,6 +333,9 @@ def draw_trips(
                     continue
                 while share >= shares[band]:
                     band += 1
+                if demand.bands[band].inner_m > demand.widest_m:
+                    _count_unserved(drawn, origin, time)
+                    continue
                 if not tile_sides[band]:
                     weights, cell_key = (
                         demand.bin_weights[source.distance_curve, band],
@@ -340,8 +350,7 @@ def draw_trips(
                 if destination != NONE:
                     _add_trip(demand, drawn, used, origin, destination, time, key)
                 elif band:
-                    drawn.unserved_by_second[time % len(drawn.unserved_by_second)] += 1
-                    drawn.unserved_by_source[origin] += 1
+                    _count_unserved(drawn, origin, time)
     return used[0], used[1]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.records import NONE, Array
+from game.pax.memory import aligned_zeros
 from game.sim.passengers.layout import (
     DOOR,
     GONE,
@@ -51,7 +52,7 @@ def nobody(train_count: int) -> Crowd:
 def members_of(pax: PaxArrays, queues: Array) -> Array:
     """The rows of `pax.people` that are in some queues, in order."""
     members = np.empty(int(queues["count"].sum()), np.int32)
-    list_members(pax.people, np.ascontiguousarray(queues).ravel(), members)
+    list_members(pax.links, np.ascontiguousarray(queues).ravel(), members)
     return members
 
 
@@ -77,8 +78,9 @@ def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> P
         [crowd.people["due"] % HALL_SLOTS, crowd.people["station"], crowd.people["train"]],
     )
     order = np.lexsort((owners, crowd.places))
-    people, places, owners = crowd.people.take(order), crowd.places[order], owners[order]
-    people["next"], people["plan"] = np.arange(1, len(people) + 1), NONE
+    people, places, owners = aligned_zeros(order.shape, PASSENGER), crowd.places[order], owners[order]
+    crowd.people.take(order, out=people, mode="clip")
+    people["plan"] = NONE
     for place, queues in zip(Place, [hall, at_stations[:, PLATFORM], *on_trains.T], strict=True):
         queues["count"] = np.bincount(owners[places == place], minlength=len(queues))
         ends = places.searchsorted(place) + np.cumsum(queues["count"])
@@ -88,16 +90,17 @@ def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> P
     leaders = np.flatnonzero(leads)
     people["group_last"][leaders] = np.append(leaders[1:], len(people))[: len(leaders)] - 1
 
-    tallies, step = np.zeros(workers, TALLY), np.zeros(1, STEP)
+    tallies, step = aligned_zeros((workers,), TALLY), np.zeros(1, STEP)
     for name, count in crowd.tallies.items():
         tallies[name][0] = count
     tallies["aboard"][0], step["next_id"] = np.count_nonzero(places >= Place.RIDING), crowd.next_id
     return PaxArrays(
         people=people,
+        links=np.arange(1, len(people) + 1, dtype=np.int32),
         hall=hall,
         at_stations=at_stations,
         on_trains=on_trains,
-        halts=np.zeros(station_count, HALT),
+        halts=aligned_zeros((station_count,), HALT),
         doors=crowd.doors,
         wake_at=np.zeros(station_count, np.int64),
         active=np.zeros(station_count, np.int32),
@@ -114,16 +117,16 @@ def with_spare_rows(pax: PaxArrays, wanted: int) -> PaxArrays:
     spare, old = pax.hall[HALL_SLOTS], len(pax.people)
     if spare["count"] >= wanted:
         return pax
-    people = np.zeros(old + max(wanted, old // 2, 1_024), PASSENGER)
+    people = aligned_zeros((old + max(wanted, old // 2, 1_024),), PASSENGER)
     people[:old].view(np.uint8)[:] = pax.people.view(np.uint8)
-    people["next"][old:] = np.arange(old + 1, len(people) + 1)
+    links = np.append(pax.links, np.arange(old + 1, len(people) + 1, dtype=np.int32))
     if spare["count"]:
-        people["next"][spare["tail"]] = old
+        links[spare["tail"]] = old
     else:
         spare["head"] = old
     spare["tail"] = len(people) - 1
     spare["count"] += len(people) - old
-    return pax._replace(people=people)
+    return pax._replace(people=people, links=links)
 
 
 def indices_of(ids: Array, known_ids: Array) -> Array:

@@ -14,7 +14,6 @@ GIVE_UP_AFTER_S = 3 * 3_600  # beyond the latest arrival that a passenger would 
 
 # Times are on the clock. A ride is its train, its two stations and its two scheduled times.
 PASSENGER = record(
-    next="i4",  # in its queue
     train="i4",  # NONE if it needs a plan
     departure="i8",
     ready="i8",  # it has considered the departures from this time on
@@ -35,6 +34,7 @@ PASSENGER = record(
     destination_lon="i4",
     destination_lat="i4",
     instant="?",  # as in the stand at which it gets off
+    padding="11i1",  # to two cache lines
 )
 
 QUEUE = record(head="i4", tail="i4", count="i4")  # the ends mean nothing while it is empty
@@ -120,6 +120,7 @@ class Routes(NamedTuple):
 @bundle
 class PaxArrays(NamedTuple):
     people: Array  # PASSENGER
+    links: Array  # for each of them
     hall: Array  # QUEUE for each slot, and then one of the unused passengers
     at_stations: Array  # QUEUE[station, PLATFORM and so on]
     on_trains: Array  # QUEUE[train, BOARDING and so on]

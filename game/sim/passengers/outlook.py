@@ -14,22 +14,24 @@ from game.core.records import NONE, Array
 from game.pax.crew import join
 from game.pax.demand import draw, expected_trips
 from game.pax.journeys import single_requests
+from game.pax.memory import prefetch
 from game.pax.queries import RIDE, WAIT_LIMIT_S
 from game.pax.reluctance import time_reluctance, tolerance
 from game.pax.router import SWEEP_NS_PER_HOP, Router
 from game.pax.trips import EASY_WALK_M, Demand, Drawn
 from game.sim.passengers.layout import GIVE_UP_AFTER_S, SECOND, SPAWN
+from game.timetable.rides import Rides
 
 SPARE_PLAN_RIDES = 100_000  # for each worker
 
 _SHORTEST_WINDOW_S, _LONGEST_WINDOW_S = 5 * MINUTE, 3 * HOUR
-_MOST_CANDIDATES = 4_000_000  # in a window, which bounds its memory
-_FIRST_WINDOW_SHARE = 4  # the first is this much shorter, so that an edit is soon in effect
+_MOST_CANDIDATES = 8_000_000  # in a window, which bounds its memory
+_FIRST_WINDOW_S = HOUR  # at most
 _LATE_TRAINS_S = 20 * MINUTE  # tables reach this far back, for those who ask about late trains
 _KEPT_AFTER_S = 40 * MINUTE
 _SPARE_GRAPH_S = 8 * HOUR
 # Rough costs, to size a window so that its own trips are most of its work.
-_WINDOW_NS, _TRIP_NS, _LOOK_AHEAD_S = 3_000_000, 1_200, 6 * HOUR
+_WINDOW_NS, _TRIP_NS, _LOOK_AHEAD_S = 3_000_000, 400, 4 * HOUR
 
 
 class Window(NamedTuple):
@@ -42,41 +44,64 @@ class Window(NamedTuple):
     searched: int  # those of them that no table settled
 
 
-def window_length(router: Router, demand: Demand, now: int, present: int, first: bool) -> int:
+class Present(NamedTuple):
+    """Those who are already travelling."""
+
+    people: Array
+    rows: Array
+    plans: Array  # that they point into
+    rides: Rides  # that the plans point into
+
+
+def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int) -> int:
+    """Short just after an edit, so that it is soon in effect, and longer the longer there has been none."""
     trips_per_s = float(expected_trips(demand, now, now + HOUR).sum()) / HOUR + 1e-9
-    hops = 1.5 * int(router.builder.schedule.runs["call_count"].sum()) * _LOOK_AHEAD_S / WEEK
-    fixed_ns = _WINDOW_NS + hops * router.block_count * SWEEP_NS_PER_HOP + present * _TRIP_NS
-    length = min(3 * fixed_ns / (_TRIP_NS * trips_per_s), _LONGEST_WINDOW_S)
-    length = max(length / _FIRST_WINDOW_SHARE if first else length, _SHORTEST_WINDOW_S)
-    return max(int(min(length, _MOST_CANDIDATES / trips_per_s)), 1)
+    hops = 2 * int(router.builder.schedule.runs["call_count"].sum()) * _LOOK_AHEAD_S / WEEK
+    fixed_ns = _WINDOW_NS + hops * router.block_count * SWEEP_NS_PER_HOP
+    even_s = fixed_ns / (_TRIP_NS * trips_per_s)  # its trips then cost as much as its sweeps
+    length = (
+        min(max(5 * even_s, undisturbed_s / 4), 20 * even_s)
+        if undisturbed_s
+        else min(even_s, _FIRST_WINDOW_S)
+    )
+    return max(
+        int(min(max(length, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S, _MOST_CANDIDATES / trips_per_s)), 1
+    )
 
 
-def plan_window(router: Router, demand: Demand, now: int, end: int, people: Array, present: Array) -> Window:
-    """Also gives new plans to `present`, which are rows of `people`."""
+def plan_window(router: Router, demand: Demand, now: int, end: int, present: Present) -> Window:
+    """Also points those who are present at their plans among the window's."""
     drawn = draw(demand, now, end, router.workers)
     trip_count = len(drawn.trips)
     seconds = np.zeros(end - now + 1, SECOND)
     seconds["unserved"][:-1] = drawn.unserved_by_second
-    if not trip_count and not len(present):
+    if not trip_count and not len(present.rows):
         return Window(end, seconds, np.zeros(0, SPAWN), np.zeros(0, RIDE), drawn.unserved_by_source, 0, 0)
 
-    start = now - _LATE_TRAINS_S
-    deadlines = people["deadline"][present]
-    latest = max(deadlines.max(initial=end), drawn.requests["deadline"].max(initial=end) + GIVE_UP_AFTER_S)
+    people, start, spare = present.people, now - _LATE_TRAINS_S, SPARE_PLAN_RIDES * router.workers
+    latest = max(
+        people["deadline"].max(initial=end), drawn.requests["deadline"].max(initial=end) + GIVE_UP_AFTER_S
+    )
     router.cover(now - WAIT_LIMIT_S - _LATE_TRAINS_S, int(latest) + 1, _SPARE_GRAPH_S)
-    changers = _changers(people, present, start)
-    requests, ends = onward_requests(router, people, changers)
-    requests["first_end"] += len(drawn.ends)
-    requests, ends = join([drawn.requests, requests]), join([drawn.ends, ends])
-    drawn = drawn._replace(requests=requests[:trip_count], ends=ends)
-    spare = SPARE_PLAN_RIDES * router.workers
+    with zone("carry plans"):
+        old_plans = present.plans if present.rides is router.graph.rides else present.plans[:0]
+        carried, unplanned = np.empty(len(old_plans), RIDE), np.empty_like(present.rows)
+        carried_count, unplanned_count = _carry_plans(
+            people, present.rows, old_plans, carried, spare, start, unplanned
+        )
+        unplanned = unplanned[:unplanned_count]
+    if len(unplanned):
+        requests, ends = onward_requests(router, people, unplanned)
+        requests["first_end"] += len(drawn.ends)
+        drawn = drawn._replace(requests=join([drawn.requests, requests]), ends=join([drawn.ends, ends]))
+    keep_s = end - start + _KEPT_AFTER_S
     answers, plans, searched = router.answer(
-        requests, ends, start, end, keep_s=end - start + _KEPT_AFTER_S, spare=spare
+        drawn.requests, drawn.ends, start, end, keep_s=keep_s, spare=spare + carried_count
     )
 
     with zone("list spawns"):
-        people["plan"][present] = NONE
-        people["plan"][changers] = answers["plan"][trip_count:]
+        plans.view(np.int64)[spare : spare + carried_count] = carried.view(np.int64)[:carried_count]
+        people["plan"][unplanned] = answers["plan"][trip_count:]
         tolerances = np.empty(trip_count)
         _weigh_trips(drawn, answers, now, seconds, tolerances)
         spawns = np.empty(seconds["first_spawn"][-1], SPAWN)
@@ -84,12 +109,29 @@ def plan_window(router: Router, demand: Demand, now: int, end: int, people: Arra
     return Window(end, seconds, spawns, plans, drawn.unserved_by_source, trip_count, searched)
 
 
-def _changers(people: Array, present: Array, start: int) -> Array:
-    """Those who have further to go after their present ride."""
-    alight, arrival = people["alight"][present], people["arrival"][present]
-    has_ride = (people["train"][present] != NONE) & (alight != NONE)
-    rows = present[has_ride & (alight != people["final"][present]) & (arrival >= start)]
-    return rows[np.argsort(people["alight"][rows])]  # neighbours in the list then read neighbouring rows
+@entry
+def _carry_plans(
+    people: Array, rows: Array, plans: Array, carried: Array, offset: int, start: int, unplanned: Array
+) -> tuple[int, int]:
+    """Copy the plans in use to `carried`, which will lie at `offset`, and list who lacks one. Returns both counts."""
+    used = count = 0
+    for number, row in enumerate(rows):
+        prefetch(people, rows[min(number + 8, len(rows) - 1)])
+        person = people[row]
+        old, person.plan = person.plan, NONE
+        if person.train == NONE or person.alight in (NONE, person.final + 0):
+            continue
+        if old != NONE and len(plans):
+            person.plan = offset + used
+            for ride in plans[old:]:
+                carried[used].board, carried[used].alight = ride.board, ride.alight
+                used += 1
+                if ride.board == NONE:
+                    break
+        elif person.arrival >= start:
+            unplanned[count] = row
+            count += 1
+    return used, count
 
 
 def onward_requests(router: Router, people: Array, rows: Array) -> tuple[Array, Array]:

@@ -23,7 +23,7 @@ from game.sim.passengers.layout import (
     SAVED_TALLIES,
     Routes,
 )
-from game.sim.passengers.outlook import SPARE_PLAN_RIDES, Window, plan_window, window_length
+from game.sim.passengers.outlook import SPARE_PLAN_RIDES, Present, Window, plan_window, window_length
 from game.sim.passengers.saved import from_columns, to_columns
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
@@ -47,6 +47,7 @@ class Passengers:
         self._census = Census(state)
         self._router: Router | None = None
         self._demand: Demand | None = None
+        self._disturbed_at = clock
         self._cache_hits = self._cache_misses = 0
         # The kernels need routes of the right types even while there are none.
         self._no_routes = _routes_of(
@@ -54,6 +55,7 @@ class Passengers:
         )
         crowd = nobody(len(schedule.shifts)) if state is None else from_columns(state, schedule, clock)
         self.arrays = scatter(crowd, len(schedule.stations), workers, self._no_routes)
+        self._plans = self._no_routes.plans, self._no_routes.rides  # what the passengers' plans point into
         self._survey()
 
     @property
@@ -165,6 +167,7 @@ class Passengers:
         self._cache_hits += int(self.arrays.tallies["cache_hits"].sum())
         self._cache_misses += int(self.arrays.tallies["cache_misses"].sum())
         self.arrays = scatter(crowd, len(self.schedule.stations), self.workers, self._no_routes)
+        self._plans = self._no_routes.plans, self._no_routes.rides
         if cabins is not None:
             counts = self.arrays.on_trains["count"]
             cabins["load"] = counts[:, RIDING] + counts[:, ALIGHTING]
@@ -175,11 +178,15 @@ class Passengers:
         self.arrays = self.arrays._replace(routes=self._no_routes)
 
     def _plan_ahead(self, now: int) -> Window:
-        end = now + window_length(self.router, self.demand, now, self._present(), first=self.window is None)
+        if self.window is None:
+            self._disturbed_at = now
+        end = now + window_length(self.router, self.demand, now, now - self._disturbed_at)
         self._close_window()
         pax = self.arrays
         self.router.far_asks += self.waiting() // _WAITING_FOR_AN_ASK
-        self.window = window = plan_window(self.router, self.demand, now, end, pax.people, everyone(pax)[0])
+        present = Present(pax.people, everyone(pax)[0], *self._plans)
+        self.window = window = plan_window(self.router, self.demand, now, end, present)
+        self._plans = window.plans, self.router.graph.rides
         self._cache_hits += window.planned - window.searched
         self._cache_misses += window.searched
         pax.step["window_start"], pax.step["window_end"] = now, end

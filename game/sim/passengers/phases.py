@@ -3,6 +3,7 @@
 from game.company.till import Till, fare_cents
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Array, Row
+from game.pax.memory import prefetch
 from game.pax.reluctance import price_reluctance
 from game.sim.passengers.choices import Asker, adopt
 from game.sim.passengers.layout import (
@@ -16,7 +17,7 @@ from game.sim.passengers.layout import (
     TO_HALL,
     PaxArrays,
 )
-from game.sim.passengers.queues import move_to_front, pop, push
+from game.sim.passengers.queues import fetch_members, move_to_front, pop, push
 from game.sim.passengers.stations import Task, serve_station
 from game.timetable.schedule import Schedule
 
@@ -24,6 +25,7 @@ PHASE_COUNT = 1
 
 CROWD_LIMIT = 4_000  # with this many waiting at a station, no new trip starts there
 _STATIONS_PER_CHUNK, _MOST_CHUNKS_PER_WORKER = 12, 6
+_FETCH_AHEAD = 4
 
 
 @kernel
@@ -50,15 +52,27 @@ def _is_put_off(pax: PaxArrays, till: Till, spawn: Row) -> bool:
 
 
 @inline
+def _fetch_for_spawns(pax: PaxArrays, number: int) -> None:
+    """Start reading the plans, and then the stands, of the trips that are a little way behind this one."""
+    plans, last = pax.routes.plans, len(pax.spawns) - 1
+    prefetch(plans, pax.spawns[min(number + 2 * _FETCH_AHEAD, last)].plan)
+    for ride in plans[pax.spawns[min(number + _FETCH_AHEAD, last)].plan :][:2]:
+        prefetch(pax.routes.rides.stands, ride.board)
+        prefetch(pax.routes.rides.stands, ride.alight)
+
+
+@inline
 def _spawn(pax: PaxArrays, till: Till, now: int) -> None:
     step, tally, rides = pax.step[0], pax.tallies[0], pax.routes.rides
     second = now - step.window_start
     tally.unserved += pax.seconds[second].unserved
-    for spawn in pax.spawns[pax.seconds[second].first_spawn : pax.seconds[second + 1].first_spawn]:
+    for number in range(pax.seconds[second].first_spawn, pax.seconds[second + 1].first_spawn):
+        _fetch_for_spawns(pax, number)
+        spawn = pax.spawns[number]
         if _is_put_off(pax, till, spawn):
             tally.unserved += 1
             continue
-        index, ride = pop(pax.people, pax.hall[HALL_SLOTS]), pax.routes.plans[spawn.plan]
+        index, ride = pop(pax.links, pax.hall[HALL_SLOTS]), pax.routes.plans[spawn.plan]
         person = pax.people[index]
         adopt(rides, person, ride.board + 0, ride.alight + 0, spawn.plan + 1)
         person.id, person.born, person.final, person.paid_cents = step.next_id, now, spawn.final, 0
@@ -66,7 +80,7 @@ def _spawn(pax: PaxArrays, till: Till, now: int) -> None:
         person.destination_lon, person.destination_lat = spawn.destination_lon, spawn.destination_lat
         person.ready = person.since = now + spawn.access_s
         person.due, person.deadline = person.ready - 1, spawn.deadline
-        push(pax.people, pax.hall[person.due % HALL_SLOTS], index)
+        push(pax.links, pax.hall[person.due % HALL_SLOTS], index)
         step.next_id += 1
         tally.spawned += 1
 
@@ -74,13 +88,15 @@ def _spawn(pax: PaxArrays, till: Till, now: int) -> None:
 @inline
 def _leave_hall(pax: PaxArrays, now: int) -> None:
     slot = pax.hall[now % HALL_SLOTS]
+    if slot.count:
+        fetch_members(pax.links, pax.people, slot.head + 0, slot.tail + 0)
     for _ in range(slot.count):
-        index = pop(pax.people, slot)
+        index = pop(pax.links, slot)
         person = pax.people[index]
         if person.due > now:
-            push(pax.people, slot, index)
+            push(pax.links, slot, index)
         else:
-            push(pax.people, pax.at_stations[person.station, ARRIVING], index)
+            push(pax.links, pax.at_stations[person.station, ARRIVING], index)
             pax.wake_at[person.station] = now
 
 
@@ -89,10 +105,10 @@ def _note_call(pax: PaxArrays, schedule: Schedule, cabin: Row, train: int, stati
     """The train has left, arrived or begun another call. Whoever was still boarding must plan again."""
     door, boarding = pax.doors[train], pax.on_trains[train, BOARDING]
     while boarding.count:
-        index = pop(pax.people, boarding)
+        index = pop(pax.links, boarding)
         person = pax.people[index]
         person.train, person.ready = NONE, now
-        push(pax.people, pax.at_stations[person.station, ARRIVING], index)
+        push(pax.links, pax.at_stations[person.station, ARRIVING], index)
         pax.wake_at[person.station] = now
     door.station, cabin.busy = station, False
     if station == NONE:
@@ -179,7 +195,11 @@ def run_chunk(
     )
     for station in pax.active[first:end]:
         serve_station(
-            pax, schedule, cabins, till, Task(pax.people, pax.at_stations[station], station + 0, now, asker)
+            pax,
+            schedule,
+            cabins,
+            till,
+            Task(pax.people, pax.links, pax.at_stations[station], station + 0, now, asker),
         )
 
 
@@ -187,10 +207,10 @@ def run_chunk(
 def merge(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) -> None:
     for station in pax.active[: pax.step[0].active_count]:
         pax.wake_at[station] = pax.halts[station].review_at
-        move_to_front(pax.people, pax.at_stations[station, GONE], pax.hall[HALL_SLOTS])
+        move_to_front(pax.links, pax.at_stations[station, GONE], pax.hall[HALL_SLOTS])
         leaving = pax.at_stations[station, TO_HALL]
         while leaving.count:
-            index = pop(pax.people, leaving)
-            push(pax.people, pax.hall[pax.people[index].due % HALL_SLOTS], index)
+            index = pop(pax.links, leaving)
+            push(pax.links, pax.hall[pax.people[index].due % HALL_SLOTS], index)
     for tally in pax.tallies:
         pax.tallies[0].aboard_seconds += tally.aboard

@@ -1,13 +1,17 @@
-"""Queues of passengers, linked through `PASSENGER.next`."""
+"""Queues of passengers, in which `links` gives each the one behind.
+
+The links lie apart from the passengers, so a queue can be walked without waiting for its members to be read.
+"""
 
 from game.core.kernels import entry, inline
 from game.core.records import Array, Row
+from game.pax.memory import prefetch
 
 
 @inline
-def push(people: Array, queue: Row, index: int) -> None:
+def push(links: Array, queue: Row, index: int) -> None:
     if queue.count:
-        people[queue.tail].next = index
+        links[queue.tail] = index
     else:
         queue.head = index
     queue.tail = index
@@ -15,37 +19,46 @@ def push(people: Array, queue: Row, index: int) -> None:
 
 
 @inline
-def pop(people: Array, queue: Row) -> int:
+def pop(links: Array, queue: Row) -> int:
     index = queue.head + 0
-    queue.head = people[index].next
+    queue.head = links[index]
     queue.count -= 1
     return index
 
 
 @inline
-def insert_after(people: Array, queue: Row, before: int, index: int) -> None:
-    people[index].next, people[before].next = people[before].next, index
+def insert_after(links: Array, queue: Row, before: int, index: int) -> None:
+    links[index], links[before] = links[before], index
     if queue.tail == before:
         queue.tail = index
     queue.count += 1
 
 
 @inline
-def move_to_front(people: Array, source: Row, target: Row) -> None:
+def move_to_front(links: Array, source: Row, target: Row) -> None:
     if source.count:
-        people[source.tail].next = target.head
+        links[source.tail] = target.head
         if not target.count:
             target.tail = source.tail
         target.head, target.count, source.count = source.head, target.count + source.count, 0
 
 
+@inline
+def fetch_members(links: Array, people: Array, first: int, last: int) -> None:
+    """Start reading a stretch of a queue into the cache."""
+    prefetch(people, first)
+    while first != last:
+        first = links[first] + 0
+        prefetch(people, first)
+
+
 @entry
-def list_members(people: Array, queues: Array, members: Array) -> None:
+def list_members(links: Array, queues: Array, members: Array) -> None:
     """Everybody in the queues, in order."""
     count = 0
     for queue in queues:
         index = queue.head
         for _ in range(queue.count):
             members[count] = index
-            index = people[index].next
+            index = links[index]
             count += 1

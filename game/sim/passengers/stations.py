@@ -9,6 +9,7 @@ from game.company.till import Till, book_alighting, book_boarding
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Array, Row
 from game.pax.casts import boolean, int64
+from game.pax.memory import prefetch
 from game.pax.queries import WAIT_LIMIT_S, Query, ready_at
 from game.sim.passengers.choices import (
     WALK_THERE,
@@ -31,7 +32,7 @@ from game.sim.passengers.layout import (
     TO_HALL,
     PaxArrays,
 )
-from game.sim.passengers.queues import insert_after, move_to_front, pop, push
+from game.sim.passengers.queues import fetch_members, insert_after, move_to_front, pop, push
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
 
@@ -42,6 +43,7 @@ LONG_JOURNEY_S = 3 * 3_600
 
 class Task(NamedTuple):
     people: Array
+    links: Array
     queues: Array  # the station's
     station: int
     now: int
@@ -58,7 +60,7 @@ def _finish(task: Task, index: int, arrived: bool) -> None:
         tally.long_journeys += seconds > LONG_JOURNEY_S
     else:
         tally.gave_up += 1
-    push(task.people, task.queues[GONE], index)
+    push(task.links, task.queues[GONE], index)
 
 
 @inline
@@ -74,7 +76,7 @@ def _follow(rides: Rides, task: Task, index: int, query: Query, choice: tuple[in
     # Trains move before stations are served, so one must be on the platform a step ahead of the departure.
     person.due = max(person.ready - 1, task.now + (person.station != task.station))
     if person.due > task.now:
-        push(task.people, task.queues[TO_HALL], index)
+        push(task.links, task.queues[TO_HALL], index)
     return person.due <= task.now
 
 
@@ -85,7 +87,7 @@ def _total_wait_s(rides: Rides, query: Query, person: Row) -> int:
 
 
 @kernel
-def _stays_aboard(schedule: Schedule, cabin: Row, people: Array, leader: int) -> bool:
+def _stays_aboard(schedule: Schedule, cabin: Row, people: Array, links: Array, leader: int) -> bool:
     """Whether a group's station is still ahead. If the train was retimed, so are their rides."""
     run, first = schedule.runs[cabin.run], people[leader]
     if cabin.run_start + schedule.calls[run.first_call + cabin.stop].arrival_s <= first.arrival:
@@ -97,49 +99,50 @@ def _stays_aboard(schedule: Schedule, cabin: Row, people: Array, leader: int) ->
                 people[index].arrival, people[index].plan = cabin.run_start + call.arrival_s, NONE
                 if index == first.group_last:
                     return True
-                index = people[index].next + 0
+                index = links[index] + 0
     return False
 
 
 @kernel
-def _call_riders_out(
-    schedule: Schedule, cabin: Row, door: Row, people: Array, queues: Array, last_for: Array
-) -> None:
+def _call_riders_out(pax: PaxArrays, schedule: Schedule, cabin: Row, train: int, worker: int) -> None:
     """Move those who get off here to the doors, with each final destination together."""
-    riding, alighting = queues[RIDING], queues[ALIGHTING]
+    people, links, door, last_for = pax.people, pax.links, pax.doors[train], pax.last_for[worker]
+    riding, alighting = pax.on_trains[train, RIDING], pax.on_trains[train, ALIGHTING]
     previous, index, end = NONE, riding.head + 0, riding.tail + 0
     more = riding.count > 0
     while more:
         last = people[index].group_last + 0
-        more, following = last != end, people[last].next + 0
+        more, following = last != end, links[last] + 0
         if (
             not door.emptying
             and people[index].alight != door.station
-            and _stays_aboard(schedule, cabin, people, index)
+            and _stays_aboard(schedule, cabin, people, links, index)
         ):
             previous, index = last, following
             continue
         if previous == NONE:
             riding.head = following
         else:
-            people[previous].next = following
+            links[previous] = following
         if not more:
             riding.tail = previous
+        fetch_members(links, people, index, last)
         moved = NONE
         while moved != last:
-            moved, index = index, people[index].next + 0
+            moved, index = index, links[index] + 0
             final = people[moved].final
+            prefetch(pax.routes.plans, people[moved].plan)
             if last_for[final] == NONE:
-                push(people, alighting, moved)
+                push(links, alighting, moved)
             else:
-                insert_after(people, alighting, last_for[final] + 0, moved)
+                insert_after(links, alighting, last_for[final] + 0, moved)
             last_for[final] = moved
             riding.count -= 1
         index = following
     index = alighting.head + 0
     for _ in range(alighting.count):
         last_for[people[index].final] = NONE
-        index = people[index].next + 0
+        index = links[index] + 0
 
 
 @inline
@@ -153,7 +156,7 @@ def _unload(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> N
         destinations += person.final != final
         if destinations > DESTINATIONS_PER_STEP and not lifted:
             return
-        index, final = pop(task.people, alighting), person.final + 0
+        index, final = pop(task.links, alighting), person.final + 0
         door.flow_left -= 1
         task.asker.tally.aboard -= 1
         book_alighting(till, cabin.run, task.station, person.paid_cents, door.opened - person.arrival)
@@ -167,7 +170,7 @@ def _unload(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> N
         plan = person.plan + 0 if as_planned else NONE
         choice = connection(pax.routes, task.asker, person, query, plan, person.since == person.arrival)
         if _follow(rides, task, index, query, choice):
-            push(task.people, task.queues[ARRIVING], index)
+            push(task.links, task.queues[ARRIVING], index)
 
 
 @inline
@@ -190,7 +193,7 @@ def _find_train(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_fr
                 else takes_late_train(pax.routes, task.asker, person, train, door.departure, task.now)
             ):
                 task.asker.tally.late_boardings += not own
-                push(task.people, queues[BOARDING], index)
+                push(task.links, queues[BOARDING], index)
                 return True
             if own:
                 task.asker.tally.left_behind += not room
@@ -219,26 +222,26 @@ def _settle(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_from: 
         if person.train != NONE:
             halt = pax.halts[task.station]
             halt.review_at = min(halt.review_at, person.departure + GRACE_S + 1)
-            push(task.people, task.queues[PLATFORM], index)
+            push(task.links, task.queues[PLATFORM], index)
             return
 
 
 @inline
 def _load(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> None:
-    people, queues = task.people, pax.on_trains[train]
+    people, links, queues = task.people, task.links, pax.on_trains[train]
     boarding, riding = queues[BOARDING], queues[RIDING]
     for _ in range(0 if queues[ALIGHTING].count else min(boarding.count, pax.doors[train].flow_left)):
-        index = pop(people, boarding)
+        index = pop(links, boarding)
         person, leader = people[index], riding.head + 0 if riding.count else NONE
         person.paid_cents = book_boarding(till, cabin.run, task.station, person.alight)
         while leader != NONE and people[leader].alight != person.alight:
             last = people[leader].group_last
-            leader = NONE if last == riding.tail else people[last].next + 0
+            leader = NONE if last == riding.tail else links[last] + 0
         if leader == NONE:
-            push(people, riding, index)
+            push(links, riding, index)
             person.group_last = index
         else:
-            insert_after(people, riding, people[leader].group_last + 0, index)
+            insert_after(links, riding, people[leader].group_last + 0, index)
             people[leader].group_last = index
         task.asker.tally.boardings += 1
         task.asker.tally.aboard += 1
@@ -257,8 +260,7 @@ def serve_station(pax: PaxArrays, schedule: Schedule, cabins: Array, till: Till,
         door = pax.doors[train]
         if door.opened == task.now:
             review |= door.boardable
-            last_for = pax.last_for[task.asker.worker]
-            _call_riders_out(schedule, cabins[train], door, task.people, pax.on_trains[train], last_for)
+            _call_riders_out(pax, schedule, cabins[train], train, task.asker.worker)
         _unload(pax, till, task, cabins[train], train)
         train = door.next_train + 0
 
@@ -266,10 +268,12 @@ def serve_station(pax: PaxArrays, schedule: Schedule, cabins: Array, till: Till,
     newcomers = arriving.count
     if review:
         halt.review_at = FOREVER
-        move_to_front(task.people, platform, arriving)
+        move_to_front(task.links, platform, arriving)
+    if arriving.count:
+        fetch_members(task.links, task.people, arriving.head + 0, arriving.tail + 0)
     while arriving.count:
         opened_from = task.now if arriving.count > newcomers else 0
-        _settle(pax, cabins, task, pop(task.people, arriving), opened_from)
+        _settle(pax, cabins, task, pop(task.links, arriving), opened_from)
 
     train = halt.first_train + 0
     while train != NONE:
