@@ -44,11 +44,21 @@ def plan_to_call(graph: Graph, planner: Planner, targets: Array, call: Row, bert
 
 
 @inline
+def _out_of_the_way(schedule: Schedule, run: int, stop: int) -> bool:
+    """Whether others can pass a train at this call: it has several berths, or is a stay in a depot."""
+    shift, found = schedule.shifts[schedule.runs[run].train], schedule.runs[run]
+    step = -1 if stop == 0 else 1
+    beside = schedule.runs[shift.first_run + (run + step - shift.first_run) % shift.run_count]
+    parked = found.technical and beside.technical and (stop == 0 or stop == found.call_count - 1)
+    return parked or call_of(schedule, run, stop).berth_count > 1
+
+
+@inline
 def _look_beyond(graph: Graph, schedule: Schedule, scratch: Scratch, run: int, stop: int) -> int:
     """Append the ways from the halt to the next passing place, leg after leg of the shift.
 
-    A passing place is one-way track or a stop with several berths. After two reversals the train is only
-    shuttling over track that it has listed. Returns the first row after a reversal, if there is one.
+    A passing place is one-way track, or a call that is out of the way. After two reversals the train is
+    only shuttling over track that it has listed. Returns the first row after a reversal, if there is one.
     """
     route, move, ahead = scratch.planner.route, scratch.planner.moves[0], scratch.ahead
     later, reversals, reversed_from = ahead.moves[0], 0, MAX_ROUTE_WAYS
@@ -56,7 +66,7 @@ def _look_beyond(graph: Graph, schedule: Schedule, scratch: Scratch, run: int, s
     later.halted, last_route = True, route[: move.route_count]
     for _ in range(MOST_ONWARD_MOVES):
         last = route[move.route_count - 1]
-        last.passing_place = last.two_way and later.complete and call_of(schedule, run, stop).berth_count > 1
+        last.passing_place = last.two_way and later.complete and _out_of_the_way(schedule, run, stop)
         if last.passing_place or not last.two_way or reversals == 2:
             break
         if later.complete:

@@ -139,3 +139,18 @@ def test_a_train_shunts_through_a_headshunt_between_runs():
     while game.sim.clock < 360:
         assert game.run(1).train(train)["doing"] != Doing.OFF_MAP
     assert game.calls(train)["departure"][2] == 300
+
+
+def test_a_parked_train_leaves_the_depot_lead_free():
+    railway = Railway()
+    lead = railway.track(1_000)
+    gate = railway.platform(lead, 0, 100)
+    trains = []
+    for start in (60, 400):
+        siding = railway.platform(railway.track(200, after=[lead]), 50, 200)
+        inward = railway.timing((gate, 0), (siding, 100), technical=True)
+        outward = railway.timing((back(siding), 0), (back(gate), 100), technical=True)
+        trains.append(railway.train((inward, start), (outward, 5_000 + start)))
+    game = Running(railway)
+    game.sim.run(6_000)
+    assert game.calls(trains[1])["departure"][[0, 2]].tolist() == [400, 5_400]

@@ -59,11 +59,11 @@ class Railway:
         mass = fields.pop("mass_kg", 100_000)
         return (Car(self.add(CarType, f"test.{self.world.next_id}", "Car", mm(metres), mass, kmh, **fields)),)
 
-    def timing(self, *calls):
+    def timing(self, *calls, **line):
         """Each call is (a Stop, a Berth or a platform, seconds after the start)."""
         stops = tuple(place if isinstance(place, Stop) else Stop(berth(place)) for place, _ in calls)
         times = tuple(time for _, time in calls)
-        return self.add(Timing, self.add(Pattern, self.add(Line, "Line"), stops), times, times)
+        return self.add(Timing, self.add(Pattern, self.add(Line, "Line", **line), stops), times, times)
 
     def train(self, *runs, cars=None, turning=Turning.AUTOMATIC, stabled=True):
         """Each run is (timing, start). The train leaves the map after the last unless `stabled` is False."""
