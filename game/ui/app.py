@@ -15,6 +15,7 @@ from pyglet import gl as opengl
 from game.build.spatial import TrackIndex
 from game.core.errors import Refusal
 from game.core.paths import data_folder
+from game.core.profile import zone
 from game.engine.engine import Engine
 from game.render.basemap.layer import BasemapLayer
 from game.render.map_view import MapView
@@ -87,13 +88,15 @@ class App:
         scale = ui_scale(self.window, self.settings.ui_scale)
         self.input.start_frame(seconds, (width, height), scale)
         self.ui.camera.resize(width, height, scale)
-        imgui.new_frame()
-        self._lay_out(seconds)
-        imgui.render()
-        self.input.show_cursor()
-        self.renderer.serve_textures()
-        if paint:
-            self._paint(width, height)
+        with zone("frame"):
+            with zone("interface"):
+                imgui.new_frame()
+                self._lay_out(seconds)
+                imgui.render()
+                self.input.show_cursor()
+                self.renderer.serve_textures()
+            if paint:
+                self._paint(width, height)
 
     def picture(self) -> Image.Image:
         """The last frame painted."""
@@ -269,13 +272,15 @@ class App:
                 old.release()
             self.canvas = self.gl.simple_framebuffer((width, height))
         try:
-            self.paint_map()
+            with zone("map"):
+                self.paint_map()
         except Exception as error:
             self.report("drawing the map", error)
-        self.canvas.use()
-        self.renderer.draw(imgui.get_draw_data(), self.canvas)
-        # moderngl never learns the window's new size, so its own copy would be cut short.
-        opengl.glBindFramebuffer(opengl.GL_DRAW_FRAMEBUFFER, 0)
-        whole = (0, 0, width, height)
-        opengl.glBlitFramebuffer(*whole, *whole, opengl.GL_COLOR_BUFFER_BIT, opengl.GL_NEAREST)
-        self.window.flip()
+        with zone("present"):
+            self.canvas.use()
+            self.renderer.draw(imgui.get_draw_data(), self.canvas)
+            # moderngl never learns the window's new size, so its own copy would be cut short.
+            opengl.glBindFramebuffer(opengl.GL_DRAW_FRAMEBUFFER, 0)
+            whole = (0, 0, width, height)
+            opengl.glBlitFramebuffer(*whole, *whole, opengl.GL_COLOR_BUFFER_BIT, opengl.GL_NEAREST)
+            self.window.flip()

@@ -61,8 +61,7 @@ class ImguiRenderer:
 
     def draw(self, data: imgui.ImDrawData, target: moderngl.Framebuffer) -> None:
         self._gl.enable_only(moderngl.BLEND)
-        self._gl.blend_equation = moderngl.FUNC_ADD
-        self._gl.blend_func = (*moderngl.DEFAULT_BLENDING, moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA)
+        self._gl.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         self._program["display_size"] = (data.display_size.x, data.display_size.y)
         for draw_list in data.cmd_lists:
             for buffer, source, item_size in (

@@ -119,7 +119,7 @@ def _compose(ui: "Context", view: tuple[float, float, float] | None, panel: str 
 
 def _open_by_name(ui: "Context", name: str) -> None:
     from game.ui import discovery
-    from game.ui.names import folded
+    from game.ui.names import folded, searchable
     from game.ui.parts import Panel
 
     wanted, world = folded(name).strip(), ui.world
@@ -128,10 +128,7 @@ def _open_by_name(ui: "Context", name: str) -> None:
         if folded(panel.title) == wanted.replace("-", " ").replace("_", " "):
             ui.open_panel(panel)
             return
-    named = {**world.trains, **world.stations, **world.lines}
-    matches = [
-        key for key, each in named.items() if wanted in (folded(each.name), folded(getattr(each, "code", "")))
-    ]
+    matches = [key for name, code, key in searchable(world) if wanted and wanted in (name, code)]
     if not matches:
         titles = ", ".join(panel.title.lower() for panel in panels)
         raise Refusal(f"Nothing is called '{name}'. Name a station, a line, a train or one of: {titles}.")

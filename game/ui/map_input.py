@@ -6,7 +6,7 @@ from enum import Enum, auto
 from imgui_bundle import imgui
 
 from game.core.errors import Refusal
-from game.ui import overlay
+from game.ui import overlay, theme
 from game.ui.context import Context
 from game.ui.parts import Pointer, Tool
 
@@ -52,7 +52,8 @@ class MapInput:
         if ui.following and ui.snapshot:
             position = ui.view.train_position(ui.following, ui.snapshot, ui.engine.step_fraction())
             if position:
-                camera.jump_to(*position)
+                covered = theme.INSPECTOR_WIDTH * bool(ui.selection) * camera.scale * camera.units_per_pixel
+                camera.jump_to(position[0] + covered / 2, position[1])
 
     def use_mouse(self, tools: bool) -> None:
         """With `tools` off, the mouse only pans."""

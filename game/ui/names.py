@@ -6,6 +6,7 @@ import unicodedata
 
 from imgui_bundle import icons_fontawesome_6 as icons
 
+from game.timetable.problems import counted
 from game.world.demand import Sign
 from game.world.service import Line
 from game.world.station import Platform, Station
@@ -13,7 +14,9 @@ from game.world.stock import Train
 from game.world.track import Signal, Track
 from game.world.world import World
 
-_ICONS = {
+__all__ = ["counted", "folded", "icon_of", "name_of", "natural_order", "platform_name", "searchable"]
+
+_ICONS: dict[type, str] = {
     Station: icons.ICON_FA_LOCATION_DOT,
     Platform: icons.ICON_FA_LOCATION_DOT,
     Line: icons.ICON_FA_ROUTE,
@@ -42,9 +45,14 @@ def platform_name(world: World, platform: Platform) -> str:
     return f"Platform {platform.name or world.dependants(platform.station, Platform).index(platform) + 1}"
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 train" or "1,200 trains"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def searchable(world: World) -> list[tuple[str, str, int]]:
+    """The folded name, folded code and id of every station, line and train."""
+    named: tuple[Station | Line | Train, ...] = (
+        *world.stations.values(),
+        *world.lines.values(),
+        *world.trains.values(),
+    )
+    return [(folded(each.name), folded(getattr(each, "code", "")), each.id) for each in named]
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -34,7 +34,7 @@ def ring(at: Point, radius: float = 9, colour: int | None = None, fill: float = 
 
 def path(points: Sequence[Point], colour: int | None = None, width: float = 2, closed: bool = False) -> None:
     flags = imgui.ImDrawFlags_.closed if closed else 0
-    imgui.get_background_draw_list().add_polyline(points, _colour(colour), width, flags)
+    imgui.get_background_draw_list().add_polyline(list(points), _colour(colour), width, flags)
 
 
 def box(corner: Point, opposite: Point, colour: int | None = None) -> None:

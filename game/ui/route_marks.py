@@ -1,6 +1,7 @@
 """Routes and berths drawn over the map, for the line's tools and tabs."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from imgui_bundle import ImVec2, imgui
@@ -27,9 +28,11 @@ class Trace:
     def __init__(self, world: World, stretches: Iterable[Stretch]) -> None:
         live = [each for each in stretches if each.track in world.tracks and each.length_mm]
         parts = [shapes.cut(world.tracks[each.track].shape, each.from_mm, each.to_mm) for each in live]
-        self._x, self._y = shapes.sample_many(parts, _TOLERANCE_M)[:2] if parts else np.zeros((2, 0))
+        self._x = self._y = np.zeros(0)
+        if parts:
+            self._x, self._y, _, _ = shapes.sample_many(parts, _TOLERANCE_M)
         self._view: object = None
-        self._runs: list[list[ImVec2]] = []
+        self._runs: list[Any] = []
 
     @classmethod
     def of_legs(cls, world: World, legs: Iterable[Leg]) -> "Trace":

@@ -23,10 +23,10 @@ def open_window(size: tuple[int, int] | None = None) -> tuple[Any, moderngl.Cont
     try:
         from pyglet import gl, window
 
-        wanted = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)
+        wanted = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)  # type: ignore[abstract]
         opened = window.Window(
             *(size or DEFAULT_SIZE), "Throughline", resizable=True, config=wanted, vsync=True
-        )  # type: ignore[abstract]
+        )
         moderngl.init_context()
         return opened, moderngl.get_context()
     except Exception as error:  # each platform, and each missing library, has its own kind

@@ -25,6 +25,7 @@ from game.engine.engine import Engine
 from game.engine.session import blank_game
 from game.formats.save import SavedGame, summarise
 from game.geo.projection import from_map, to_map
+from game.ui import discovery
 from game.ui.launch import settle
 from game.ui.window import configure, open_window
 
@@ -74,6 +75,10 @@ class Player:
         self._modifiers = 0
         self._patch = pytest.MonkeyPatch()
         self._record_widgets()
+        if headless:  # there is no system clipboard either
+            self.clipboard = ""
+            window.get_clipboard_text = lambda: self.clipboard
+            window.set_clipboard_text = lambda text: setattr(self, "clipboard", text)
         self.app = App(window, gl, None)
         self.frames(3)
 
@@ -148,8 +153,9 @@ class Player:
             self._drawing = []
             self.app.frame(FRAME_S, paint=paint)
             self.items = self._drawing
-            if self.app.errors and not self.expects_errors:
-                raise next(iter(self.app.errors.values()))
+            for error in () if self.expects_errors else self.app.errors.values():
+                if error not in discovery.failures().values():  # which has a test of its own
+                    raise error
 
     def until(self, condition, timeout_s=120):
         """Time that the game spends compiling or starting does not count."""
@@ -196,13 +202,13 @@ class Player:
 
     def find(self, label, *, within="", index=0):
         """A widget with exactly this label, or else such a text. `within` is part of its window's name."""
-        for _ in range(4):  # a new window takes a frame or two to appear
+        for _ in range(4):  # a new window, or the answer to a question, takes a moment
             found = [item for item in self.items if label in item.names and within in item.window]
             in_front = [item for item in found if "Dialog" in item.window] or found
             widgets = [item for item in in_front if item.interactive] or in_front
             if -len(widgets) <= index < len(widgets):
                 return widgets[index]
-            self.frames(1)
+            self.sync()
         raise AssertionError(f"There is no '{label}' on screen, only: {self.labels()}")
 
     def screenshot(self, path=None):

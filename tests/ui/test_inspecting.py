@@ -41,6 +41,7 @@ def test_every_name_leads_to_its_thing(player, town):
 
 def test_a_train_is_picked_on_the_map_and_followed_until_the_map_is_dragged(player, town):
     train = min(player.world.trains)
+    player.screenshot()  # lets the map finish drawing
     while player.ui.train_view(train)["speed"] < 20:
         player.run(10)
     player.look_at(*train_place(player, train), 17)
@@ -48,7 +49,7 @@ def test_a_train_is_picked_on_the_map_and_followed_until_the_map_is_dragged(play
     assert player.ui.selection == train
     assert player.sees("Running to") and player.ui.train_view(train)["doing"] == Doing.RUNNING
     player.run(30)
-    assert player.point_of(*train_place(player, train)) == pytest.approx((640, 360), abs=40)
+    assert player.point_of(*train_place(player, train)) == pytest.approx((470, 360), abs=40)
     player.drag((400, 300), (500, 300))
     assert not player.ui.following
 

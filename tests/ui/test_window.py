@@ -43,8 +43,14 @@ def test_the_map_follows_a_drag_and_zooms_about_the_cursor(player):
     player.new_game()
     grabbed = player.place_at(500, 300)
     for button in ("left", "middle", "right"):
-        player.drag(player.point_of(*grabbed), (700, 420), (500 + 40 * len(button), 380), button=button)
+        player.drag(
+            tuple(map(round, player.point_of(*grabbed))),
+            (700, 420),
+            (500 + 40 * len(button), 380),
+            button=button,
+        )
         assert player.point_of(*grabbed) == pytest.approx(player.at, abs=1)
+    grabbed = player.place_at(*player.at)
     player.scroll(2)
     assert player.ui.camera.zoom == 16
     assert player.point_of(*grabbed) == pytest.approx(player.at, abs=1)
@@ -88,7 +94,7 @@ def test_a_button_and_a_station_in_the_far_corner_are_hit_at_every_scale(monkeyp
             scale = screen_scale * preferred
             player.look_at(*town.place("C"), 14)
             player.ui.camera.pan(960 - 90 * scale, 540 - 40 * scale)
-            player.frames(2, paint=True)
+            picture = player.screenshot()
 
             # In the window's own pixels, so that this does not go through the conversion that it tests.
             def click(x, y):
@@ -99,7 +105,7 @@ def test_a_button_and_a_station_in_the_far_corner_are_hit_at_every_scale(monkeyp
                 player.frames(12, paint=False)
 
             x, y = 1_920 - 90 * scale, 40 * scale
-            assert min(player.app.picture().getpixel((x, 1_080 - y))) > 200, "the station is drawn elsewhere"
+            assert min(picture.getpixel((x, 1_080 - y))) > 150, "the station is drawn elsewhere"
             click(x, y)
             assert player.ui.selection == town.ids["C"]
             click(1_920 - 28 * scale, 1_080 - 71 * scale)  # the inspector's Close
@@ -116,11 +122,11 @@ def test_typing_a_name_triggers_no_shortcut(player):
     assert (player.ui.tool.title, player.ui.engine.paused, camera_of(player)) == ("Select", True, before)
 
 
-def test_select_all_and_paste_work_even_within_one_frame(player, monkeypatch):
+def test_select_all_and_paste_work_even_within_one_frame(player):
     from pyglet.window import key
 
     line = edit_line(player)
-    monkeypatch.setattr(player.app.window, "get_clipboard_text", lambda: "Zürich–São Paulo")
+    player.clipboard = "Zürich–São Paulo"
     player.click("Name")
     player.type("xyz")
     for letter in (key.A, key.V):

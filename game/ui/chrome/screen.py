@@ -15,6 +15,7 @@ from game.ui.jobs import progress_row
 from game.ui.map_input import MapInput
 from game.ui.parts import Panel
 from game.ui.shortcuts import Shortcut, Shortcuts
+from game.ui.tools.select import SelectTool
 
 _ANY_POPUP = imgui.PopupFlags_.any_popup
 
@@ -59,6 +60,7 @@ class Screen:
         for panel in list(ui.open_panels):
             self._draw_panel(panel)
         with guard("the map"):
+            ui.view.options.building = not isinstance(ui.tool, SelectTool)
             selected = [ui.selection] if ui.selection and ui.tool.shows_selection else []
             ui.view.highlight([*selected, *ui.marked], ui.hovered)
             ui.app.street_map.draw_credit(self.map_right)
@@ -93,7 +95,7 @@ class Screen:
         ui, screen = self.ui, imgui.get_io().display_size
         largest = (screen.x - 2 * theme.MARGIN, screen.y - theme.TOP_BAR_HEIGHT - 2 * theme.MARGIN)
         cascade = 28 * (ui.open_panels.index(panel) if panel in ui.open_panels else 0)
-        corner = (
+        corner: tuple[float, float] = (
             toolbar.TOOLBAR_RIGHT + theme.MARGIN + cascade,
             theme.TOP_BAR_HEIGHT + theme.MARGIN + cascade,
         )

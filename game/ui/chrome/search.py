@@ -9,9 +9,8 @@ from game.geo.places import Place, search_places
 from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.jobs import Job
-from game.ui.names import folded, icon_of, natural_order
+from game.ui.names import folded, icon_of, natural_order, searchable
 from game.ui.widgets import icons
-from game.world.world import World
 
 _MOST_OWN, _MOST_PLACES = 7, 6
 
@@ -60,11 +59,6 @@ def result_row(icon: str, name: str, detail: str, chosen: bool = False) -> bool:
     ):
         imgui.get_window_draw_list().add_text((corner.x + x, corner.y + 6), theme.packed(ink), words)
     return clicked
-
-
-def _searchable(world: World) -> list[tuple[str, str, int]]:
-    named = (*world.stations.values(), *world.lines.values(), *world.trains.values())
-    return [(folded(each.name), folded(getattr(each, "code", "")), each.id) for each in named]
 
 
 def matching(entries: list[tuple[str, str, int]], query: str) -> list[int]:
@@ -123,7 +117,7 @@ class Search:
 
     def _results(self, query: str) -> list[Result]:
         ui = self.ui
-        entries = ui.cached("searchable", lambda: _searchable(ui.world))
+        entries = ui.cached("searchable", lambda: searchable(ui.world))
         own = ui.cached(("search", query), lambda: [self._own(each) for each in matching(entries, query)])
         return own + [self._place(place) for place in self._places.find(query)]
 

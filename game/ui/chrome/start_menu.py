@@ -227,8 +227,9 @@ def _draw_logo() -> None:
     for lane, colour in enumerate(_LOGO_COLOURS):
         bend = 2.5 * lane
         course = ((0, 34), (9 + bend, 34), (33 + bend, 10), (58, 10))
-        points = [corner + ImVec2(x, y + 6.2 * lane - 3) for x, y in course]
-        draw.add_polyline(points, theme.packed(colour), 4.5, 0)
+        draw.add_polyline(
+            [corner + ImVec2(x, y + 6.2 * lane - 3) for x, y in course], theme.packed(colour), 4.5, 0
+        )
     hub = (corner + ImVec2(42, 2), corner + ImVec2(52, 25))
     draw.add_rect_filled(*hub, theme.packed(0xFFFFFF), 5)
     draw.add_rect(*hub, theme.packed(0x14181F), 5, 2)

@@ -24,6 +24,7 @@ from game.ui import fields, routing, theme, widgets
 from game.ui.context import Context
 from game.ui.links import link
 from game.ui.names import counted
+from game.ui.panels.train_editor import TrainEditor
 from game.ui.parts import Tab
 from game.ui.train_words import delay_colour, delay_words
 from game.ui.widgets import icons
@@ -92,6 +93,8 @@ class LineOverview(Tab):
             self._draw_order(line, trains)
         elif widgets.button("Buy more trains", widgets.PLUS, width=-1):
             self._order = _Order(ui, line.id, trains)
+        if widgets.button("Design or replace trains", icons.ICON_FA_PEN_RULER, width=-1):
+            ui.open_panel(TrainEditor).open_for_line(line.id)
         if trains:
             widgets.section(counted(len(trains), "train"))
             widgets.clipped(trains, self._draw_train)

@@ -10,6 +10,7 @@ from game.ui.context import Context
 from game.ui.links import line_badges
 from game.ui.panels.line_overview import line_stations, line_trains
 from game.ui.panels.overview_station import lines_calling, waiting_at
+from game.ui.panels.train_editor import TrainEditor
 from game.ui.parts import Panel
 from game.ui.tables import Column, Table
 from game.ui.tools.line import LineTool
@@ -148,6 +149,13 @@ class TrainsPanel(_List):
             Column("On board", lambda train: self._live(train, "load"), _COUNT, 80, live=True),
             Column("Delay", self._delay, str, 96, draw=self._draw_delay, live=True),
         ]
+
+    def draw(self) -> None:
+        if widgets.button(TrainEditor.title, TrainEditor.icon):
+            self.ui.open_panel(TrainEditor)
+        if self.ui.world.trains:
+            imgui.same_line()
+        super().draw()
 
     def _live(self, train: Train, field: str) -> Any:
         """Reading records one at a time is too slow to sort thousands of trains by."""

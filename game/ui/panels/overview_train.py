@@ -29,7 +29,7 @@ class TrainOverview(Tab):
         )
         view = ui.train_view(train.id)
         if report is None or view is None:
-            widgets.muted("Waiting for the simulation.")
+            widgets.muted(ui.engine.busy or "")
             return
         self._draw_status(report)
         imgui.separator()

@@ -1,6 +1,7 @@
 """The player's preferences."""
 
 import os
+from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
@@ -13,7 +14,7 @@ _SCALES = (0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
 _AUTOSAVE_MINUTES = (0, 1, 2, 5, 10, 30)
 
 
-def _pick(label: str, values: list[object], names: list[str], current: object) -> object | None:
+def _pick(label: str, values: Sequence[object], names: list[str], current: object) -> object | None:
     """A value that was typed into the settings file may be one that is not offered."""
     if current not in values:
         values, names = [*values, current], [*names, str(current)]
@@ -59,7 +60,7 @@ class SettingsPanel(Panel):
         imperial = widgets.segmented("Units", ["Kilometres", "Miles"], settings.units == "imperial")
         self._set("units", ("metric", "imperial")[imperial])
         self._set(
-            "ui_scale", _pick("Interface size", [*_SCALES], [f"{s:.0%}" for s in _SCALES], settings.ui_scale)
+            "ui_scale", _pick("Interface size", _SCALES, [f"{s:.0%}" for s in _SCALES], settings.ui_scale)
         )
         if self.ui.camera.scale < app.window.scale * settings.ui_scale - 0.01:
             widgets.muted("The window is too small for that size, so the interface is as large as fits.")
@@ -67,9 +68,7 @@ class SettingsPanel(Panel):
             app.set_fullscreen(full)
         widgets.section("Game")
         names = [f"Every {minutes} min" if minutes else "Off" for minutes in _AUTOSAVE_MINUTES]
-        self._set(
-            "autosave_minutes", _pick("Autosave", [*_AUTOSAVE_MINUTES], names, settings.autosave_minutes)
-        )
+        self._set("autosave_minutes", _pick("Autosave", _AUTOSAVE_MINUTES, names, settings.autosave_minutes))
         counts = list(range((os.cpu_count() or 1) + 1))
         self._set("threads", _pick("Threads", counts, ["Automatic", *map(str, counts[1:])], settings.threads))
         widgets.muted("Threads apply from the next game that you open. They never change what happens.")

@@ -1,6 +1,6 @@
 """Makes a line, or another pattern of one, from clicks on its stations."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from imgui_bundle import imgui
 
@@ -211,7 +211,8 @@ class LineTool(Tool):
             overlay.cursor_note(name, "Click again to finish" if is_last else "")
 
 
-class _Plan(NamedTuple):
+@dataclass(frozen=True)
+class _Plan:
     """A question for the router that is also its own key."""
 
     visits: tuple[Visit, ...]
