@@ -56,7 +56,7 @@ class Timetables:
 
     def set_headways(self, line: Named, bands: Sequence[Band]) -> None:
         with self._game.edit("Set headways") as draft:
-            headways.set_bands(draft, self.line(line).id, bands)
+            draft.update(self.line(line).id, bands=tuple(bands))
 
     def buy_needed_trains(self, line: Named) -> None:
         with self._game.edit("Buy trains") as draft:

@@ -23,7 +23,9 @@ from game.timetable.depots import DepotMoves, depot_moves, sidings_of
 from game.timetable.duties import duties_of
 from game.timetable.fitting import fit_together
 from game.timetable.legs import Legs, Stock, reference_stock
+from game.timetable.local_time import line_offset_s
 from game.timetable.meets import loop_sites
+from game.timetable.obstacles import obstacles_to
 from game.timetable.problems import Problem, counted
 from game.world.service import Line
 from game.world.stock import Train
@@ -107,8 +109,10 @@ class _Group:
         return staffed
 
     def _week(self, wanted: list[Circuit], circuits: list[Circuit], fleets: dict[int, int]) -> list[Trips]:
+        offset_s = line_offset_s(self.world, self.leader.id)
+        obstacles = obstacles_to(self.legs, wanted, self.leader.id) if self.leader.bands else []
         if self.leader.bands:
-            week = BandedWeek(wanted, self.leader).trips(0)
+            week = BandedWeek(wanted, self.leader, offset_s, obstacles).trips(0)
             needs = trains_by_line(week)
             for line_id, count in needs.items():
                 self.services[line_id].trains_needed = count
@@ -117,7 +121,7 @@ class _Group:
         if not circuits:
             return []
         if self.leader.bands or is_pinned(circuits):
-            return BandedWeek(circuits, self.leader).for_fleets(fleets)
+            return BandedWeek(circuits, self.leader, offset_s, obstacles).for_fleets(fleets)
         return even_week(circuits, fleets, self.leader.phase_s)
 
     def _assign(self, line: Line, week: list[Trips]) -> None:

@@ -9,8 +9,10 @@ import numpy as np
 from game.core.clock import DAY, HOUR, MINUTE, WEEK
 from game.core.records import Array
 from game.timetable.circuits import Circuit
-from game.timetable.fitting import Fit, fit_together, least_headway_s
+from game.timetable.fitting import Fit, fit_together, least_headway_s, ready_after_s
+from game.timetable.obstacles import Obstacle
 from game.timetable.rostering import roster
+from game.timetable.transitions import TRIP, separated
 from game.world.service import Band, Line
 
 SHORTEST_HEADWAY_S = 30
@@ -118,11 +120,15 @@ def periods_of(bands: tuple[Band, ...]) -> list[Period]:
 class BandedWeek:
     """Service that follows a line's bands, at the nearest headways that its track and trains allow."""
 
-    def __init__(self, circuits: list[Circuit], leader: Line) -> None:
+    def __init__(
+        self, circuits: list[Circuit], leader: Line, offset_s: int, obstacles: list[Obstacle]
+    ) -> None:
+        """`offset_s` is how far the local time of the leader's bands is ahead of the clock."""
         self.circuits = circuits
         self.periods = periods_of(leader.bands)
         self._pinned = is_pinned(circuits)
-        self._offset_s = leader.local_offset_s - (0 if self._pinned else leader.phase_s)
+        self._offset_s = offset_s - (0 if self._pinned else leader.phase_s)
+        self._obstacles = [] if self._pinned else obstacles
         self._least_s = least_headway_s(circuits)
         self._fits: dict[int, list[Fit] | None] = {}
 
@@ -139,9 +145,25 @@ class BandedWeek:
         """The week with as many trains as it takes, and no headway under `shortest_s`."""
         fitted = [(period, self._nearest_fits(period.headway_s, shortest_s)) for period in self.periods]
         served = [(period, fits) for period, fits in fitted if fits]
+        if not served:
+            return []
+        by_headway = {fits[0].headway_s: fits for _, fits in served}
+        headways_s = list(by_headway)
+        kinds = [
+            (circuit, fits[at]) for at, circuit in enumerate(self.circuits) for fits in by_headway.values()
+        ]
+        planned = [
+            self._planned([(period, fits[at]) for period, fits in served], at * len(headways_s), headways_s)
+            for at in range(len(self.circuits))
+        ]
+        trips = separated(np.concatenate(planned, dtype=TRIP), kinds, self._obstacles)
         return [
-            self._circuit_trips(circuit, [(period, fits[index]) for period, fits in served])
-            for index, circuit in enumerate(self.circuits if served else ())
+            self._rostered(
+                circuit,
+                [fits[at] for fits in by_headway.values()],
+                trips[trips["kind"] // len(headways_s) == at],
+            )
+            for at, circuit in enumerate(self.circuits)
         ]
 
     def _nearest_fits(self, headway_s: int, shortest_s: float) -> list[Fit] | None:
@@ -161,42 +183,24 @@ class BandedWeek:
             return next((s for s in _CLOCKFACE_S if s >= headway_s), math.ceil(headway_s / HOUR) * HOUR)
         return math.ceil(headway_s / 10) * 10
 
-    def _circuit_trips(self, circuit: Circuit, served: list[tuple[Period, Fit]]) -> Trips:
-        fits = list({fit.headway_s: fit for _, fit in served}.values())
-        headways_s = [fit.headway_s for fit in fits]
+    def _planned(self, served: list[tuple[Period, Fit]], first_kind: int, headways_s: list[float]) -> Array:
+        """One circuit's TRIP rows. A period's first is left out if it would follow the last too closely."""
         starts: list[Array] = []
         for period, fit in served:
-            beat_s = (
-                round(fit.departures_s[0]) + period.from_s - (period.from_s % HOUR if self._pinned else 0)
-            )
+            beat_s = round(fit.departures_s[0]) + period.from_s - period.from_s % HOUR * self._pinned
             first_s = period.from_s + (beat_s - period.from_s) % int(fit.headway_s)
             starts.append(np.arange(first_s, period.until_s, int(fit.headway_s)))
-        fit_index = np.repeat(
-            [headways_s.index(fit.headway_s) for _, fit in served], [len(s) for s in starts]
-        )
-        starts_s = np.concatenate(starts)
-        kept = _well_spaced(starts_s, fit_index, fits)
-        starts_s = (starts_s[kept] - self._offset_s) % WEEK
-        order = np.argsort(starts_s)
-        starts_s, fit_index = starts_s[order], fit_index[kept][order]
+        trips = np.zeros(sum(map(len, starts)), TRIP)
+        trips["start_s"] = np.concatenate(starts) - self._offset_s
+        trips["period"] = np.repeat(np.arange(len(starts)), list(map(len, starts)))
+        own_s = np.array([fit.headway_s for _, fit in served])[trips["period"]]
+        trips["kind"] = np.array([first_kind + headways_s.index(fit.headway_s) for _, fit in served])[
+            trips["period"]
+        ]
+        gaps_s = (trips["start_s"] - np.roll(trips["start_s"], 1) - 1) % WEEK + 1
+        return trips[gaps_s >= np.minimum(own_s, np.roll(own_s, 1))]
+
+    def _rostered(self, circuit: Circuit, fits: list[Fit], trips: Array) -> Trips:
+        starts_s, fit_index = trips["start_s"].copy(), trips["kind"] % len(fits)
         busy_s = np.array([ready_after_s(circuit, fit) for fit in fits])
         return Trips(circuit, fits, fit_index, starts_s, roster(starts_s, starts_s + busy_s[fit_index]))
-
-
-def ready_after_s(circuit: Circuit, fit: Fit) -> int:
-    """From the start of a round trip until its train could start another."""
-    return round(fit.departures_s[-2] - fit.departures_s[0]) + circuit.gaps_s[-1]
-
-
-def _well_spaced(starts_s: Array, fit_index: Array, fits: list[Fit]) -> Array:
-    """Leaves out a period's first trips where they would crowd the last of the period before."""
-    kept = np.ones(len(starts_s), bool)
-    headways_s = np.array([fit.headway_s for fit in fits])[fit_index]
-    gaps_s = (starts_s - np.roll(starts_s, 1) - 1) % WEEK + 1
-    for first in np.flatnonzero((gaps_s != headways_s) | (fit_index != np.roll(fit_index, 1))).tolist():
-        ahead, behind = fits[fit_index[first - 1]], fits[fit_index[first]]
-        least_s = min(ahead.headway_s, behind.headway_s)
-        gained_s = (ahead.departures_s - behind.departures_s)[:-1]
-        crowded = gaps_s[first] < least_s or gaps_s[first] - (gained_s - gained_s[0]).max() < least_s / 2
-        kept[first] = not (crowded and kept[first - 1] and len(starts_s) > 1)
-    return kept

@@ -58,7 +58,7 @@ def fit_together(circuits: list[Circuit], headway_s: float) -> list[Fit] | None:
         fits.append(fit)
         for hop, time_s in dict(zip(hops, fit.departures_s.tolist(), strict=False)).items():
             passing.setdefault(hop, []).append(time_s)
-        own = (circuit.spans["lock"], *_span_times(circuit.spans, fit.departures_s))
+        own = (circuit.spans["lock"], *span_times(circuit.spans, fit.departures_s))
         held = _Held(*map(np.append, held, own))
     return fits
 
@@ -67,7 +67,7 @@ def least_headway_s(circuits: list[Circuit]) -> float:
     """No shorter headway can fit, because the trains of one headway need this long on some lock."""
     locks, lengths_s = [], []
     for circuit in circuits:
-        from_s, until_s = _span_times(circuit.spans, np.cumsum([0, *circuit.gaps_s]))
+        from_s, until_s = span_times(circuit.spans, np.cumsum([0, *circuit.gaps_s]))
         order = np.lexsort((from_s, circuit.spans["lock"]))
         lock, from_s, until_s = circuit.spans["lock"][order], from_s[order], until_s[order]
         # A train's own spans may overlap, as on the two sides of a switch, and that time counts once.
@@ -77,6 +77,11 @@ def least_headway_s(circuits: list[Circuit]) -> float:
     _, lock_index = np.unique(np.concatenate(locks), return_inverse=True)
     busiest_s = np.bincount(lock_index, np.concatenate(lengths_s)).max(initial=1.0)
     return min(float(busiest_s), sum(circuit.round_trip_s for circuit in circuits))
+
+
+def ready_after_s(circuit: Circuit, fit: Fit) -> int:
+    """From the start of a round trip until its train could start another."""
+    return round(fit.departures_s[-2] - fit.departures_s[0]) + circuit.gaps_s[-1]
 
 
 def _hops(circuit: Circuit) -> list[_Hop]:
@@ -119,7 +124,7 @@ def _fit(
     return min(fits, key=lambda found: found.train_count, default=None)
 
 
-def _span_times(spans: Array, departures_s: Array) -> tuple[Array, Array]:
+def span_times(spans: Array, departures_s: Array) -> tuple[Array, Array]:
     two_laps = np.append(departures_s[:-1], departures_s + departures_s[-1] - departures_s[0])
     first = spans["first"]
     return two_laps[first] + spans["from_s"], two_laps[first + spans["span"]] + spans["until_s"] + CLEARANCE_S
@@ -210,7 +215,7 @@ class _Search:
 
     def _first_clash(self, times_s: Array) -> tuple[int, float] | None:
         """The place whose departure must be later, and by how much."""
-        own_from_s, own_until_s = _span_times(self.spans, times_s)
+        own_from_s, own_until_s = span_times(self.spans, times_s)
         from_s, until_s = np.append(self.held.from_s, own_from_s), np.append(self.held.until_s, own_until_s)
         earlier, later = self.earlier, self.later
         # The later span overlaps the earlier one of each train from `fewest` to `most` headways behind.

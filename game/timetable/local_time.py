@@ -2,6 +2,9 @@
 
 from game.geo.zones import simplified_offset_s, utc_offset_s
 from game.world.rules import Rules, ZoneMode
+from game.world.service import Pattern
+from game.world.station import Station
+from game.world.world import World
 
 
 def local_offset_s(rules: Rules, lon: int, lat: int) -> int:
@@ -10,3 +13,14 @@ def local_offset_s(rules: Rules, lon: int, lat: int) -> int:
         return 0
     zone_s = simplified_offset_s(lon) if rules.zone_mode == ZoneMode.SIMPLIFIED else utc_offset_s(lon, lat)
     return zone_s - rules.home_offset_s
+
+
+def station_offset_s(world: World, station: Station) -> int:
+    return local_offset_s(world.rules, station.lon, station.lat)
+
+
+def line_offset_s(world: World, line_id: int) -> int:
+    """A line's local time, which its bands and pins are in, is that of its first stop."""
+    stops = (stop for pattern in world.dependants(line_id, Pattern) for stop in pattern.stops)
+    stations = (world.stations[world.platforms[stop.berth.platform].station] for stop in stops)
+    return next((station_offset_s(world, station) for station in stations), 0)

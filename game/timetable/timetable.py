@@ -76,7 +76,7 @@ class Timetable:
         for timing_id in touched.timings:
             timing = self.world.timings.get(timing_id)
             courses[course_key(timing_id)] = fixed_course(self.world, timing) if timing else None
-        for line_id, service in self._replanned(touched.lines).items():
+        for line_id, service in self._replanned(touched.lines_to_replan()).items():
             old = self.services.pop(line_id, LineService())
             courses |= dict.fromkeys(old.courses) | service.courses
             touched.trains |= old.duties.keys() | service.duties.keys()

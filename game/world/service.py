@@ -17,7 +17,7 @@ EVERY_DAY = 0b111_1111
 
 
 class Band(Value, frozen=True):
-    """Part of some days, in the line's local time, during which automatic runs start at one headway."""
+    """Part of some days, in its line's first stop's local time, with one headway between automatic runs."""
 
     from_s: int  # after midnight
     until_s: int  # up to a day after `from_s`; no run starts at this time itself
@@ -37,7 +37,6 @@ class Line(Entity, frozen=True):
     fare_cents: int = 150
     fare_cents_per_km: int = 10
     bands: tuple[Band, ...] = ()  # later ones override earlier; with none, every train runs all week
-    local_offset_s: int = 0  # how far the time of its bands and pins is ahead of the clock
     phase_s: int = 0  # how much later all its automatic runs start, unless a stop is pinned
     margin_percent: int = 5  # added to calculated leg times
     interleaved_with: OptionalLineId = 0  # it keeps that line's headways, and runs between its trains

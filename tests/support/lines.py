@@ -5,9 +5,13 @@ from itertools import pairwise
 import msgspec
 import numpy as np
 
+from game.api import Game
 from game.core.clock import WEEK
+from game.edits.commands import Edit
 from game.rail.network import Network
 from game.timetable.timetable import Timetable
+from game.world.references import renumbered
+from game.world.rules import RULES_ID
 from game.world.service import Berth, Line, Pattern, Stop
 from game.world.station import Station
 from game.world.stock import Train
@@ -155,3 +159,13 @@ def assert_no_train_is_in_two_places(schedule):
         runs = schedule.runs[shift["first_run"] :][: shift["run_count"]]
         durations = schedule.calls["arrival_s"][runs["first_call"] + runs["call_count"] - 1]
         assert (gaps(runs["start_s"]) >= durations).all()
+
+
+def game_of(railway):
+    """A game with this railway, whose ids are new but in the same order."""
+    game = Game.new(railway.world.rules, threads=1)
+    entities = [entity for key, entity in sorted(railway.world.entities.items()) if key != RULES_ID]
+    game.apply(
+        Edit("Build", tuple(Change(None, renumbered(entity, lambda key: -key)) for entity in entities))
+    )
+    return game

@@ -3,6 +3,7 @@ import pytest
 
 from game.core.clock import DAY, HOUR, MINUTE, WEEK
 from game.timetable.rostering import roster
+from game.world.rules import RULES_ID, ZoneMode
 from game.world.service import Band, Berth, Stop
 from tests.support.lines import Lines, assert_no_train_is_in_two_places, departures, gaps
 
@@ -113,7 +114,8 @@ def test_bands_set_the_headway_by_time_and_day_and_say_how_many_trains_that_take
 def test_a_band_runs_on_across_the_end_of_the_week_in_local_time():
     railway = Lines()
     sunday_night = Band(22 * HOUR, 26 * HOUR, HOUR, days=1 << 6)
-    railway.line(railway.out_and_back(), trains=1, bands=(sunday_night,), local_offset_s=HOUR)
+    railway.line(railway.out_and_back(), trains=1, bands=(sunday_night,))
+    railway.set(RULES_ID, zone_mode=ZoneMode.SIMPLIFIED, home_offset_s=-HOUR)
     assert (departures(railway.timetable().schedule) // HOUR).tolist() == [0, 165, 166, 167]
 
 

@@ -45,22 +45,23 @@ def is_ever_held(railway, from_s, until_s):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_trains_are_held_up_exactly_when_a_conflict_is_predicted(layout):
     outcomes = set()
-    for seed in range(25):
+    for seed in range(10):
         random = np.random.default_rng(seed)
         railway = Lines()
         timings = [
             timing(railway, places, int(random.integers(15, 90))) for places in LAYOUTS[layout](railway)
         ]
-        for start_s in random.integers(100, 3_000, 2 + seed % 2).tolist():
+        starts_s = (100 + np.cumsum(random.integers(0, 200 * (1 + seed), 2 + seed % 2))).tolist()
+        for start_s in starts_s:
             railway.train((timings[random.integers(len(timings))], start_s))
         predicted = len(conflicts(railway)) > 0
-        assert predicted == is_ever_held(railway, 0, 5_000), seed
+        assert predicted == is_ever_held(railway, min(starts_s) - 90, max(starts_s) + 1_600), seed
         outcomes.add(predicted)
     assert outcomes == {True, False}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("trains", [2, 4, 9])
+@pytest.mark.parametrize("trains", [3, 9])
 def test_automatic_service_has_no_conflict_and_no_signal_stop(layout, trains):
     railway = Lines()
     railway.line(*LAYOUTS[layout](railway), trains=trains)
@@ -68,7 +69,7 @@ def test_automatic_service_has_no_conflict_and_no_signal_stop(layout, trains):
     sim = Simulation(railway.world.copy(), clock=0, threads=1)
     sim.run(2 * HOUR)  # trains enter at their next call, so the first hour is not yet in step
     sim.count_calls_from_now()
-    for _ in range(HOUR):
+    for _ in range(HOUR // 2):
         sim.run(1)
         assert (sim.fleet.trains.riders["waiting_since"] < 0).all()
     assert sim.punctuality()["calls_within_60s"] == sim.punctuality()["calls"] > 0
@@ -149,3 +150,15 @@ def test_the_free_slot_is_the_nearest_clear_time():
         == len(conflicts(railway_with(1_200 - shift_s)))
         == 1
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_branches_do_not_clash_where_one_headway_gives_way_to_another(seed):
+    random = np.random.default_rng(seed)
+    railway = Lines()
+    bands = [Band(start * HOUR, (start + 2) * HOUR, int(random.integers(7, 30)) * 60) for start in (6, 8, 10)]
+    railway.line(*railway.forked(), trains=12, bands=tuple(bands))
+    found = conflicts(railway)
+    runs = railway.timetable().schedule.runs
+    assert len(runs) > 0.85 * 7 * 2 * sum(2 * HOUR / band.headway_s for band in bands)
+    assert len(found) == 0

@@ -9,7 +9,6 @@ import msgspec
 from game.build.catalogue import cars_for
 from game.build.generate.plan import CLEAR_OF_PLATFORM_M, Mode, Route, Way
 from game.build.generate.works import SIGNAL_BEFORE_SWITCH_MM, DoubleTrack, Works
-from game.timetable.local_time import local_offset_s
 from game.world.service import Line, Pattern, Stop
 
 _STARTER_BEYOND_PLATFORM_M = 10
@@ -68,15 +67,13 @@ def line_colour(number: int) -> int:
 
 def _line(works: Works, route: Route, number: int, home: _Arm, leader_id: int) -> int:
     draft, mode = works.draft, route.main.mode
-    depot = draft.world.stations[home.depot_id]
     line = Line(
         draft.new_id(),
         f"{route.town} {mode.name} {number}".strip(),
         f"{mode.letter}{number}",
         line_colour(len(draft.world.lines)),
         reference_cars=cars_for(draft, mode.family),
-        depot=depot.id,
-        local_offset_s=local_offset_s(draft.world.rules, depot.lon, depot.lat),
+        depot=home.depot_id,
         interleaved_with=leader_id,
     )
     return draft.put(line).id

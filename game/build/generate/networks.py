@@ -30,7 +30,7 @@ MORNING_PEAK = 2 * DAY + 8 * HOUR
 
 _WEEKDAYS = 0b001_1111
 _SHORTEST_PEAK_HEADWAY_S = 240  # on each of two branches that share a trunk
-_HEADWAY_STEP_S = 20
+_HEADWAY_STEP_S = 15
 
 Apply = Callable[[Command], Applied]
 Progress = Callable[[str, float], None]

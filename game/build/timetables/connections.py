@@ -16,6 +16,7 @@ from game.timetable.circuits import Circuit, circuits_of
 from game.timetable.departures import periods_of
 from game.timetable.fitting import fit_together
 from game.timetable.legs import reference_stock
+from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
 from game.timetable.timetable import Timetable
 from game.world.service import Line, Pattern
@@ -53,7 +54,7 @@ def connecting_pins(timetable: Timetable, line_id: int, other_id: int, station_i
     """The line arrives shortly before the other leaves each way, and leaves soon after it arrives."""
     world = timetable.world
     line, station = world.lines[line_id], world.stations[station_id]
-    headway_s, beats_s = _beats(line)
+    headway_s, beats_s = _beats(world, line)
     comings, goings = _calls_by_direction(timetable.schedule, other_id, station_id)
     if not (comings or goings):
         raise Refusal(f"{world.lines[other_id].name} has no trains at {station.name} to connect with.")
@@ -72,8 +73,12 @@ def connecting_pins(timetable: Timetable, line_id: int, other_id: int, station_i
     return pins
 
 
-def _beats(line: Line) -> tuple[int, Array]:
+def _beats(world: World, line: Line) -> tuple[int, Array]:
     """The line's shortest headway, and the clock times at which a stop pinned to 0 would then be left."""
+    if line.interleaved_with:
+        raise Refusal(
+            f"{line.name} takes its times from {world.lines[line.interleaved_with].name}. Connect that line."
+        )
     periods = periods_of(line.bands) if line.bands else []
     headway_s = min((period.headway_s for period in periods), default=0)
     if not headway_s or (HOUR % headway_s and headway_s % HOUR):
@@ -83,7 +88,7 @@ def _beats(line: Line) -> tuple[int, Array]:
     beats = [
         np.arange(start - start % HOUR, end, headway_s) for start, end, each in periods if each == headway_s
     ]
-    return headway_s, np.concatenate(beats) - line.local_offset_s
+    return headway_s, np.concatenate(beats) - line_offset_s(world, line.id)
 
 
 def _calls_by_direction(schedule: Schedule, line_id: int, station_id: int) -> tuple[list[Array], list[Array]]:

@@ -1,11 +1,8 @@
 """Settings of a line's automatic service."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from game.build.lines import MOST_TRAINS_AT_ONCE, buy_trains
-from game.build.timetables.listing import line_offset_s
 from game.core.clock import WEEK
 from game.core.errors import Refusal
 from game.core.records import Array
@@ -13,13 +10,8 @@ from game.edits.draft import Draft
 from game.timetable.automatic import LineService, automatic_trains
 from game.timetable.legs import reference_stock
 from game.timetable.schedule import Schedule
-from game.world.service import Band, Line, Pattern
+from game.world.service import Line, Pattern
 from game.world.world import World
-
-
-def set_bands(draft: Draft, line_id: int, bands: Sequence[Band]) -> None:
-    """Their times are the local time of the line's first stop."""
-    draft.update(line_id, bands=tuple(bands), local_offset_s=line_offset_s(draft.world, line_id))
 
 
 def interleave(draft: Draft, line_id: int, leader_id: int) -> None:

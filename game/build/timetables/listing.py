@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from game.build.timetables.runs import RunRef, runs_of_line
-from game.timetable.local_time import local_offset_s
 from game.timetable.schedule import Schedule
 from game.world.service import Pattern, Stop
 from game.world.station import Station
@@ -90,16 +89,6 @@ def run_index_of(schedule: Schedule, train_id: int, start_s: int) -> int | None:
 
 def station_at(world: World, stop: Stop) -> Station:
     return world.stations[world.platforms[stop.berth.platform].station]
-
-
-def station_offset_s(world: World, station: Station) -> int:
-    return local_offset_s(world.rules, station.lon, station.lat)
-
-
-def line_offset_s(world: World, line_id: int) -> int:
-    """A line's local time is that of its first stop."""
-    stops = (stop for pattern in world.dependants(line_id, Pattern) for stop in pattern.stops)
-    return next((station_offset_s(world, station_at(world, stop)) for stop in stops), 0)
 
 
 def pattern_name(world: World, pattern: Pattern) -> str:

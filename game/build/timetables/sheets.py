@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from game.build.timetables.listing import ListedRun, station_at, station_offset_s, worker_labels
+from game.build.timetables.listing import ListedRun, station_at, worker_labels
 from game.build.timetables.runs import add_runs, runs_of_line, timing_for, timings_of_line
 from game.core.clock import DAY, DAY_NAMES, HOUR, WEEK
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.formats.tables import Table
 from game.formats.times import format_time_of_day, parse_days, parse_time_of_day
+from game.timetable.local_time import station_offset_s
 from game.world.service import Pattern, Run, Shift, Stop, Timing
 from game.world.stock import Train
 from game.world.track import Position

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
-from game.build.timetables.listing import station_offset_s
 from game.core.clock import WEEK, format_duration, format_time
 from game.core.records import Row
 from game.timetable.conflicts import conflict_kind, conflict_station_id, describe_conflict
+from game.timetable.local_time import station_offset_s
 from game.ui import fields, theme, widgets
 from game.ui.names import counted
 from game.ui.panels.timetable.planning import Conflicts, Planning, key_of_run
@@ -52,7 +52,7 @@ class ConflictsView:
             widgets.segmented("Scope", ("This line", "Every line"), self._every_line, 220)
         )
         imgui.same_line(0, 16)
-        imgui.align_text_to_frame_padding()
+        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + 4)
         tip = "Leave out the waits that a train's time in hand makes up"
         if (
             only_late := fields.toggle("Only those that make a train late", self._only_late, tip)

@@ -3,9 +3,9 @@
 from imgui_bundle import imgui
 
 from game.analysis.departures import DepartureBoard
-from game.build.timetables.listing import station_offset_s
 from game.core.clock import DAY, MINUTE, format_time
 from game.core.records import Row
+from game.timetable.local_time import station_offset_s
 from game.timetable.schedule import Schedule
 from game.ui import theme, widgets
 from game.ui.links import link

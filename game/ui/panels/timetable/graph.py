@@ -6,11 +6,12 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from game.analysis.train_graph import STROKE, Corridor, corridor_stations
-from game.build.timetables.listing import pattern_name, ref_of, station_offset_s
+from game.build.timetables.listing import pattern_name, ref_of
 from game.build.timetables.runs import lengthen_dwell, move_runs
 from game.core.clock import HOUR, WEEK, format_time
 from game.core.records import Array, Row
 from game.timetable.conflicts import describe_conflict
+from game.timetable.local_time import station_offset_s
 from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets
 from game.ui.panels.timetable.chart import Segments, TimeChart, hint, segments
@@ -50,6 +51,7 @@ class GraphView:
         self.chart.centre_on(self.ui.engine.clock, 0.25)
         self.stations_wanted: list[int] = []  # picks the route
         self._ends = (0, 0)  # the ids of the corridor's first and last stations, if it is cut short
+        self.corridor: Corridor | None = None
         self._shows_actual = True
         self._drawing: _Drawing | None = None
         self._grip: _Grip | None = None
@@ -59,7 +61,7 @@ class GraphView:
 
     def draw(self) -> None:
         ui, chart = self.ui, self.chart
-        corridor = self._draw_controls()
+        corridor = self.corridor = self._draw_controls()
         if corridor is None:
             widgets.empty_state(
                 widgets.icons.ICON_FA_CHART_LINE, "Give the line two stations, and it has a graph."

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from game.analysis.train_graph import corridor_stations
 from game.build.timetables import fixing, sheets
 from game.build.timetables.runs import buy_trains_for
-from game.core.clock import WEEK
+from game.core.clock import DAY, MINUTE, WEEK
 from game.core.records import Row
 from game.edits.commands import Edit
 from game.edits.draft import Draft
@@ -18,6 +18,7 @@ from game.timetable.conflicts import conflict_station_id
 from game.ui import fields, widgets
 from game.ui.context import Context
 from game.ui.names import counted, natural_order
+from game.ui.panels.timetable import inputs
 from game.ui.panels.timetable.conflict_list import ConflictsView
 from game.ui.panels.timetable.graph import GraphView
 from game.ui.panels.timetable.planning import Conflicts, Planning, key_of_run
@@ -26,9 +27,11 @@ from game.ui.panels.timetable.runs import RunsView
 from game.ui.panels.timetable.shifts import ShiftsView
 from game.ui.parts import Panel
 from game.ui.widgets import icons
+from game.world.rules import ZoneMode
 from game.world.service import Line, Pattern
 
 VIEWS = ("Graph", "Runs", "Shifts", "Platforms", "Conflicts")
+_ZONE_MODES = ("One time everywhere", "An hour for each 15°", "The real zones")
 _SHEET_SUFFIXES = (".tsv", ".csv", ".txt")
 _HEADER = sheets.REQUIRED + sheets.OPTIONAL
 
@@ -121,6 +124,27 @@ class TimetablePanel(Panel):
                 )
             imgui.same_line()
         self._draw_sheet_menu()
+        imgui.same_line()
+        self._draw_rules()
+
+    def _draw_rules(self) -> None:
+        ui, rules = self.ui, self.ui.world.rules
+        widgets.align_right(28)
+        if widgets.icon_button(icons.ICON_FA_GEAR, "Rules for every line"):
+            imgui.open_popup("Timetable rules")
+        imgui.set_next_window_size((380, 0))
+        if not imgui.begin_popup("Timetable rules"):
+            return
+        if (mode := fields.choice("Time zones", _ZONE_MODES, rules.zone_mode)) is not None:
+            ui.update(rules, "Change the time zones", zone_mode=ZoneMode(mode))
+        widgets.muted("Times are shown, headways kept and journeys made by the local time of each place.")
+        if (late_s := inputs.minutes("Give up a run after", rules.rejoin_after_s, MINUTE, DAY)) is not None:
+            ui.update(rules, "Change when late trains rejoin", rejoin_after_s=late_s)
+        widgets.muted(
+            "A train that is this late to start a run sets its passengers down, leaves the map, and rejoins "
+            "its shift at the next call that it can make on time."
+        )
+        imgui.end_popup()
 
     def _make_automatic(self, line_id: int) -> None:
         self.ui.edit("Return to automatic service", lambda draft: fixing.make_automatic(draft, line_id))

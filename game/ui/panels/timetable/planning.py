@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from game.build.timetables import fixing
-from game.build.timetables.listing import ListedRun, line_offset_s, listed_runs, ref_of, run_index_of
+from game.build.timetables.listing import ListedRun, listed_runs, ref_of, run_index_of
 from game.build.timetables.runs import RunRef, move_runs, runs_of_line
 from game.core.clock import WEEK, format_duration
 from game.core.errors import Refusal
@@ -12,6 +12,7 @@ from game.core.records import Array
 from game.edits.draft import Draft
 from game.timetable.conflicts import find_conflicts, free_slot
 from game.timetable.forecast import Forecast, make_forecast
+from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
 from game.timetable.shift_checks import ShiftChecker
 from game.ui.context import Context

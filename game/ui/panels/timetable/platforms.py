@@ -4,11 +4,11 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from game.build.timetables.connections import stations_of
-from game.build.timetables.listing import station_offset_s
 from game.core.clock import DAY, HOUR, WEEK, format_time
 from game.core.records import Array
 from game.timetable.conflicts import platform_stays
 from game.timetable.forecast import Forecast
+from game.timetable.local_time import station_offset_s
 from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets
 from game.ui.jobs import Progress

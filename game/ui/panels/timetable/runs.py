@@ -6,9 +6,10 @@ from imgui_bundle import imgui
 
 from game.build.timetables import runs as editing
 from game.build.timetables.fixing import usual_timing
-from game.build.timetables.listing import ListedRun, pattern_name, station_at, station_offset_s, worker_labels
+from game.build.timetables.listing import ListedRun, pattern_name, station_at, worker_labels
 from game.core.clock import DAY, DAY_NAMES, HOUR, MINUTE, WEEK, format_duration, format_time
 from game.edits.draft import Draft
+from game.timetable.local_time import station_offset_s
 from game.ui import fields, theme, widgets
 from game.ui.names import counted
 from game.ui.panels.timetable import inputs

@@ -105,7 +105,7 @@ class ServiceTab(Tab):
         imgui.dummy((0, 2))
 
     def _set_bands(self, line: Line, bands: list[Band]) -> None:
-        self.ui.edit("Set headways", lambda draft: headways.set_bands(draft, line.id, bands))
+        self.ui.update(line, "Set headways", bands=tuple(bands))
 
     def _draw_outcome(self, line: Line, service: LineService) -> None:
         ui = self.ui

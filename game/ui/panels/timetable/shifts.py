@@ -7,10 +7,11 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from game.build.lines import trains_of
-from game.build.timetables.listing import pattern_name, station_at, station_offset_s
+from game.build.timetables.listing import pattern_name, station_at
 from game.build.timetables.runs import RunRef, buy_trains_for, give_to_shift, move_runs
 from game.core.clock import WEEK, format_duration, format_time
 from game.core.records import Array, record
+from game.timetable.local_time import station_offset_s
 from game.timetable.schedule import Schedule
 from game.ui import theme, widgets
 from game.ui.panels.timetable.chart import AXIS_HEIGHT, Segments, TimeChart, hint, segments

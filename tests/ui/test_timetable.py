@@ -1,0 +1,203 @@
+import numpy as np
+import pytest
+from imgui_bundle import imgui
+
+from game.core.clock import DAY, HOUR, MINUTE, WEEK
+from game.world.rules import RULES_ID, ZoneMode
+from game.world.service import Band
+from tests.support.lines import Lines, departures
+from tests.support.towns import straight_town
+
+
+def open_timetable(player, world, line_id, clock=7 * HOUR):
+    from game.ui.panels.timetable.panel import TimetablePanel
+
+    player.new_game(world, clock=clock)
+    player.ui.select(line_id)
+    player.sync()
+    player.click("Service")
+    player.click("Open the timetable")
+    player.finish_jobs()
+    return player.ui.part(TimetablePanel)
+
+
+def fixed_railway(*starts_s, places=Lines.out_and_back):
+    """A train for each start, on runs that allow 150 s for each leg and dwell."""
+    railway = Lines()
+    berths = places(railway)
+    times = railway.timing(*zip(berths, range(0, 150 * len(berths), 150), strict=True))
+    for start_s in starts_s:
+        railway.train((times, start_s))
+    return railway, max(railway.world.lines)
+
+
+def starts(player):
+    return sorted(run.start_s for shift in player.world.shifts.values() for run in shift.runs)
+
+
+def on_graph(panel, time_s, station):
+    """The point of the graph at a time, this many stations down it."""
+    places_m = panel.graph.corridor.places_m
+    return panel.graph.chart.point_of(time_s, np.interp(station, range(len(places_m)), places_m))
+
+
+def test_a_headway_is_set_and_its_trains_are_bought(player):
+    town = straight_town()
+    line_id = town.line("AE", trains=1)
+    player.new_game(town.world)
+    player.ui.select(line_id)
+    player.sync()
+    player.click("Service")
+    player.click("By time of day")
+    player.fill("Headway", 5)
+    player.fill("From", "6:30")
+    player.click("Sun")
+    assert player.world.lines[line_id].bands == (Band(390 * MINUTE, DAY, 300, 0b011_1111),)
+    player.click(next(label for label in player.labels() if "more train" in label))
+    times = departures(player.ui.engine.schedule)
+    assert times[times < DAY].tolist() == list(range(390 * MINUTE, DAY, 300))
+    assert not (times >= 6 * DAY).any()
+
+
+def test_a_time_that_is_not_one_is_refused_and_changes_nothing(player):
+    railway = Lines()
+    line_id = railway.line(railway.out_and_back(), trains=1, bands=(Band(0, HOUR, 1_800),))
+    player.new_game(railway.world)
+    player.ui.select(line_id)
+    player.sync()
+    player.click("Service")
+    player.fill("Until", "teatime")
+    assert "'teatime' is not a time" in player.refusal
+    assert player.world.lines[line_id].bands == (Band(0, HOUR, 1_800),)
+
+
+def test_a_run_is_dragged_on_the_graph_across_the_start_of_the_week(player):
+    railway, line_id = fixed_railway(0)
+    panel = open_timetable(player, railway.world, line_id, clock=WEEK - 5 * MINUTE)
+    player.drag(on_graph(panel, WEEK + 75, 0.5), on_graph(panel, WEEK + 75 - 5 * MINUTE, 0.5))
+    assert starts(player) == [WEEK - 5 * MINUTE]
+    player.press("Ctrl+Z")
+    assert starts(player) == [0]
+
+
+def test_a_dwell_is_dragged_on_the_graph(player):
+    railway, line_id = fixed_railway(7 * HOUR)
+    panel = open_timetable(player, railway.world, line_id)
+    player.click_at(*on_graph(panel, 7 * HOUR + 75, 0.5))
+    player.drag(on_graph(panel, 7 * HOUR + 300, 2), on_graph(panel, 7 * HOUR + 420, 2))
+    (run,) = panel.planning.runs
+    assert (run.start_s, run.arrivals_s[2:4], run.departures_s[2]) == (7 * HOUR, (300, 570), 420)
+
+
+def test_dragging_an_automatic_run_offers_to_make_the_timetable_editable(player):
+    railway = Lines()
+    line_id = railway.line(railway.out_and_back(), trains=1, bands=(Band(7 * HOUR, 8 * HOUR, HOUR),))
+    panel = open_timetable(player, railway.world, line_id)
+    player.drag(on_graph(panel, 7 * HOUR + 65, 0.5), on_graph(panel, 7 * HOUR + 365, 0.5))
+    assert not player.world.shifts
+    player.click("Make editable", within="Dialog")
+    assert starts(player) == [day * DAY + 7 * HOUR for day in range(7)]
+
+
+def test_a_conflict_is_cleared_with_a_free_slot(player):
+    railway, line_id = fixed_railway(7 * HOUR, 7 * HOUR + 100, places=lambda each: each.single_track([2_000]))
+    open_timetable(player, railway.world, line_id)
+    player.click("Conflicts (1)")
+    assert player.sees("Single line")
+    player.click("Find a free slot")
+    player.finish_jobs()
+    player.finish_jobs()
+    assert player.sees("No conflicts")
+    assert np.diff(starts(player))[0] > 300
+
+
+def test_runs_are_repeated_copied_shifted_and_deleted_in_the_table(player):
+    railway, line_id = fixed_railway(22 * HOUR)
+    open_timetable(player, railway.world, line_id)
+    player.click("Runs")
+    player.click("Choose all")
+    player.click("Repeat")
+    player.fill("Last at", "02:00")
+    player.click("Add the repeats")
+    assert starts(player) == [hour * HOUR for hour in range(22, 27)]
+    player.click("Copy to days")
+    player.click("Sun", within="Popup")
+    player.click("Copy")
+    player.click("row", index=0)
+    player.click("row", index=2, hold="Shift")
+    player.click("Delete")
+    player.click("Choose all")
+    player.click("Shift")
+    player.click("Earlier")
+    assert starts(player) == [hour * HOUR - 300 for hour in (25, 26, 166)]
+
+
+def test_a_run_is_handed_to_another_train_on_the_shift_chart(player):
+    railway, line_id = fixed_railway(DAY, 3 * DAY)
+    panel = open_timetable(player, railway.world, line_id)
+    player.click("Shifts")
+    chart = panel.shifts.chart
+    player.drag(chart.point_of(DAY + 400, 0), chart.point_of(DAY + 400, 1))
+    assert [len(shift.runs) for _, shift in sorted(player.world.shifts.items())] == [0, 2]
+    assert starts(player) == [DAY, 3 * DAY]
+
+
+def test_an_overlap_is_shown_at_its_row(player):
+    railway, line_id = fixed_railway()
+    railway.train(*((max(railway.world.timings), start_s) for start_s in (HOUR, HOUR + 600)))
+    open_timetable(player, railway.world, line_id)
+    player.click("Runs")
+    player.click("row", index=1)
+    assert player.sees("It starts 5 min before the train's last run ends.")
+
+
+def test_the_timetable_goes_through_the_clipboard(player, monkeypatch):
+    clipboard = []
+    monkeypatch.setattr(imgui, "set_clipboard_text", clipboard.append)
+    monkeypatch.setattr(imgui, "get_clipboard_text", lambda: clipboard[0].replace("\t07:", "\t09:"))
+    railway, line_id = fixed_railway(7 * HOUR)
+    open_timetable(player, railway.world, line_id)
+    for entry in ("Copy all runs", "Paste, replacing all runs"):
+        player.click("Spreadsheet")
+        player.click(entry)
+        player.finish_jobs()
+    assert starts(player) == [9 * HOUR]
+
+
+@pytest.mark.parametrize("mode, at_c", [(ZoneMode.ZERO, "00:03"), (ZoneMode.SIMPLIFIED, "01:03")])
+def test_a_run_over_a_zone_border_and_the_weeks_end_is_in_local_time_in_every_view(player, mode, at_c):
+    railway, line_id = fixed_railway(WEEK - 2 * MINUTE)
+    stations = {station.name: station.id for station in railway.world.stations.values()}
+    for place, name in enumerate("ABCD"):
+        railway.set(stations[name], lon=74_000_000 + 600_000 * place)
+    railway.set(RULES_ID, zone_mode=mode)
+    panel = open_timetable(player, railway.world, line_id, clock=WEEK - 10 * MINUTE)
+    player.click_at(*on_graph(panel, WEEK - 45, 0.5))
+    player.move_to(*on_graph(panel, WEEK + 180, 2))
+    assert player.sees(f"Mon {at_c}:00  C") and player.sees("+1 h  C") == (mode != ZoneMode.ZERO)
+    player.click("Runs")
+    assert player.sees("Sun 23:58")
+    player.click("Shifts")
+    player.move_to(*panel.shifts.chart.point_of(200, 0))
+    assert player.sees("Sun 23:58:00, for 15 min")
+    player.ui.select(stations["C"])
+    player.sync()
+    player.click("Departures")
+    assert player.sees(at_c)
+    player.click("Platform occupation")
+    player.finish_jobs()
+    player.move_to(*panel.platforms.chart.point_of(WEEK + 170, 0))
+    assert player.sees(f"to Mon {at_c}:00")
+
+
+def test_a_stop_is_pinned_in_the_times_tab(player):
+    railway = Lines()
+    line_id = railway.line(railway.out_and_back(), trains=1, bands=(Band(6 * HOUR, 9 * HOUR, HOUR),))
+    player.new_game(railway.world)
+    player.ui.select(line_id)
+    player.sync()
+    player.click("Times")
+    player.click("B")
+    player.click("Pin to the clock")
+    player.fill("Past the hour", 25)
+    assert set(departures(player.ui.engine.schedule, 1) % HOUR) == {25 * MINUTE}
