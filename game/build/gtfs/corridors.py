@@ -17,7 +17,6 @@ from game.world.shapes import scale_at
 _SAME_AXIS = math.cos(math.radians(20))
 _JUNCTION_ROUNDS = 5
 _LEAST_GAP_M = 20  # between one site's port and the next's
-_MOST_OF_GAP = 0.38  # of the way to its neighbour, that a site may take
 
 
 class Way(NamedTuple):
@@ -51,7 +50,6 @@ class Corridors:
             if not self._add_junctions():
                 break
             self._split_at_sites()
-        self._shorten_crowded_sites()
 
     def polyline(self, way: Way) -> Polyline:
         return self.polylines.get(way) or self.polylines[way.reversed()].reversed()
@@ -103,18 +101,18 @@ class Corridors:
         ]
         if not near:
             return []
-        passed, clear_m = [], start.half_m / 2
+        passed, clear_m = [], start.half_m
         along = polyline.locate([self.sites[index].point for index in near]).tolist()
         for at_m, index in sorted(zip(along, near, strict=True)):
             site = self.sites[index]
             span_m = max(site.half_m, _LEAST_GAP_M)
             heading = polyline.heading(at_m - span_m, at_m + span_m)
             aside_m = abs(polyline.at(at_m) - site.point) * scale_at(site.point.imag)
-            room_m = site.half_m / 2 + _LEAST_GAP_M + 2 * aside_m
-            has_room = clear_m + room_m <= at_m <= polyline.length_m - end.half_m / 2 - room_m
+            room_m = site.half_m + _LEAST_GAP_M + 2 * aside_m
+            has_room = clear_m + room_m <= at_m <= polyline.length_m - end.half_m - room_m
             if has_room and abs(alignment(site.heading, heading)) > _SAME_AXIS:
                 passed.append((at_m, site.port_toward(index, -heading)))
-                clear_m = at_m + site.half_m / 2
+                clear_m = at_m + site.half_m
         return passed
 
     def _add_junctions(self) -> bool:
@@ -145,14 +143,6 @@ class Corridors:
                     railways[site.railway].append(added[-1])
         self.sites += added
         return bool(added)
-
-    def _shorten_crowded_sites(self) -> None:
-        for way in self.polylines:
-            ends = self.sites[site_of(way.start)], self.sites[site_of(way.end)]
-            room_m, wanted_m = 2 * _MOST_OF_GAP * self.length_m(way), ends[0].half_m + ends[1].half_m
-            for site in ends:
-                if site.half_m and wanted_m > room_m:
-                    site.half_m = max(site.half_m * room_m / wanted_m, _LEAST_GAP_M / 2)
 
 
 def _shared_length_m(line: Polyline, other: Polyline, alongside_m: float) -> float:

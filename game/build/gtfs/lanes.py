@@ -21,8 +21,8 @@ Lane = tuple[Way, int]  # numbered outward from the middle of the corridor
 
 
 class Traffic(NamedTuple):
-    trains: int  # a week
-    headway_s: float  # that all but a few of them exceed
+    at_once: int  # the most trains on the section together
+    headway_s: float  # that all but a few of its trains exceed
 
 
 @dataclass
@@ -53,14 +53,18 @@ def plan_lanes(services: list[Service]) -> Lanes:
     lanes = Lanes()
     for section in _sections(uses):
         for number, flow in enumerate(_share_out(uses[section[0]], len(section), lanes)):
-            gaps_s = np.diff(in_order(flow.passages)[0])
-            headway_s = (
-                float(np.partition(gaps_s, len(gaps_s) // 20)[len(gaps_s) // 20]) if len(gaps_s) else np.inf
-            )
+            traffic = _traffic(flow)
             for along, way in enumerate(section):
-                lanes.traffic[way, number] = Traffic(flow.trains, headway_s)
+                lanes.traffic[way, number] = traffic
                 lanes.of_use.update({(service, index + along): (way, number) for service, index in flow.uses})
     return lanes
+
+
+def _traffic(flow: _Flow) -> Traffic:
+    enters_s, _, due_out_s = in_order(flow.passages)
+    present = np.arange(1, flow.trains + 1) - np.sort(due_out_s).searchsorted(enters_s)
+    gaps_s = np.sort(np.diff(enters_s, append=np.inf))
+    return Traffic(int(present.max()), float(gaps_s[flow.trains // 20]))
 
 
 def _sections(uses: dict[Way, list[Use]]) -> list[list[Way]]:

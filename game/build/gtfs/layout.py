@@ -14,7 +14,7 @@ from game.build.gtfs.corridors import Corridors, Way
 from game.build.gtfs.lanes import Lane, Lanes
 from game.build.gtfs.platforms import Group, Visit
 from game.build.gtfs.sites import Port, opposite, site_of
-from game.build.gtfs.standards import STANDARDS, Standard
+from game.build.gtfs.standards import OVERRUN_M, STANDARDS, Standard
 from game.build.gtfs.traffic import Service
 from game.core.units import MM_PER_M
 from game.world import shapes
@@ -120,6 +120,10 @@ class Layout:
                 if not group.is_bay:
                     places.append((group, out_m))
                     out_m += standard.spacing_m if group.station is None else pitch_m
+        # The inner track of a curve is the shorter, and must still hold a train.
+        site = self.corridors.sites[site_of(first_port)]
+        tightest = OVERRUN_M / site.half_m / max(standard.spacing_m, *(abs(out_m) for _, out_m in places))
+        site.curvature = min(max(site.curvature, -tightest), tightest)
         lines = {port: site_line(self.corridors.sites, port) for port in ports if tracks[port]}
         for group, out_m in places:
             piece = Piece(group.port, self._outward * out_m, group=group)

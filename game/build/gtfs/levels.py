@@ -230,9 +230,8 @@ class Levels:
         return [(at_m / length_m, level) for at_m, level in (marks[0], *inner, marks[-1])]
 
     def _level_at(self, piece: Piece, offset_mm: float) -> float:
-        return float(
-            np.interp(offset_mm / shapes.length_mm(piece.shape), *zip(*self.profile(piece), strict=True))
-        )
+        shares, levels = zip(*self.profile(piece), strict=True)
+        return float(np.interp(offset_mm / shapes.length_mm(piece.shape), shares, levels))
 
     def _find_flat_crossings(self, pairs: list[tuple[int, int]]) -> list[FlatCrossing]:
         """Tracks that meet end to end, or part at a switch, do not count."""

@@ -124,7 +124,7 @@ class _Pool:
         for index, service in enumerate(self.services):
             columns = service.pattern.run_starts_s, service.departures_s(-1), service.pattern.run_blocks
             rows = zip(*(column.tolist() for column in columns), strict=True)
-            trips += [_Trip(*row, index, run) for run, row in enumerate(rows)]
+            trips += [_Trip(start, end, block, index, run) for run, (start, end, block) in enumerate(rows)]
         return trips
 
     def _can_wait(self, last: _Trip, trip: _Trip, gap_s: int) -> bool:

@@ -30,7 +30,7 @@ _GENTLE = math.cos(math.radians(12))
 _CLEAR_OF_CORNER = 1.4  # half-lengths of a site
 _SLIDE_COST = 0.3  # radians of curve that moving a site that far must save
 _GRID = 1_500  # map units; more than the reach of a site, short of the Arctic
-_LEAST_APART_M = 60  # between the middles of consecutive sites
+_LEAST_APART = 1.35  # between the middles of consecutive sites, against two that just touch
 
 Port = int  # twice the site's index, plus 1 for the end that its heading points to
 
@@ -244,18 +244,29 @@ def _bend_between_ends(visits: list[_Visit], signs: list[float]) -> float:
 
 
 def _keep_apart(sites: list[Site], ports: dict[Course, list[tuple[Port, Port]]]) -> None:
-    """Where consecutive sites are so near that no track would fit between them, move the quieter one along."""
+    """Where consecutive sites are too near for track to fit between them, move the quieter one along.
+
+    Platforms are never cut short instead: a train that overhung one could not turn there, and could jam.
+    """
     uses = Counter(site_of(enters) for course_ports in ports.values() for enters, _ in course_ports)
+    hops_m = {
+        (leaves, enters): hop.length_m
+        for course, course_ports in ports.items()
+        for ((_, leaves), (enters, _)), hop in zip(itertools.pairwise(course_ports), course.hops, strict=True)
+    }
     moved: set[int] = set()
-    for course_ports in ports.values():
-        for (_, leaves), (enters, _) in itertools.pairwise(course_ports):
-            fixed, moving = sorted(
-                (leaves, enters), key=lambda port: (site_of(port) not in moved, -uses[site_of(port)])
-            )
-            anchor, site = sites[site_of(fixed)], sites[site_of(moving)]
-            least = _LEAST_APART_M / scale_at(site.point.imag)
-            if site_of(moving) not in moved and abs(site.point - anchor.point) < 0.9 * least:
-                onward = anchor.heading if fixed & 1 else -anchor.heading
-                site.point, site.heading = anchor.point + least * onward, -onward if moving & 1 else onward
-                site.curvature = anchor.curvature = 0.0
-                moved.add(site_of(moving))
+    for pair, hop_m in [*hops_m.items()] * 2:  # a move can crowd a site that has been looked at
+        fixed, moving = sorted(pair, key=lambda port: (site_of(port) not in moved, -uses[site_of(port)]))
+        anchor, site = sites[site_of(fixed)], sites[site_of(moving)]
+        least_m = (anchor.half_m + site.half_m) * _LEAST_APART
+        least, apart = least_m / scale_at(site.point.imag), site.point - anchor.point
+        goes_round = hop_m > 2 * least_m
+        if site_of(moving) in moved or abs(apart) > 0.99 * least or goes_round:
+            continue
+        onward = anchor.heading if fixed & 1 else -anchor.heading
+        if alignment(apart, onward) > least / 3:
+            site.point = anchor.point + least * unit(apart)
+        else:
+            site.point, site.heading = anchor.point + least * onward, -onward if moving & 1 else onward
+            site.curvature = anchor.curvature = 0.0
+        moved.add(site_of(moving))

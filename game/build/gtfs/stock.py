@@ -15,6 +15,7 @@ from game.formats.gtfs.feed import Mode, Route, TripPattern
 _SPEED_STEP_KMH = 5
 _POWER_AT_SPEED = 0.8  # the share left to accelerate with, after resistance and rotating masses
 _SPEED_MARGIN = 1.12  # over what a leg needs on straight, empty track
+_EARLY_RATHER_THAN_SLOW_S = 90
 _LATE_S = 40
 _TOLERATED_LATE_SHARE = 0.01  # more than with the fastest family
 
@@ -63,7 +64,8 @@ class Stock:
         times, top = self.running_s(lengths_m), len(self.speeds_kmh) - 1
         too_slow = (times > allowed_s[:, None]).sum(axis=1)
         slowest = STANDARDS[pattern.route.mode].slowest_service_kmh // _SPEED_STEP_KMH - 1
-        speed = np.ceil((too_slow + 1) * _SPEED_MARGIN - 1).clip(slowest, top).astype(int)
+        brisk = np.minimum(slowest, (times > allowed_s[:, None] - _EARLY_RATHER_THAN_SLOW_S).sum(axis=1))
+        speed = np.ceil((too_slow + 1) * _SPEED_MARGIN - 1).clip(brisk, top).astype(int)
         return np.where(speed < top, self.speeds_kmh[speed], 0), times[np.arange(len(speed)), speed]
 
     def late_calls(self, course: Course) -> int:

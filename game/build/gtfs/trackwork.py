@@ -23,8 +23,8 @@ _SIGNAL_SET_BACK_MM = 4_000  # from the end of a track
 _SHORTEST_TRACK_MM = 5_000
 _BLOCKS_A_HEADWAY = 4
 _LONGEST_BLOCK_M = 15_000
-_BLOCKS_ON_A_QUIET_LANE = 8
-_TRAINS_A_BLOCK = 10  # in a week, that are worth one more
+_BLOCKS_ON_A_QUIET_LANE = 4
+_BLOCKS_A_TRAIN = 5
 _CRUISE = {TrackKind.TRAM: 8, TrackKind.METRO: 14, TrackKind.MAIN_LINE: 25, TrackKind.HIGH_SPEED: 40}  # m/s
 _WALKING_SPEED = 1.1  # m/s
 _SHORTEST_WALK_S, _LONGEST_WALK_S = 60, 10_800
@@ -129,9 +129,14 @@ class Trackwork:
         """Blocks are short enough for the lane's closest trains to run on green."""
         length_mm = shapes.length_mm(piece.shape)
         block_m = _CRUISE[self._tracks[piece][0].kind] * traffic.headway_s / _BLOCKS_A_HEADWAY
-        block_m = min(max(block_m, self.layout.standard(piece.port).shortest_block_m), _LONGEST_BLOCK_M)
-        blocks = round(length_mm / MM_PER_M / block_m)
-        blocks = min(max(blocks, 1), _BLOCKS_ON_A_QUIET_LANE + traffic.trains // _TRAINS_A_BLOCK)
+        shortest_m = self.layout.standard(piece.port).shortest_block_m
+        block_m = min(max(block_m, shortest_m), _LONGEST_BLOCK_M)
+        # Slow trains need room to follow each other, however long their headway.
+        blocks = max(
+            round(length_mm / MM_PER_M / block_m),
+            min(2 * traffic.at_once, int(length_mm / MM_PER_M / shortest_m)),
+        )
+        blocks = min(max(blocks, 1), _BLOCKS_ON_A_QUIET_LANE + _BLOCKS_A_TRAIN * traffic.at_once)
         for offset_mm in np.linspace(0, length_mm, blocks + 1)[1:-1].tolist():
             self._signal(piece, round(offset_mm))
         self._signal_exit(piece)

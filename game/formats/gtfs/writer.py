@@ -66,10 +66,9 @@ def write_feed(path: Path, world: World, schedule: Schedule, paths: Paths, first
             if len(table):
                 one_line = table.with_columns(pl.col(pl.String).str.replace_all(r"\s*[\r\n\t]\s*", " "))
                 archive.writestr(f"{name}.txt", one_line.write_csv(float_precision=7))
-    restricted = np.count_nonzero(calls["min_ride_s"])
-    return [f"GTFS has no least ride time, so anyone may board at {counted(restricted, 'call')}."] * bool(
-        restricted
-    )
+    if restricted := int(np.count_nonzero(calls["min_ride_s"])):
+        return [f"GTFS has no least ride time, so anyone may board at {counted(restricted, 'call')}."]
+    return []
 
 
 def _time_zone(offset_s: int) -> str:

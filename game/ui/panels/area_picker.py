@@ -60,9 +60,9 @@ class AreaPicker:
         inside = np.ones(len(self._dots), bool)
         if self._box is not None:
             inside = ((self._dots >= self._box[0]) & (self._dots <= self._box[1])).all(axis=1)
-            corners = np.sort(self._box * scale + offset, axis=0).tolist()
-            draw.add_rect_filled(*corners, theme.packed(colours.accent, 0.15))
-            draw.add_rect(*corners, theme.packed(colours.accent))
+            top_left, bottom_right = np.sort(self._box * scale + offset, axis=0).tolist()
+            draw.add_rect_filled(top_left, bottom_right, theme.packed(colours.accent, 0.15))
+            draw.add_rect(top_left, bottom_right, theme.packed(colours.accent))
         for chosen, colour in (
             (~inside, theme.packed(colours.muted, 0.5)),
             (inside, theme.packed(colours.accent)),

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from game.core.units import MM_PER_M
 from game.edits.commands import Applied
-from game.formats.gtfs.feed import Choice, Route, counted
+from game.formats.gtfs.feed import Choice, Progress, Route, counted
+from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets
 from game.ui.context import Context
 from game.ui.panels.area_picker import AreaPicker
@@ -18,6 +20,7 @@ from game.world.service import Line, Shift
 from game.world.station import Station
 from game.world.stock import Train
 from game.world.track import Track
+from game.world.world import World
 
 if TYPE_CHECKING:
     from game.build.gtfs.importer import Imported
@@ -39,7 +42,7 @@ class ImportGtfs(Action):
         self.ui.pick_file("Choose a GTFS feed", [".zip"], self._survey, folders=True)
 
     def _survey(self, path: Path) -> None:
-        def read(progress: object) -> "Survey":
+        def read(progress: Progress) -> "Survey":
             from game.formats.gtfs.reader import survey_feed
 
             return survey_feed(path)
@@ -64,16 +67,19 @@ class ExportGtfs(Action):
         def done(problems: list[str]) -> None:
             self.ui.notify(" ".join([f"Exported {path.name}.", *problems]))
 
-        def start(game: tuple) -> None:
+        def start(game: tuple[World, Schedule]) -> None:
+            world, schedule = game
             self.ui.run_job(
-                f"Exporting {path.name}", lambda progress: export_gtfs(*game, path, None, progress), done
+                f"Exporting {path.name}",
+                lambda progress: export_gtfs(world, schedule, path, None, progress),
+                done,
             )
 
         self.ui.ask(lambda simulation: (simulation.world.copy(), simulation.schedule), start)
 
 
 class GtfsPanel(Panel):
-    """What to take from a feed, and afterwards the report of what was built."""
+    """What to take from a feed."""
 
     title = "Timetable import"
     icon = icons.ICON_FA_FILE_IMPORT
@@ -83,55 +89,68 @@ class GtfsPanel(Panel):
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
         self._form: _Form | None = None
-        self._facts: dict[str, str] = {}
-        self._problems: list[str] = []
 
     def offer(self, path: Path, survey: "Survey") -> None:
-        self._form, self._facts = _Form(path, survey), {}
+        self._form = _Form(path, survey)
 
     def closed(self) -> None:
-        self._form, self._facts = None, {}
+        self._form = None
 
     def draw(self) -> None:
-        if self._form:
-            if self._form.draw():
-                self._start(self._form)
-        elif self._facts:
-            self._draw_report()
-        else:
+        if not self._form:
             widgets.empty_state(self.icon, "A GTFS feed is the timetable that a transit agency publishes.")
             if widgets.button("Choose a feed", primary=True):
                 self.ui.part(ImportGtfs).run()
+        elif self._form.draw():
+            self._start(self._form)
 
     def _start(self, form: "_Form") -> None:
-        from game.build.gtfs.importer import import_gtfs
-
         world, week, choice = self.ui.world.copy(), form.week, form.choice()
-        self.ui.run_job(
-            f"Importing {form.path.name}",
-            lambda progress: import_gtfs(world, form.path, week, progress, choice),
-            lambda imported: self.ui.submit(imported.edit, lambda applied: self._report(imported, applied)),
-        )
+
+        def build(progress: Progress) -> "Imported":
+            from game.build.gtfs.importer import import_gtfs
+
+            return import_gtfs(world, form.path, week, progress, choice)
+
+        def apply(imported: "Imported") -> None:
+            self.ui.submit(
+                imported.edit, lambda applied: self.ui.open_panel(GtfsReport).show(imported, applied)
+            )
+
+        self.ui.run_job(f"Importing {form.path.name}", build, apply)
         self.ui.close_panel(self)
 
-    def _report(self, imported: "Imported", applied: Applied) -> None:
+
+class GtfsReport(Panel):
+    title = "Import report"
+    icon = icons.ICON_FA_FILE_IMPORT
+    place = ""
+    size = (340, 420)
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self._facts: dict[str, str] = {}
+        self._problems: list[str] = []
+
+    def show(self, imported: "Imported", applied: Applied) -> None:
         made = [change.after for change in applied.changes if change.after and not change.before]
         counts = Counter(map(type, made))
-        self.ui.open_panel(GtfsPanel)
-        self._form, self._problems = None, imported.problems
+        track_mm = sum(track.length_mm for track in made if isinstance(track, Track))
+        self._problems = imported.problems
         self._facts = {
             "Week of": _spelled(imported.week),
             "Stations": f"{counts[Station]:,}",
             "Lines": f"{counts[Line]:,}",
             "Trains": f"{counts[Train]:,}",
             "Runs a week": f"{sum(len(shift.runs) for shift in made if isinstance(shift, Shift)):,}",
-            "Track": self.ui.units.distance(
-                sum(track.length_mm for track in made if isinstance(track, Track)) / 1_000
-            ),
+            "Track": self.ui.units.distance(track_mm / MM_PER_M),
         }
         self.ui.show([station.id for station in made if isinstance(station, Station)])
 
-    def _draw_report(self) -> None:
+    def draw(self) -> None:
+        if not self._facts:
+            widgets.empty_state(self.icon, "Import a timetable, and its report appears here.")
+            return
         imgui.begin_child("Report", (0, -_FOOTER_HEIGHT))
         widgets.heading("The railway is ready")
         for label, value in self._facts.items():
@@ -170,7 +189,8 @@ class _Form:
     def draw(self) -> bool:
         """Returns whether Import was pressed."""
         imgui.begin_child("Week and area", (0.46 * imgui.get_content_region_avail().x, -_FOOTER_HEIGHT))
-        if (picked := fields.choice("Week of", self._week_names, self._weeks.index(self.week))) is not None:
+        widgets.section("Week")
+        if (picked := fields.choice("##Week", self._week_names, self._weeks.index(self.week))) is not None:
             self.week = self._weeks[picked]
         widgets.section("Area")
         self._area.draw()

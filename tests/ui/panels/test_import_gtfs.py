@@ -1,0 +1,49 @@
+from tests.support.feeds import TinyFeed, read, runs_of_feed
+from tests.support.window import player  # noqa: F401
+
+# ruff: noqa: F811 (the fixture)
+
+
+def valley(folder):
+    feed = TinyFeed(A=(0, 0), B=(3, 1), C=(12, 4))
+    feed.add("agency", agency_id="b", agency_name="Hill ## Trams", agency_timezone="Europe/Berlin")
+    feed.add("calendar_dates", service_id="daily", date="20210330", exception_type=2)
+    feed.route("T", 0, agency_id="b")
+    feed.route("bus", 3)
+    feed.trip("A 10:00, B 10:04, C 10:15", service="daily")
+    feed.trip("A 11:00, B 11:04", route="S", service="daily")
+    feed.trip("B 12:00, A 12:09", route="T", service="daily")
+    return feed.write(folder)
+
+
+def test_a_player_picks_the_week_routes_and_area_then_exports_and_undoes(player, tmp_path):
+    player.click("Import a timetable")
+    player.pick_file(valley(tmp_path))
+    player.finish_jobs()
+    player.choose("Week", "29 Mar 2021  ·  18 trips")
+    player.click("Hill ## Trams")
+    player.click("Route S")
+    left, top, right, bottom = player.find("Area map").box
+    player.drag((left + 2, top + 2), ((left + right) / 2, bottom - 2))
+    player.click("Import")
+    player.until(lambda: player.sees("The railway is ready"))
+    assert player.sees("Skipped 1 route")
+    assert [line.code for line in player.world.lines.values()] == ["R"]
+    assert sorted(station.code for station in player.world.stations.values()) == ["A", "B"]
+    player.click("Close")
+
+    player.click("Menu")
+    player.click("Export the timetable")
+    player.pick_file(tmp_path / "out.zip")
+    player.until((tmp_path / "out.zip").exists)
+    assert len(runs_of_feed(read(tmp_path / "out.zip")[0])) == 6
+    player.click("Undo")
+    assert not player.world.stations
+
+
+def test_a_file_that_is_no_feed_is_explained(player, tmp_path):
+    (tmp_path / "photos.zip").write_text("not a zip")
+    player.click("Import a timetable")
+    player.pick_file(tmp_path / "photos.zip")
+    player.finish_jobs()
+    assert player.sees("is not a zip file")
