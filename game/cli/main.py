@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from game.cli import commands
+from game.cli.output import printable
 from game.core.errors import Refusal
 
 _GROUP_HELP = {
@@ -73,5 +74,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app()(["play", *arguments] if _opens_game(arguments) else arguments, prog_name="throughline")
     except Refusal as refusal:
-        print(f"throughline: {refusal}", file=sys.stderr)
+        print(f"throughline: {printable(str(refusal))}", file=sys.stderr)
         sys.exit(1)

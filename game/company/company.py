@@ -79,7 +79,8 @@ class Company:
 
     def update(self, world: World, changes: Sequence[Change], schedule: Schedule, clock: int) -> None:
         """After an edit. What was earned before it is booked on the old terms."""
-        self._collect(clock)
+        if clock > self._collected_at:
+            self._collect(clock)
         if self._terms.update(world, changes, schedule):
             self._find_rows()
 
@@ -115,15 +116,13 @@ class Company:
     ) -> History:
         """A copy of some accounts, or all, over the `latest` periods. Every buffer is counted."""
         ledger = self._ledgers[book]
-        wanted = ledger.ids if ids is None else list(ids)
+        wanted = ledger.ids if ids is None else np.array(ids, np.int64)
         start_hours, amounts = ledger.series(wanted, period, latest)
-        all_rows = ledger.rows(ledger.ids)
-        row_of = dict(zip(ledger.ids, all_rows.tolist(), strict=True))
-        unposted = np.zeros((len(all_rows) + 1, len(ledger.measures)), np.int64)  # the last row stays 0
+        unposted = np.zeros((len(ledger.ids) + 1, len(ledger.measures)), np.int64)  # the last row is for NONE
         for rows, measure, cents in self._takings()[book]:
             np.add.at(unposted[:, ledger.measures.index(measure)], rows, cents)
-        amounts[:, -1] += unposted[[row_of.get(key, -1) for key in wanted]]
-        return History(wanted, ledger.measures, start_hours * HOUR, amounts)
+        amounts[:, -1] += unposted[ledger.find(wanted)]
+        return History(wanted.tolist(), ledger.measures, start_hours * HOUR, amounts)
 
     def export_state(self) -> Columns:
         state = {
@@ -158,9 +157,9 @@ class Company:
     def _find_rows(self) -> None:
         terms = self._terms
         self._rows: dict[Book, Array] = {
-            "train": self._ledgers["train"].rows(terms.duty_trains.tolist()),
-            "line": self._ledgers["line"].rows(terms.duty_lines.tolist()),
-            "station": self._ledgers["station"].rows(terms.schedule.stations["id"].tolist()),
+            "train": self._ledgers["train"].rows(terms.duty_trains),
+            "line": self._ledgers["line"].rows(terms.duty_lines),
+            "station": self._ledgers["station"].rows(terms.schedule.stations["id"]),
         }
 
     def _book(self, measure: str, cents: int) -> None:

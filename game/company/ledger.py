@@ -4,13 +4,14 @@ Amounts gather in a buffer for the present hour. Once the hour has closed, its b
 a share of the accounts at a time, so no step pays for them all. Readers add the buffers to a copy.
 """
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from game.core.errors import Refusal
-from game.core.records import Array, Columns, with_room
+from game.core.records import NONE, Array, Columns, with_room
 
 Period = Literal["hour", "day", "week", "year", "all"]
 PERIODS: tuple[Period, ...] = get_args(Period)
@@ -30,26 +31,33 @@ class Ledger:
         self.kept = dict(zip(PERIODS, (*kept, 1), strict=True))
         starts = np.cumsum([_CLOSED + 1, *self.kept.values()]).tolist()
         self._first_slot = dict(zip(PERIODS, starts, strict=False))
-        self._rows = {UNASSIGNED: 0}
+        self.ids = np.array([UNASSIGNED], np.int64)  # ascending
+        self._rows = np.zeros(1, np.intp)  # of each id
         self._amounts = np.zeros((1, starts[-1], len(measures)), np.int64)  # by row, slot and measure
 
-    @property
-    def ids(self) -> list[int]:
-        return sorted(self._rows)
+    def find(self, ids: Array) -> Array:
+        """The rows of these accounts, and NONE for those that were never opened."""
+        places = np.minimum(self.ids.searchsorted(ids), len(self.ids) - 1)
+        return np.where(self.ids[places] == ids, self._rows[places], NONE)
 
-    def rows(self, ids: Iterable[int]) -> Array:
+    def rows(self, ids: ArrayLike) -> Array:
         """The rows of these accounts, opening those that are new. They hold until `close_accounts`."""
-        rows = np.array([self._rows.setdefault(key, len(self._rows)) for key in ids], np.intp)
-        self._amounts = with_room(self._amounts, len(self._rows))
-        return rows
+        ids = np.asarray(ids, np.int64)
+        rows = self.find(ids)
+        if not len(new := np.unique(ids[rows == NONE])):
+            return rows
+        places, count = self.ids.searchsorted(new), len(self.ids)
+        self.ids = np.insert(self.ids, places, new)
+        self._rows = np.insert(self._rows, places, count + np.arange(len(new)))
+        self._amounts = with_room(self._amounts, len(self.ids))
+        return self.find(ids)
 
     def post(self, rows: Array | int, measure: str, amounts: Array | int) -> None:
         np.add.at(self._amounts[:, _OPEN, self.measures.index(measure)], rows, amounts)
 
     def feed(self, share: int) -> None:
         """Move one share of the last hour's buffer into the series."""
-        ids = np.fromiter(self._rows, np.int64, len(self._rows))
-        self._feed(np.flatnonzero(ids % FEEDS_AN_HOUR == share))
+        self._feed(self._rows[self.ids % FEEDS_AN_HOUR == share])
 
     def advance(self, hour: int) -> None:
         while self.hour < hour:
@@ -63,30 +71,25 @@ class Ledger:
 
     def close_accounts(self, living: Container[int]) -> None:
         """Fold the accounts of entities that are gone into the unassigned one."""
-        gone = [row for key, row in self._rows.items() if key != UNASSIGNED and key not in living]
-        if gone:
-            self._amounts[0] += self._amounts[gone].sum(axis=0)
-            ids = [key for key in self.ids if key == UNASSIGNED or key in living]
-            self._replace(ids, self._amounts[self.rows(ids)])
+        kept = np.array([key == UNASSIGNED or key in living for key in self.ids.tolist()])
+        if not kept.all():
+            self._amounts[0] += self._amounts[self._rows[~kept]].sum(axis=0)
+            self._replace(self.ids[kept], self._amounts[self._rows[kept]])
 
-    def series(self, ids: list[int], period: Period, latest: int = 1_000) -> tuple[Array, Array]:
+    def series(self, ids: ArrayLike, period: Period, latest: int = 1_000) -> tuple[Array, Array]:
         """The first hours of the periods remembered, oldest first, and amounts by id, period and measure."""
         hours = PERIOD_HOURS[period]
         present = self.hour // hours
         starts = np.arange(max(present - min(self.kept[period], latest) + 1, 0), present + 1) * hours
-        rows = np.array([self._rows.get(key, -1) for key in ids], np.intp)
+        rows = self.find(np.asarray(ids, np.int64))
         amounts = self._amounts[rows[:, None], [self._slot(period, start) for start in starts.tolist()]]
         amounts[:, -1] += self._amounts[rows, _OPEN]
         amounts[:, starts == (self.hour - 1) // hours * hours] += self._amounts[rows, _CLOSED][:, None]
-        amounts[rows < 0] = 0
+        amounts[rows == NONE] = 0
         return starts, amounts
 
     def export_state(self, prefix: str) -> Columns:
-        ids = self.ids
-        return {
-            f"{prefix}.ids": np.array(ids, np.int64),
-            f"{prefix}.amounts": self._amounts[self.rows(ids)].ravel(),
-        }
+        return {f"{prefix}.ids": self.ids.copy(), f"{prefix}.amounts": self._amounts[self._rows].ravel()}
 
     def restore(self, state: Columns, prefix: str) -> None:
         ids, amounts = integers(state, f"{prefix}.ids"), integers(state, f"{prefix}.amounts")
@@ -94,14 +97,14 @@ class Ledger:
         if (
             not len(ids)
             or ids[0] != UNASSIGNED
-            or (np.diff(ids) <= 0).any()
+            or (ids[1:] <= ids[:-1]).any()
             or amounts.size != np.prod(shape)
         ):
             raise Refusal(f"The accounts in {prefix} do not fit together.")
-        self._replace(ids.tolist(), amounts.reshape(shape).copy())
+        self._replace(ids.copy(), amounts.reshape(shape).copy())
 
-    def _replace(self, ids: list[int], amounts: Array) -> None:
-        self._rows, self._amounts = {key: row for row, key in enumerate(ids)}, amounts
+    def _replace(self, ids: Array, amounts: Array) -> None:
+        self.ids, self._rows, self._amounts = ids, np.arange(len(ids)), amounts
 
     def _slot(self, period: Period, hour: int) -> int:
         return self._first_slot[period] + hour // PERIOD_HOURS[period] % self.kept[period]

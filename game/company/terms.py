@@ -17,7 +17,7 @@ from game.world.world import Change, World
 
 
 class Terms:
-    """Derived wholly from the world and the schedule. The till's buffers start empty."""
+    """Derived wholly from the world and the schedule. The till must be empty whenever they change."""
 
     till: Till
     duty_trains: Array  # the ids of each duty's train and line
@@ -28,21 +28,20 @@ class Terms:
         self.track_upkeep_per_day = sum(map(track_upkeep, world.tracks.values()))
         self._station_upkeep = {key: station_upkeep(world, key) for key in world.stations}
         self._train_costs = {key: train_costs(world, train) for key, train in world.trains.items()}
-        self._set_up_till(world)
+        self._costs = self._costs_in_order()
+        self._set_up_duties(world, self._desks())
 
     def update(self, world: World, changes: Iterable[Change], schedule: Schedule) -> bool:
         """Follow an edit, which `world` already shows. Returns whether there is a new till."""
         stations: set[int] = set()
         trains: set[int] = set()
-        fares_changed = False
+        duties_changed, self.schedule = schedule.runs is not self.schedule.runs, schedule
         for change in changes:
             for sign, entity in ((-1, change.before), (1, change.after)):
                 match entity:
                     case Track():
                         self.track_upkeep_per_day += sign * track_upkeep(entity)
-                        stations.update(
-                            platform.station for platform in world.dependants(entity.id, Platform)
-                        )
+                        stations.update(each.station for each in world.dependants(entity.id, Platform))
                     case Platform():
                         stations.add(entity.station)
                     case Station():
@@ -52,36 +51,43 @@ class Terms:
                     case CarType():
                         trains.update(train.id for train in world.dependants(entity.id, Train))
                     case Line():
-                        fares_changed = True
-        for key in stations:
-            self._station_upkeep[key] = station_upkeep(world, key)
-        for key in trains & world.trains.keys():
-            self._train_costs[key] = train_costs(world, world.trains[key])
-        if schedule is self.schedule and not (stations or trains or fares_changed):
-            return False
-        self.schedule = schedule
-        self._set_up_till(world)
-        return True
+                        duties_changed = True
+        self._station_upkeep |= {key: station_upkeep(world, key) for key in stations}
+        if trains:
+            self._train_costs |= {
+                key: train_costs(world, world.trains[key]) for key in trains if key in world.trains
+            }
+            self._costs = self._costs_in_order()
+        desks = self._desks() if stations else self.till.desks
+        if duties_changed or trains:
+            self._set_up_duties(world, desks)
+        else:
+            self.till = self.till._replace(desks=desks)
+        return bool(duties_changed or trains or stations)
 
-    def _set_up_till(self, world: World) -> None:
-        train_ids = self.schedule.shifts["train_id"]
+    def _costs_in_order(self) -> Array:
+        train_ids = self.schedule.shifts["train_id"].tolist()
+        return np.array([self._train_costs[key] for key in train_ids], np.int64).reshape(-1, 2)
+
+    def _desks(self) -> Array:
+        stations = self.schedule.stations
+        desks = np.zeros(len(stations), DESK)
+        desks["upkeep_per_day"] = [self._station_upkeep[key] for key in stations["id"].tolist()]
+        desks["x_m"], desks["y_m"], desks["z_m"] = position_m(stations["lon"], stations["lat"])
+        return desks
+
+    def _set_up_duties(self, world: World, desks: Array) -> None:
         trains, lines, duty_of_run = _duties(self.schedule)
         duties = np.zeros(len(trains), DUTY)
         line_ids, line_of_duty = np.unique(lines, return_inverse=True)
         fares = np.array([_fares(world, key) for key in line_ids.tolist()], np.int64).reshape(-1, 2)
         duties["flat_cents"], duties["cents_per_km"] = fares[line_of_duty].T
-        costs = np.array([self._train_costs[key] for key in train_ids.tolist()], np.int64).reshape(-1, 2)
-        duties["running_cents_per_km"] = costs[trains, 1]
-        duties["upkeep_per_day"] = _shared_by_runs(costs[:, 0], trains, duty_of_run)
+        duties["running_cents_per_km"] = self._costs[trains, 1]
+        duties["upkeep_per_day"] = _shared_by_runs(self._costs[:, 0], trains, duty_of_run)
         stablings = np.bincount(duty_of_run[self.schedule.runs["stabled"]], minlength=len(duties))
         duties["upkeep_per_day"] += stablings * STABLING_CENTS // 7
-
-        stations = self.schedule.stations
-        desks = np.zeros(len(stations), DESK)
-        desks["upkeep_per_day"] = [self._station_upkeep[key] for key in stations["id"].tolist()]
-        desks["x_m"], desks["y_m"], desks["z_m"] = position_m(stations["lon"], stations["lat"])
         self.till = Till(duties, desks, duty_of_run)
-        self.duty_trains, self.duty_lines = train_ids[trains], lines
+        self.duty_trains, self.duty_lines = self.schedule.shifts["train_id"][trains], lines
 
 
 def _fares(world: World, line_id: int) -> tuple[int, int]:
@@ -91,15 +97,19 @@ def _fares(world: World, line_id: int) -> tuple[int, int]:
 
 def _duties(schedule: Schedule) -> tuple[Array, Array, Array]:
     """Each duty's train index and line id, and each run's duty."""
-    keys = schedule.runs["train"].astype(np.int64) << 32 | schedule.runs["line_id"]
+    trains, lines = schedule.runs["train"], schedule.runs["line_id"]
     # A train's runs are adjacent and mostly on one line, so only the first of each streak needs sorting.
-    starts_streak = np.diff(keys, prepend=-1) != 0
-    worked, duty_of_streak = np.unique(keys[starts_streak], return_inverse=True)
+    starts_streak = np.ones(len(trains), bool)
+    starts_streak[1:] = (trains[1:] != trains[:-1]) | (lines[1:] != lines[:-1])
+    firsts = np.flatnonzero(starts_streak)
+    worked, duty_of_streak = np.unique(
+        trains[firsts].astype(np.int64) << 32 | lines[firsts], return_inverse=True
+    )
     count = len(schedule.shifts)
     return (
         np.concatenate([np.arange(count), worked >> 32]),
         np.concatenate([np.zeros(count, np.int64), worked & 0xFFFFFFFF]),
-        (count + duty_of_streak[np.cumsum(starts_streak) - 1]).astype(np.int32),
+        (count + duty_of_streak).astype(np.int32).repeat(np.diff(firsts, append=len(trains))),
     )
 
 

@@ -29,8 +29,8 @@ class Table(NamedTuple):
 
 
 def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
-    """A text file in any of the encodings that editors and spreadsheets save."""
-    import charset_normalizer
+    """A text file as editors and spreadsheets save it: by its byte order mark, or UTF-8, or Windows-1252."""
+    from bs4 import UnicodeDammit
 
     try:
         with open(path, "rb") as file:
@@ -39,12 +39,10 @@ def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
         raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > most_bytes:
         raise Refusal(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise Refusal(f"{path} is not a text file. From a spreadsheet, save it as CSV or tab-separated text.")
-    return str(text)
+    return text
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:

@@ -42,6 +42,11 @@ def test_a_bad_table_is_refused_with_the_place_and_the_cause(tmp_path, data, cau
         read_table(tmp_path / "table", ["from", "at"])
 
 
+def test_utf8_is_never_taken_for_another_encoding(tmp_path):
+    (tmp_path / "short").write_bytes("from\tto\nZürich\t12\n€5\tÅrhus\n".encode())
+    assert read_table(tmp_path / "short", ["from"]).columns == {"from": ["Zürich", "€5"]}
+
+
 def test_a_file_past_the_limit_is_refused(tmp_path):
     (tmp_path / "big").write_bytes(b"x" * 1_000_001)
     with pytest.raises(Refusal, match="limit of 1 MB"):
