@@ -32,6 +32,7 @@ class Leg(NamedTuple):
     line_id: int = 0
     train_id: int = 0
     stay_aboard: bool = False  # the passenger is already on this train, from the leg before
+    via: tuple[int, ...] = ()  # the stations at which the train calls on the way
 
 
 class Journey(NamedTuple):
@@ -164,18 +165,19 @@ class Describer:
 
     def _ride(self, stands: Array) -> list[Leg]:
         """A leg for each run."""
-        runs, stations = stands["run"].tolist(), stands["station"]
+        runs, ids = stands["run"].tolist(), self._station_ids[stands["station"]].tolist()
         cuts = [0, *(at for at in range(1, len(runs) - 1) if runs[at] != runs[at - 1]), len(runs) - 1]
         return [
             Leg(
                 "ride",
-                self._station_ids.item(stations.item(first)),
-                self._station_ids.item(stations.item(last)),
+                ids[first],
+                ids[last],
                 self._rides.start + stands["departure"].item(first),
                 self._rides.start + stands["arrival"].item(last),
                 self._line_ids.item(runs[first]),
                 self._train_ids.item(stands["train"].item(first)),
                 first > 0,
+                tuple(ids[first + 1 : last]),
             )
             for first, last in pairwise(cuts)
         ]

@@ -63,10 +63,16 @@ def everyone(pax: PaxArrays) -> tuple[Array, Array]:
     return np.concatenate(members), np.repeat(np.arange(len(Place), dtype=np.int8), list(map(len, members)))
 
 
+def _taken(people: Array, rows: Array) -> Array:
+    """`people[rows]`, as plain words, which numpy copies without holding up other threads."""
+    words = people.view(np.int64).reshape(len(people), PASSENGER.itemsize // 8)
+    return words.take(rows, axis=0).view(PASSENGER).reshape(len(rows))
+
+
 def gather(pax: PaxArrays) -> Crowd:
     rows, places = everyone(pax)
     tallies = {name: int(pax.tallies[name].sum()) for name in SAVED_TALLIES}
-    return Crowd(pax.people.take(rows), places, pax.doors.copy(), tallies, int(pax.step["next_id"][0]))
+    return Crowd(_taken(pax.people, rows), places, pax.doors.copy(), tallies, int(pax.step["next_id"][0]))
 
 
 def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> PaxArrays:
@@ -162,4 +168,4 @@ def carry_over(crowd: Crowd, old: Schedule, new: Schedule, clock: int) -> Crowd:
     doors, kept = nobody(len(new.shifts)).doors, train_now[:-1] != NONE
     doors["last_station"][train_now[:-1][kept]] = station_now[crowd.doors["last_station"][kept]]
     staying = np.flatnonzero(~lost & ~there)
-    return Crowd(people.take(staying), places[staying], doors, tallies, crowd.next_id)
+    return Crowd(_taken(people, staying), places[staying], doors, tallies, crowd.next_id)

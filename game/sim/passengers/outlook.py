@@ -113,7 +113,7 @@ def plan_window(router: Router, demand: Demand, now: int, end: int, present: Pre
 def _carry_plans(
     people: Array, rows: Array, plans: Array, carried: Array, offset: int, start: int, unplanned: Array
 ) -> tuple[int, int]:
-    """Copy the plans in use to `carried`, which will lie at `offset`, and list who lacks one. Returns both counts."""
+    """Copy the plans in use to `carried`, bound for `offset`, and list who lacks one. Returns both counts."""
     used = count = 0
     for number, row in enumerate(rows):
         prefetch(people, rows[min(number + 8, len(rows) - 1)])

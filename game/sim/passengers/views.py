@@ -1,5 +1,6 @@
 """What the panels and overlays show of the passengers. Each returns copies, and changes no result."""
 
+import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from game.core.clock import HOUR, WEEK
 from game.core.kernels import entry
 from game.core.records import NONE, Array, record
 from game.pax.journeys import Describer, Leg, single_requests
-from game.pax.queries import WAIT_LIMIT_S, after_ride
+from game.pax.queries import RIDE, WAIT_LIMIT_S, after_ride
 from game.pax.router import Answers
 from game.pax.trips import SLOT_S
 from game.sim.passengers.choices import slack_s
@@ -17,6 +18,7 @@ from game.sim.passengers.layout import BOARDING, PLATFORM, RIDING
 from game.sim.passengers.outlook import onward_requests
 from game.sim.passengers.passengers import Passengers
 from game.timetable.rides import Rides
+from game.timetable.schedule import Schedule
 
 _MOST_SEARCHES = 50  # for one look at a station, which must not hold up the game
 _MOST_LATE_TRAINS = 8
@@ -170,25 +172,37 @@ def describe_passenger(passengers: Passengers, clock: int, passenger_id: int) ->
 
 
 def _legs_of(passengers: Passengers, clock: int, person: np.void) -> tuple[Leg, ...]:
-    station, alight, final, train = (int(person[field]) for field in ("station", "alight", "final", "train"))
-    if NONE in (station, alight, train):
+    alight, final, train = (int(person[field]) for field in ("alight", "final", "train"))
+    if NONE in (alight, train):
         return ()
-    schedule, rides = passengers.schedule, passengers.routable(clock, int(person["deadline"]))
-    departure, arrival = int(person["departure"]), int(person["arrival"])
-    shift = schedule.shifts[train]
-    runs = schedule.runs[shift["first_run"] :][: shift["run_count"]]
-    line_id = int(runs["line_id"][np.argmin((departure - runs["start_s"]) % WEEK)]) if len(runs) else 0
-    ids = schedule.stations["id"]
-    ride = Leg(
-        "ride", ids.item(station), ids.item(alight), departure, arrival, line_id, int(shift["train_id"])
+    rides = passengers.routable(clock, int(person["deadline"]))
+    describer = Describer(passengers.schedule, rides)
+    legs = (
+        describer.legs(int(rides.stands["station"][plan["board"][0]]), alight, clock, plan)
+        if len(plan := _own_ride(rides, person))
+        else ()
     )
-    if alight == final:
-        return (ride,)
-    time = max(arrival, clock)
+    if not legs or alight == final:
+        return legs
+    time = max(int(person["arrival"]), clock)
     (answer,), plans, _ = _onward(passengers, person, time)
-    if answer["plan"] == NONE:
-        return (ride,)
-    return (ride, *Describer(schedule, rides).legs(alight, final, time, plans[answer["plan"] :]))
+    return legs + (
+        () if answer["plan"] == NONE else describer.legs(alight, final, time, plans[answer["plan"] :])
+    )
+
+
+def _own_ride(rides: Rides, person: np.void) -> Array:
+    """Its ride as a plan, from as far back as the graph goes. Empty if the train no longer goes there."""
+    trains = rides.stands["train"]
+    first, end = (bisect.bisect_left(trains, int(person["train"]) + step) for step in (0, 1))
+    stands = rides.stands[first:end]
+    later = np.flatnonzero(
+        (stands["departure"] >= person["departure"] - rides.start) & (stands["farthest"] > 0)
+    )[:1]
+    ends = np.flatnonzero(
+        (stands["station"] == person["alight"]) & (np.arange(len(stands)) > later.min(initial=len(stands)))
+    )
+    return np.array(list(zip((first + later).tolist(), (first + ends[:1]).tolist(), strict=False)), RIDE)
 
 
 def _onward(passengers: Passengers, person: np.void, time: int) -> Answers:
@@ -201,12 +215,31 @@ class Unserved(NamedTuple):
     """Trips an hour that find no train."""
 
     cell_keys: Array  # the cells that catchments touch, as `row * COLUMNS + column`, ascending
+    people: Array  # in each
     in_cells: Array  # as counted in the window now planned
     for_each_person: float  # elsewhere, where nobody is served
 
 
 def unserved_demand(passengers: Passengers, clock: int) -> Unserved:
     demand, window = passengers.demand, passengers.planned_window(clock)
-    counts = np.bincount(demand.sources["cell"], window.unserved_by_source, len(demand.cell_keys))
+    people, counts = (
+        np.bincount(demand.sources["cell"], each, len(demand.cell_keys))
+        for each in (demand.sources["people"], window.unserved_by_source)
+    )
     rate = demand.rates[0, clock // SLOT_S % demand.rates.shape[1]] * HOUR / SLOT_S
-    return Unserved(demand.cell_keys, counts * HOUR / (len(window.seconds) - 1), float(rate))
+    return Unserved(demand.cell_keys, people, counts * HOUR / (len(window.seconds) - 1), float(rate))
+
+
+HOP_LOAD = record(origin="i8", destination="i8", load="i8", capacity="i8")  # stations go by id
+
+
+def hop_loads(schedule: Schedule, cabins: Array) -> Array:
+    """HOP_LOAD for each passenger train that is between two stations."""
+    moving = cabins[(cabins["run"] != NONE) & (cabins["station"] == NONE) & (cabins["stop"] > 0)]
+    moving = moving[~schedule.runs["technical"][moving["run"]]]
+    calls, hops = schedule.runs["first_call"][moving["run"]] + moving["stop"], np.zeros(len(moving), HOP_LOAD)
+    hops["origin"], hops["destination"] = (
+        schedule.stations["id"][schedule.calls["station"][calls - back]] for back in (1, 0)
+    )
+    hops["load"], hops["capacity"] = moving["load"], moving["capacity"]
+    return hops

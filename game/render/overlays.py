@@ -1,0 +1,169 @@
+"""Layers that colour the map by a figure: a field over the ground, and the loads between stations."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import moderngl
+import numpy as np
+
+from game.core.records import Array
+from game.geo.projection import WORLD_WIDTH, from_map
+from game.render.camera import Box, Camera
+from game.render.gpu import Mesh, load_program, set_uniforms
+from game.render.layer import Frame, Layer
+from game.render.strokes import between
+
+Field = Callable[[Array, Array], Array]  # (longitudes, latitudes) -> a figure for each [latitude, longitude]
+
+_POINTS_PER_TEXEL = 2.5
+_MARGIN_POINTS = 120  # painted beyond the screen, so that a little panning needs no new picture
+_BLEND = 0.12  # of a step's height, over which it fades into the next
+
+
+class Scale(NamedTuple):
+    """A figure from `steps[i]` up to the next step has `colours[i]`."""
+
+    steps: Sequence[float]
+    colours: Sequence[int]  # 0xRRGGBB
+    opacities: Sequence[float]
+
+    def shade(self, figures: Array) -> Array:
+        """RGBA bytes for each figure."""
+        steps = np.array(self.steps, float)
+        fades = np.column_stack([steps[1:] - _BLEND * np.diff(steps), steps[1:]]).ravel()
+        levels = np.interp(figures, fades, np.arange(1, len(fades) + 1) // 2)
+        parts = [[colour >> shift & 255 for colour in self.colours] for shift in (16, 8, 0)]
+        parts.append([round(255 * opacity) for opacity in self.opacities])
+        return np.stack([np.interp(levels, range(len(steps)), part) for part in parts], axis=-1).astype(
+            np.uint8
+        )
+
+    def colour_of(self, figures: Array) -> Array:
+        return np.array(self.colours)[np.maximum(np.searchsorted(self.steps, figures, side="right") - 1, 0)]
+
+
+class _Picture(NamedTuple):
+    box: Box
+    zoom: float
+    number: int  # of the field that it shows
+    texels: Array
+
+
+class FieldLayer(Layer):
+    """It paints on a thread of its own, and shows the last picture until the next is ready."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._ctx = ctx
+        self._program = load_program(ctx, "basemap")
+        self._quad = ctx.vertex_array(self._program, [])
+        self._painter = ThreadPoolExecutor(1, "overlay")
+        self._wanted: tuple[Field, Scale] | None = None
+        self._number = 0
+        self._job: Future[_Picture] | None = None
+        self._shown: tuple[_Picture, moderngl.Texture] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted is not None and (
+            self._job is not None or not self._shown or self._shown[0].number != self._number
+        )
+
+    def show(self, field: Field, scale: Scale) -> None:
+        self._wanted, self._number = (field, scale), self._number + 1
+
+    def clear(self) -> None:
+        self._wanted = self._job = None
+        self._drop_picture()
+
+    def draw(self, frame: Frame) -> None:
+        camera = frame.camera
+        if self._job and self._job.done():
+            job, self._job = self._job, None
+            self._adopt(job.result())
+        if self._wanted and not self._job and not self._is_fresh(camera):
+            size = [
+                round((side / camera.scale + 2 * _MARGIN_POINTS) / _POINTS_PER_TEXEL)
+                for side in (camera.width, camera.height)
+            ]
+            self._job = self._painter.submit(
+                _paint, *self._wanted, camera.box(_MARGIN_POINTS), camera.zoom, self._number, size
+            )
+        if self._shown:
+            self._draw_picture(camera, *self._shown)
+
+    def release(self) -> None:
+        self.clear()
+        self._painter.shutdown(wait=False, cancel_futures=True)
+        self._quad.release()
+        self._program.release()
+
+    def _is_fresh(self, camera: Camera) -> bool:
+        if not self._shown:
+            return False
+        picture, view = self._shown[0], camera.box()
+        covers = picture.box.holds(view.west, view.south) and picture.box.holds(view.east, view.north)
+        return bool(covers) and picture.number == self._number and abs(picture.zoom - camera.zoom) < 0.3
+
+    def _adopt(self, picture: _Picture) -> None:
+        self._drop_picture()
+        texture = self._ctx.texture((picture.texels.shape[1], picture.texels.shape[0]), 4, picture.texels)
+        texture.repeat_x = texture.repeat_y = False
+        self._shown = picture, texture
+
+    def _drop_picture(self) -> None:
+        if self._shown:
+            self._shown[1].release()
+        self._shown = None
+
+    def _draw_picture(self, camera: Camera, picture: _Picture, texture: moderngl.Texture) -> None:
+        box = picture.box
+        width, height = (
+            side / camera.units_per_pixel for side in (box.east - box.west, box.north - box.south)
+        )
+        middle, top = camera.to_screen((box.west + box.east) / 2, box.north)
+        texture.use(0)
+        target = (float(middle) - width / 2, float(top), width, height)
+        set_uniforms(
+            self._program, view_size=(camera.width, camera.height), target=target, source=(0, 0, 1, 1)
+        )
+        self._quad.render(moderngl.TRIANGLE_STRIP, vertices=4)
+
+
+def _paint(field: Field, scale: Scale, box: Box, zoom: float, number: int, size: Sequence[int]) -> _Picture:
+    across, down = ((np.arange(count) + 0.5) / count for count in size)
+    y = np.clip(box.north - down * (box.north - box.south), -WORLD_WIDTH / 2, WORLD_WIDTH / 2)
+    return _Picture(
+        box, zoom, number, scale.shade(field(*from_map(box.west + across * (box.east - box.west), y)))
+    )
+
+
+class LoadLayer(Layer):
+    """A band beside the straight line between two stations, on the side on which its trains run."""
+
+    def __init__(self) -> None:
+        self._mesh: Mesh | None = None
+        self._strokes: Array | None = None  # not yet uploaded
+
+    def show(self, starts: Array, ends: Array, widths: Array, colours: Array, left_hand: bool) -> None:
+        """Points are x + iy in map coordinates, and widths are in points."""
+        along = ends - starts
+        aside = along / np.maximum(abs(along), 1e-9) * (1j if left_hand else -1j) * (widths / 2 + 3)
+        order = np.argsort(-widths)
+        self._strokes = between(starts, ends, colours, widths, (aside, aside))[order]
+
+    def clear(self) -> None:
+        self.release()
+
+    def draw(self, frame: Frame) -> None:
+        if self._strokes is not None:
+            self._mesh = self._mesh or frame.strokes.mesh()
+            self._mesh.write(self._strokes)
+            self._strokes = None
+        if self._mesh:
+            frame.strokes.draw(self._mesh)
+
+    def release(self) -> None:
+        if self._mesh:
+            self._mesh.release()
+        self._mesh = self._strokes = None

@@ -1,0 +1,1 @@
+"""Panels and tabs about demand, journeys and the people who make them."""

@@ -1,0 +1,181 @@
+"""The Overlays panel, which colours the map while it is open and is its legend."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+
+from game.analysis import fields
+from game.core.clock import MINUTE
+from game.core.records import Array
+from game.geo.projection import nearest_turn, to_map
+from game.pax.doorsteps import DoorPlanner, Point
+from game.render.overlays import Field, FieldLayer, LoadLayer, Scale
+from game.sim.passengers.views import HOP_LOAD, hop_loads, unserved_demand
+from game.ui import theme, widgets
+from game.ui.context import Context
+from game.ui.panels.passengers import itinerary
+from game.ui.panels.passengers.planning import BackgroundPlanner, ask_for_point, stop_asking, time_field
+from game.ui.parts import Panel
+from game.ui.widgets import icons
+
+# Each runs from dark to light or back, so it can be read without seeing its hues.
+_HEAT = (0x3B3F99, 0x3B3F99, 0x7A3FA0, 0xB8478F, 0xEA6367, 0xFBA04A, 0xF8E35B)
+_HEAT_OPACITIES = (0.0, 0.22, 0.32, 0.4, 0.46, 0.52, 0.58)
+_PEOPLE = Scale((0, 100, 500, 2_000, 5_000, 10_000, 20_000), _HEAT, _HEAT_OPACITIES)
+_UNSERVED = Scale((0, 20, 100, 300, 1_000, 2_000, 4_000), _HEAT, _HEAT_OPACITIES)
+_LOADS = Scale((0, 25, 50, 75, 95), (0x3A7CA5, 0x3FB68B, 0xE8CF2A, 0xF2862B, 0xE5383D), (1.0,) * 5)
+_TIME_COLOURS = (0xF6E85A, 0x8FD760, 0x35B98B, 0x2A8EA6, 0x3B5FB0, 0x5A3A9A, 0x5A3A9A)
+_LONGEST_MINUTES = (30, 60, 120, 360)
+_THINNEST, _WIDEST = 1.5, 11.0  # points
+
+POPULATION, UNSERVED, LOADS, TRAVEL_TIME = range(4)
+
+
+def _time_scale(longest_minutes: int) -> Scale:
+    return Scale([longest_minutes * step // 6 for step in range(7)], _TIME_COLOURS, (*[0.45] * 6, 0.0))
+
+
+class OverlaysPanel(Panel):
+    title = "Overlays"
+    icon = icons.ICON_FA_FIRE
+    key = "O"
+    about = "Colour the map by population, unserved demand, loads or travel time."
+    size = (400, 290)
+    order = 73
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.mode, self.time, self._range = POPULATION, 0, 1
+        self.origin: Point | None = None
+
+    def opened(self) -> None:
+        self.field, self.loads = FieldLayer(self.ui.view.ctx), LoadLayer()
+        self.ui.view.overlays += [self.field, self.loads]
+        self._planner, self.time = BackgroundPlanner(), self.ui.engine.clock
+        self._forget()
+
+    def closed(self) -> None:
+        for layer in (self.field, self.loads):
+            self.ui.view.overlays.remove(layer)
+            layer.release()
+        self._planner.close()
+        stop_asking(self.ui, self)
+
+    def draw(self) -> None:
+        mode = widgets.segmented("Overlay", ["Population", "Unserved", "Loads", "Travel time"], self.mode)
+        if mode != self.mode:
+            self.mode = mode
+            self._forget()
+            self._ask_for_origin() if mode == TRAVEL_TIME and self.origin is None else stop_asking(
+                self.ui, self
+            )
+        (self._draw_population, self._draw_unserved, self._draw_loads, self._draw_travel_time)[mode]()
+
+    def _forget(self) -> None:
+        self._showing: tuple[Hashable, object] = (None, None)
+        self._hops = np.zeros(0, HOP_LOAD)
+        self.field.clear()
+        self.loads.clear()
+
+    def _is_new(self, key: Hashable, data: object) -> bool:
+        if key == self._showing[0] and data is self._showing[1]:
+            return False
+        self._showing = key, data
+        return True
+
+    def _additions(self) -> fields.Additions:
+        return self.ui.cached("population added", lambda: fields.Additions.of(self.ui.world))
+
+    def _draw_population(self) -> None:
+        if self._is_new(self.ui.revision, None):
+            self.field.show(partial(fields.people_per_km2, self._additions()), _PEOPLE)
+        _draw_legend("People in a square kilometre", _PEOPLE, "{:,}".format)
+        widgets.muted("Trips start and end where people live, and at points of interest.")
+
+    def _draw_unserved(self) -> None:
+        unserved = self.ui.watch(
+            "unserved", lambda simulation: unserved_demand(simulation.passengers, simulation.clock), 3.0
+        )
+        if unserved and self._is_new(None, unserved):
+            self.field.show(partial(fields.unserved_per_km2, self._additions(), unserved), _UNSERVED)
+        _draw_legend("Trips an hour from a square kilometre", _UNSERVED, "{:,}".format)
+        widgets.muted(
+            "Trips at this time of day that are not made by train, because no station is in reach of one "
+            "end, or the journey is too slow. Bright places want a new line."
+        )
+
+    def _draw_loads(self) -> None:
+        hops = self.ui.watch(
+            "loads", lambda simulation: hop_loads(simulation.schedule, simulation.fleet.cabins)
+        )
+        if hops is not None and self._is_new(self.ui.revision, hops):
+            self._show_loads(hops)
+        _draw_legend("How full the last train was", _LOADS, "{}%".format)
+        widgets.muted(
+            "Wider bands carry more riders. Each direction has its own side. They appear as trains run."
+        )
+
+    def _show_loads(self, latest: Array) -> None:
+        """The latest train on each hop replaces the one before."""
+        hops = np.concatenate([latest[np.argsort(-latest["load"])], self._hops])
+        hops = hops[np.unique(hops["origin"] << 32 | hops["destination"], return_index=True)[1]]
+        stations = self.ui.engine.schedule.stations if self.ui.engine.schedule else None
+        if stations is None:
+            return
+        self._hops = hops = hops[
+            np.isin(hops["origin"], stations["id"]) & np.isin(hops["destination"], stations["id"])
+        ]
+        x, y = to_map(stations["lon"], stations["lat"])
+        first, last = (stations["id"].searchsorted(hops[end]) for end in ("origin", "destination"))
+        widths = _THINNEST + (_WIDEST - _THINNEST) * hops["load"] / hops["load"].max(initial=1)
+        colours = _LOADS.colour_of(100 * hops["load"] / np.maximum(hops["capacity"], 1))
+        starts, ends = x[first] + 1j * y[first], nearest_turn(x[last], x[first]) + 1j * y[last]
+        self.loads.show(starts, ends, widths, colours, self.ui.world.rules.left_hand_running)
+
+    def _ask_for_origin(self) -> None:
+        ask_for_point(self.ui, "Click where the journeys start.", self._set_origin)
+
+    def _set_origin(self, point: Point) -> None:
+        self.origin = point
+
+    def _draw_travel_time(self) -> None:
+        ui, origin, longest = self.ui, self.origin, _LONGEST_MINUTES[self._range]
+        scale = _time_scale(longest)
+        _draw_legend("Minutes from the point, door to door", scale, str)
+        self._range = widgets.segmented("Longest", ["30 min", "1 hour", "2 hours", "6 hours"], self._range)
+        self.time = time = time_field(ui, self.time)
+        if widgets.button(
+            "Choose the starting point", icons.ICON_FA_LOCATION_CROSSHAIRS, width=-1, primary=origin is None
+        ):
+            self._ask_for_origin()
+        if origin is None:
+            return
+        itinerary.mark_ends(ui, origin, None)
+        field = self._planner.answer(
+            ui, (origin, time, longest), partial(_minutes_from, origin, time, longest)
+        )
+        if field is None:
+            widgets.bar(None)
+        elif self._is_new(None, field):
+            self.field.show(field, scale)
+
+
+def _minutes_from(origin: Point, time: int, longest_minutes: int, planner: DoorPlanner) -> Field:
+    stations, seconds = planner.schedule.stations, planner.reach(origin, time, longest_minutes * MINUTE)
+    return lambda lons, lats: fields.seconds_to_reach(origin, stations, seconds, lons, lats) / MINUTE
+
+
+def _draw_legend(title: str, scale: Scale, shown: Callable[[float], str]) -> None:
+    """A swatch for each step that can be seen, with the figure at which it begins."""
+    widgets.section(title)
+    corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    steps = [step for step in zip(*scale, strict=True) if step[2]]
+    draw, width = imgui.get_window_draw_list(), room / len(steps)
+    with theme.font(theme.SMALL_SIZE):
+        for number, (figure, colour, _) in enumerate(steps):
+            left = corner + ImVec2(number * width, 0)
+            draw.add_rect_filled(left, left + ImVec2(width - 2, 12), theme.packed(colour), 2)
+            draw.add_text(left + ImVec2(0, 15), theme.packed(theme.colours.text), shown(figure))
+    imgui.dummy((room, 34))

@@ -1,0 +1,130 @@
+"""The journey planner: click two points, and see what a passenger would do."""
+
+from imgui_bundle import imgui
+
+from game.core.clock import format_time
+from game.geo.projection import distance_m, ground_scale, to_map
+from game.pax.doorsteps import Point, Trip
+from game.timetable.local_time import local_offset_s
+from game.ui import theme, widgets
+from game.ui.context import Context
+from game.ui.names import counted
+from game.ui.panels.passengers import itinerary
+from game.ui.panels.passengers.planning import (
+    FIELD_X,
+    BackgroundPlanner,
+    ask_for_point,
+    stop_asking,
+    time_field,
+)
+from game.ui.parts import Panel
+from game.ui.widgets import icons
+
+_NAMED_WITHIN_M = 3_000
+
+
+class JourneyPlanner(Panel):
+    title = "Journey planner"
+    icon = icons.ICON_FA_DIAMOND_TURN_RIGHT
+    key = "F6"
+    about = "See how a passenger would travel between two points."
+    size = (360, 540)
+    order = 72
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.origin: Point | None = None
+        self.destination: Point | None = None
+        self.time = 0
+        self.trip: Trip | None = None
+
+    def opened(self) -> None:
+        self._planner, self.time = BackgroundPlanner(), self.ui.engine.clock
+        if self.origin is None:
+            self._ask_for_origin()
+
+    def closed(self) -> None:
+        self._planner.close()
+        stop_asking(self.ui, self)
+
+    def draw(self) -> None:
+        ui, origin, destination = self.ui, self.origin, self.destination
+        if self._point_button("From", origin):
+            self._ask_for_origin()
+        if self._point_button("To", destination):
+            self._ask_for_destination()
+        imgui.same_line(0, 3)
+        if widgets.icon_button(icons.ICON_FA_RIGHT_LEFT, "Swap"):
+            self.origin, self.destination = destination, origin
+        self.time = time = time_field(ui, self.time)
+        imgui.separator()
+        self.trip = None
+        if origin and destination:
+            self.trip = self._planner.answer(
+                ui, (origin, destination, time), lambda planner: planner.trip(origin, destination, time)
+            )
+            self._draw_trip(origin, destination)
+        else:
+            widgets.empty_state(self.icon, "Click the map where the journey starts, and then where it ends.")
+        itinerary.mark_ends(ui, origin, destination)
+
+    def _ask_for_origin(self) -> None:
+        ask_for_point(self.ui, "Click where the journey starts.", self._set_origin)
+
+    def _ask_for_destination(self) -> None:
+        ask_for_point(self.ui, "Click where the journey ends.", self._set_destination)
+
+    def _set_origin(self, point: Point) -> None:
+        self.origin = point
+        self.ui.put_tool_down() if self.destination else self._ask_for_destination()
+
+    def _set_destination(self, point: Point) -> None:
+        self.destination = point
+        self.ui.put_tool_down() if self.origin else self._ask_for_origin()
+
+    def _point_button(self, label: str, point: Point | None) -> bool:
+        imgui.align_text_to_frame_padding()
+        imgui.text_disabled(label)
+        imgui.same_line(FIELD_X)
+        width = imgui.get_content_region_avail().x - 31
+        name = (
+            self.ui.cached(("point name", point), lambda: self._name_of(point))
+            if point
+            else "Choose on the map"
+        )
+        return widgets.button(f"{widgets.literal(widgets.fitted(name, width - 20))}##{label}", width=width)
+
+    def _name_of(self, point: Point) -> str:
+        ui, (x, y) = self.ui, to_map(*point)
+        station = ui.world.stations.get(
+            ui.index.nearest_station(x, y, _NAMED_WITHIN_M / ground_scale(y)) or 0
+        )
+        if station is None:
+            return f"{point[1] / 1e7:.4f}, {point[0] / 1e7:.4f}"
+        metres = distance_m(*point, station.lon, station.lat)
+        return station.name if metres < 1 else f"{ui.units.distance(metres)} from {station.name}"
+
+    def _draw_trip(self, origin: Point, destination: Point) -> None:
+        ui, trip = self.ui, self.trip
+        if trip is None or not itinerary.still_there(ui, trip.journey.legs):
+            widgets.bar(None)
+        elif trip.journey.arrival is None:
+            widgets.empty_state(
+                icons.ICON_FA_PERSON_WALKING,
+                f"{trip.why_not} On foot it takes {itinerary.minutes(trip.walk_s)}.",
+            )
+        else:
+            legs, arrival = trip.journey.legs, trip.journey.arrival + trip.egress_s
+            changes = sum(leg.kind == "ride" and not leg.stay_aboard for leg in legs) - 1
+            widgets.heading(itinerary.minutes(arrival - self.time))
+            local = format_time(arrival + local_offset_s(ui.world.rules, *destination))
+            widgets.text(
+                f"Arrives {local}, with {counted(changes, 'change') if changes else 'no change'}",
+                theme.colours.muted,
+            )
+            imgui.dummy((0, 2))
+            itinerary.draw_walk(f"{itinerary.minutes(trip.access_s)} to the platform")
+            itinerary.draw_legs(ui, legs)
+            if trip.egress_s:
+                itinerary.draw_walk(f"{itinerary.minutes(trip.egress_s)} to the door")
+            itinerary.mark_journey(ui, legs, origin, destination)

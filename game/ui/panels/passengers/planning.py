@@ -1,0 +1,111 @@
+"""What the journey planner and the isochrone share: a point from the map, a time, and a thread to plan on."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from imgui_bundle import imgui
+
+from game.core.clock import MINUTE, WEEK, format_time, parse_week_time
+from game.core.errors import Refusal
+from game.pax.doorsteps import DoorPlanner, Point
+from game.timetable.schedule import Schedule
+from game.ui import fields, overlay, widgets
+from game.ui.context import Context
+from game.ui.parts import Pointer, Tool
+from game.ui.widgets import icons
+
+Result = TypeVar("Result")
+
+FIELD_X = 84  # where fields start, beside their labels
+
+
+class PointTool(Tool):
+    """A panel hands it over. A click on a station gives the station's own point."""
+
+    title = "Choose a point"
+    in_toolbar = False
+    order = 99
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.prompt = ""
+        self.chosen: Callable[[Point], None] = lambda point: None
+
+    def hint(self) -> str:
+        return f"{self.prompt} [Esc] stops."
+
+    def click(self, pointer: Pointer) -> None:
+        ui = self.ui
+        station = ui.world.stations.get(
+            ui.view.station_at(*(side * ui.camera.scale for side in pointer.screen)) or 0
+        )
+        self.chosen((station.lon, station.lat) if station else pointer.at)
+
+    def overlay(self) -> None:
+        overlay.cursor_note(self.prompt)
+
+
+def ask_for_point(ui: Context, prompt: str, chosen: Callable[[Point], None]) -> None:
+    tool = ui.use_tool(PointTool)
+    tool.prompt, tool.chosen = prompt, chosen
+
+
+def stop_asking(ui: Context, owner: object) -> None:
+    """Put the tool down if one of `owner`'s methods is waiting for a point."""
+    if isinstance(ui.tool, PointTool) and getattr(ui.tool.chosen, "__self__", None) is owner:
+        ui.put_tool_down()
+
+
+def time_field(ui: Context, time: int) -> int:
+    """When to set out, on the clock, as the player leaves it."""
+    now = ui.engine.clock
+    imgui.align_text_to_frame_padding()
+    imgui.text_disabled("Leave at")
+    imgui.same_line(FIELD_X)
+    imgui.set_next_item_width(-126)
+    if (typed := fields.text("##Leave at", format_time(time))) is not None:
+        try:
+            week_time = parse_week_time(typed if typed[0].isalpha() else f"{format_time(time)[:3]} {typed}")
+            time = now - now % WEEK + week_time
+        except Refusal as refusal:
+            ui.refuse(refusal)
+    for icon, name, step in (
+        (icons.ICON_FA_ANGLE_LEFT, "Earlier", -10),
+        (icons.ICON_FA_ANGLE_RIGHT, "Later", 10),
+    ):
+        imgui.same_line(0, 3)
+        time += step * MINUTE * widgets.icon_button(icon, name)
+    imgui.same_line(0, 3)
+    return now if widgets.button("Now", width=-1) else time
+
+
+class BackgroundPlanner:
+    """Works out one answer at a time, and keeps the last until the question or the timetable changes."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "journey planner")
+        self._planner: DoorPlanner | None = None  # the thread's own
+        self._asked: tuple[Hashable, Schedule] | None = None
+        self._job: Future[Any] | None = None
+
+    def answer(self, ui: Context, question: Hashable, work: Callable[[DoorPlanner], Result]) -> Result | None:
+        """None while it is being worked out."""
+        schedule = ui.engine.schedule
+        if schedule is None or (self._job and not self._job.done()):
+            return None
+        if self._job and self._asked and self._asked[0] == question and self._asked[1] is schedule:
+            return self._job.result()
+        self._asked, self._job = (
+            (question, schedule),
+            self._thread.submit(lambda: work(self._planner_for(schedule))),
+        )
+        return None
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _planner_for(self, schedule: Schedule) -> DoorPlanner:
+        if self._planner is None or self._planner.schedule is not schedule:
+            self._planner = DoorPlanner(schedule)
+        return self._planner

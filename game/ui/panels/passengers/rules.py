@@ -1,0 +1,56 @@
+"""The Game rules panel: how many people travel, and how they choose their way."""
+
+from game.ui import fields, widgets
+from game.ui.panels.passengers.curves import CurvesPanel, curve_choice
+from game.ui.parts import Panel
+from game.ui.widgets import icons
+from game.world.rules import Picking
+
+_PICKING = {
+    "Best path": "They try every station that covers each end, and take the earliest arrival at their door.",
+    "Walking time": "They use the nearest station at each end.",
+    "Random": "They use any station that covers each end, by chance.",
+}
+
+
+class GameRules(Panel):
+    title = "Game rules"
+    icon = icons.ICON_FA_SCALE_BALANCED
+    about = "How many people travel, and how they choose their way."
+    size = (440, 500)
+    order = 70
+
+    def draw(self) -> None:
+        self._draw_demand()
+        self._draw_routing()
+
+    def _draw_demand(self) -> None:
+        ui, rules = self.ui, self.ui.world.rules
+        widgets.section("Demand")
+        if (factor := fields.number("Demand factor", rules.demand_factor, 0, 100, "×")) is not None:
+            ui.update(rules, "Change the demand factor", demand_factor=factor)
+        if (curve := curve_choice(ui, "Time curve", rules.time_curve, "time")) is not None:
+            ui.update(rules, "Change the time curve", time_curve=curve)
+        if (curve := curve_choice(ui, "Distance curve", rules.distance_curve, "distance")) is not None:
+            ui.update(rules, "Change the distance curve", distance_curve=curve)
+        if widgets.button("Edit demand curves", CurvesPanel.icon, width=-1):
+            ui.open_panel(CurvesPanel)
+
+    def _draw_routing(self) -> None:
+        ui, rules = self.ui, self.ui.world.rules
+        widgets.section("How passengers pick their stations")
+        if (picking := widgets.segmented("Picking", list(_PICKING), rules.picking)) != rules.picking:
+            ui.update(rules, "Change how stations are picked", picking=Picking(picking))
+        widgets.muted(list(_PICKING.values())[rules.picking])
+        widgets.section("Routing")
+        if (metres := fields.integer("Walk between stations", rules.walk_link_m, 0, 2_000, "m")) is not None:
+            ui.update(rules, "Change the longest walk", walk_link_m=metres)
+        if (
+            percent := fields.slider("Search bias", 100 * min(rules.bias, 1.0), 0, 100, "%.0f%%")
+        ) is not None:
+            ui.update(rules, "Change the search bias", bias=round(percent) / 100)
+        widgets.muted(
+            "Stranded passengers with far to go search faster, and may miss the best journey."
+            if rules.bias
+            else "At 0, every journey is the best that the timetable allows."
+        )

@@ -1,0 +1,50 @@
+"""The tool for points of interest: signs with a population."""
+
+from game.edits.commands import Applied
+from game.edits.draft import Draft
+from game.formats.pois import MOST_PEOPLE
+from game.ui import fields, widgets
+from game.ui.context import Context
+from game.ui.panels.passengers.curves import curve_choice
+from game.ui.panels.passengers.places import ImportPois, SignDemand
+from game.ui.parts import Pointer
+from game.ui.tools.sign import SignTool
+from game.ui.widgets import icons
+from game.world.demand import DemandCurve, Sign
+
+
+class PoiTool(SignTool):
+    title = "Point of interest"
+    icon = icons.ICON_FA_MAP_PIN
+    key = "I"
+    about = "Mark a place where many trips start and end, such as an airport or a stadium."
+    order = 35
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.text, self.colour = "Point of interest", 0xF5A524
+        self.population, self.curve = 10_000, 0
+
+    def hint(self) -> str:
+        return "Set its name and population, then click where it is. Trips need a station within reach of it."
+
+    def options(self) -> None:
+        super().options()
+        if (people := fields.integer("Population", self.population, 1, MOST_PEOPLE)) is not None:
+            self.population = people
+        if (curve := curve_choice(self.ui, "Curve", self.curve)) is not None:
+            self.curve = curve
+        if widgets.button("Import…", icons.ICON_FA_FILE_IMPORT, width=-1):
+            self.ui.part(ImportPois).run()
+
+    def hover(self, pointer: Pointer) -> None:
+        def build(draft: Draft) -> list[str]:
+            curve = self.curve if self.curve in draft.world.table(DemandCurve) else 0
+            text = self.text.strip() or self.title
+            draft.put(Sign(draft.new_id(), text, *pointer.at, self.colour, self.population, curve))
+            return [text, f"Population {self.population:,}"]
+
+        self.propose("Place point of interest", build)
+
+    def _inspect(self, applied: Applied) -> None:
+        self.ui.select(applied.changes[0].entity.id, tab=SignDemand)

@@ -1,0 +1,36 @@
+"""The figures behind the overlays."""
+
+import numpy as np
+import pytest
+
+from game.analysis.fields import Additions, people_per_km2, seconds_to_reach
+from game.timetable.schedule import STATION
+from game.world.demand import PopulationBlock, Sign
+
+CELL_KM2 = 0.9266**2  # at the equator
+
+
+@pytest.mark.parametrize("half_width", [2_000_000, 200_000_000])
+@pytest.mark.parametrize("west", [0, 179])
+def test_imported_people_show_at_their_density_near_and_far(half_width, west):
+    block = PopulationBlock(5, west, 0, np.full(120 * 120, 1_000, "<u4").tobytes())
+    across = np.linspace(-half_width, half_width, 41)
+    lons = (west * 10**7 + 5_000_000 + across + 18 * 10**8) % (36 * 10**8) - 18 * 10**8
+    density = people_per_km2(Additions([block], []), lons, 5_000_000 - across)
+    assert density[20, 20] == pytest.approx(1_000 / CELL_KM2, rel=0.01)
+
+
+def test_a_point_of_interest_adds_its_people():
+    places = np.linspace(4_000_000, 6_000_000, 200)
+    density = people_per_km2(
+        Additions([], [Sign(5, "Rig", 5_000_000, 5_000_000, population=700)]), places, places
+    )
+    assert density.mean() * 22.24**2 == pytest.approx(700, rel=0.03)
+
+
+def test_a_place_is_reached_on_foot_or_from_a_station_that_covers_it():
+    stations = np.zeros(2, STATION)
+    stations["lon"], stations["catchment_m"] = [1_000_000, 2_000_000], 1_000
+    lons = np.array([10_000, 1_050_000, 1_100_000, 2_000_000])
+    seconds = seconds_to_reach((0, 0), stations, np.array([600, -1]), lons, np.zeros(1))
+    assert seconds[0] == pytest.approx([111, 600 + 556, 12_231, 22_239], abs=1)
