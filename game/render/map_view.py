@@ -196,7 +196,7 @@ class MapView:
     def _draw_railway(self, frame: Frame, snapshot: Snapshot | None, step_fraction: float) -> None:
         railway, tiles, emphasis, options = self._railway, self.tiles, self._emphasis, self.options
         emphasis.update(frame, self._stage.scene, self._layout)
-        faded = len(emphasis.lines) > 0
+        faded = options.reservations or (len(emphasis.lines) > 0 and tiles.level < NEAR_ZOOM)
         if snapshot and options.crowds:
             railway.draw_crowds(frame, tiles, snapshot)
         emphasis.draw_under(frame)

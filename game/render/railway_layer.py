@@ -19,7 +19,7 @@ from game.sim.snapshot import Snapshot
 _FIRST_CROWD_ZOOM = 13
 _LEAST_CROWD = 20
 _PICK_POINTS = 8.0
-_FADED = 0.72  # how far other lines sink into the land while one is selected
+_FADED = 0.72  # how far other lines sink into the land behind a selected line, or behind reservations
 
 
 class RailwayLayer:
@@ -53,7 +53,7 @@ class RailwayLayer:
                 frame.strokes.draw(
                     *meshes,
                     colour=frame.palette.land,
-                    colour_share=_FADED if faded and coat >= Coat.RIBBONS else 0.0,
+                    colour_share=_FADED if faded and coat >= Coat.RAILS else 0.0,
                     point_scale=pitch(zoom) if coat >= Coat.RIBBONS else 1.0,
                     dash_scale=2 ** (zoom - tiles.level),  # so dashes keep their places while zooming
                 )

@@ -1,0 +1,15 @@
+"""Train mods into a game. docs/rolling-stock.md has an example."""
+
+from pathlib import Path
+
+from game.api.game import FilePath, Game, Progress
+from game.build.mods import add_mod
+from game.formats.mods import TrainMod, read_train_mod
+
+
+def import_mod(game: Game, mod: FilePath, progress: Progress | None = None) -> TrainMod:
+    """Add the cars and trains of a NIMBY Rails mod, given its `mod.txt` or its folder."""
+    read = read_train_mod(Path(mod), progress)
+    if (edit := add_mod(game.world, read)).changes:
+        game.apply(edit)
+    return read

@@ -1,0 +1,131 @@
+"""A train's running, plotted: the last few minutes, and the leg ahead."""
+
+from collections import deque
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from game.core.clock import MINUTE
+from game.core.records import Array
+from game.sim.reports import TrainReport
+from game.ui import theme, widgets
+from game.ui.context import Context
+from game.ui.panels.train_editor_parts import caption, curve, plot
+from game.ui.parts import Tab
+from game.ui.train_words import delay_colour, delay_words
+from game.world.stock import Train
+
+_SPANS = {"2 min": 2 * MINUTE, "10 min": 10 * MINUTE, "1 h": 60 * MINUTE}
+_FIELDS = ("speed", "speed_limit", "acceleration", "load", "delay_s")
+_GAP_FRAMES = 30  # a record that was not kept up for this long is broken, not joined by a straight line
+
+
+class TrainGraphs(Tab):
+    title = "Graphs"
+    kind = Train
+    order = 10
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self._train_id = self._last_frame = 0
+        self._span = 1
+        self._samples: deque[tuple[float, ...]] = deque(
+            maxlen=max(_SPANS.values()) + 1
+        )  # the clock, then _FIELDS
+        self._columns = np.zeros((1 + len(_FIELDS), 0))
+
+    def draw(self, train: Train) -> None:
+        ui, view = self.ui, self.ui.train_view(train.id)
+        if view is None or ui.snapshot is None:
+            widgets.muted("Waiting for the simulation.")
+            return
+        self._record(train.id, (ui.snapshot.clock, *(float(view[name]) for name in _FIELDS)))
+        self._span = widgets.segmented("Span", list(_SPANS), self._span)
+        self._draw_history(list(_SPANS.values())[self._span], int(view["capacity"]))
+        report = ui.watch(
+            ("train report", train.id), lambda simulation: simulation.describe_train(train.id), 0.25
+        )
+        self._draw_leg(report, float(view["speed"]))
+
+    def _record(self, train_id: int, sample: tuple[float, ...]) -> None:
+        if train_id != self._train_id:
+            self._train_id = train_id
+            self._samples.clear()
+        frame, last_frame = imgui.get_frame_count(), self._last_frame
+        self._last_frame = frame
+        if self._samples and self._samples[-1][0] == sample[0]:
+            return
+        if self._samples and frame - last_frame > _GAP_FRAMES:
+            self._samples.append((sample[0], *[np.nan] * len(_FIELDS)))
+        self._samples.append(sample)
+        self._columns = np.array(self._samples).T
+
+    def _draw_history(self, span_s: int, capacity: int) -> None:
+        units, colours = self.ui.units, theme.colours
+        recent = self._columns[
+            :, max(np.searchsorted(self._columns[0], self._columns[0, -1] - span_s) - 1, 0) :
+        ]
+        clock, speed, limit, acceleration, load, delay_s = recent
+        minutes, across = (clock - clock[-1]) / MINUTE, (-span_s / MINUTE, 0.0)
+        ticks = [across[0], across[0] / 2, 0.0]
+        tick_names = [f"{-tick:g} min ago" if tick else "now" for tick in ticks]
+        late = int(delay_s[-1])
+        speed_key = (units.speed(speed[-1]), colours.accent), (f"limit {units.speed(limit[-1])}", colours.bad)
+        aligned = implot.begin_aligned_plots("History")
+        caption("Speed", *speed_key)
+        with plot("speed", 92, across, (0, _most(np.fmax(speed, limit), 10) * units.speed_factor)) as shown:
+            if shown:
+                implot.setup_axis_ticks(implot.ImAxis_.x1, ticks, tick_names, False)
+                curve(minutes, limit * units.speed_factor, colours.bad, weight=1.2)
+                curve(minutes, speed * units.speed_factor, colours.accent, filled=True)
+        reach = _most(np.abs(acceleration), 1.2)
+        for title, value, colour, series, up, x_format in (
+            (
+                "Acceleration",
+                f"{acceleration[-1]:+.2f} m/s²",
+                colours.link,
+                acceleration,
+                (-reach, reach),
+                "",
+            ),
+            ("Load", f"{load[-1]:,.0f} of {capacity:,}", colours.good, load, (0, _most(load, 10)), ""),
+            (
+                "Delay, in minutes",
+                delay_words(late),
+                delay_colour(late),
+                delay_s / MINUTE,
+                (0, _most(delay_s / MINUTE, 2)),
+                "%g min",
+            ),
+        ):
+            caption(title, (value, colour))
+            with plot(title, 64 if x_format else 48, across, up, x_format) as shown:
+                if shown:
+                    implot.setup_axis_ticks(implot.ImAxis_.x1, ticks, tick_names, False)
+                    curve(minutes, series, colour, filled=True, weight=1.5)
+        if aligned:
+            implot.end_aligned_plots()
+
+    def _draw_leg(self, report: TrainReport | None, speed: float) -> None:
+        units, colours = self.ui.units, theme.colours
+        if report is None or not len(report.ahead_m):
+            caption("The leg ahead")
+            widgets.muted("It is plotted once the train has set off.")
+            return
+        caption("The leg ahead", ("limit", colours.bad), ("braking", colours.warning), ("held", colours.good))
+        per_metre, unit = (1 / 1_609.344, "mi") if units.imperial else (1 / 1_000, "km")
+        ahead, top = report.ahead_m * per_metre, _most(report.limits, 10) * units.speed_factor
+        with plot("leg", 110, (0, max(ahead[-1], 0.01)), (0, top), f"%g {unit}") as shown:
+            if shown:
+                curve(
+                    np.array([0, report.held_m * per_metre]), np.full(2, top * 1.1), colours.good, filled=True
+                )
+                curve(ahead, report.limits * units.speed_factor, colours.bad, weight=1.2)
+                curve(ahead, report.envelope * units.speed_factor, colours.warning)
+                here = implot.plot_to_pixels(0.0, speed * units.speed_factor)
+                implot.get_plot_draw_list().add_circle_filled(here, 4.5, theme.packed(colours.accent))
+
+
+def _most(values: Array, at_least: float) -> float:
+    """The top of an axis, with a little room above the values."""
+    return max(float(np.nanmax(values)), at_least) * 1.12

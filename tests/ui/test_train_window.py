@@ -1,0 +1,67 @@
+import pytest
+from imgui_bundle import implot
+
+from game.sim.passengers.views import riding_on
+from tests.support.railway import Railway
+from tests.support.towns import straight_town
+
+
+def running_train(player, seconds):
+    town = straight_town()
+    town.line("AE", trains=2)
+    player.new_game(town.world)
+    player.run(seconds)
+
+
+def test_the_graphs_plot_what_the_train_does_and_the_leg_ahead(player, monkeypatch):
+    running_train(player, 600)
+    train = min(player.world.trains)
+    player.ui.select(train)
+    player.click("Graphs")
+    speeds, plotted, plot_line = [], [], implot.plot_line
+    while len(speeds) < 6 or speeds[-1] < 20:
+        player.run(5)
+        speeds.append(float(player.ui.train_view(train)["speed"]) * 3.6)
+    player.until(lambda: player.sees("braking"))
+    monkeypatch.setattr(implot, "plot_line", lambda *given: plotted.append(given[1:3]) or plot_line(*given))
+    player.frames(1)
+    (_, limit), (minutes, speed), *_, (ahead_km, envelope) = plotted
+    assert [speed[abs(minutes * 60 + 5 * back).argmin()] for back in range(6)] == pytest.approx(
+        speeds[:-7:-1]
+    )
+    assert (speed <= limit + 0.01).all()
+    assert 0 < ahead_km[-1] < 1.6 and envelope[-1] == 0
+
+
+def test_passengers_are_listed_by_destination(player):
+    running_train(player, 3_000)
+    trains = player.ui.snapshot.trains
+    train = int(trains["id"][trains["load"].argmax()])
+    riders = player.ask(lambda simulation: riding_on(simulation.passengers, train))
+    player.ui.select(train)
+    player.click("Passengers")
+    player.until(lambda: player.sees(f"{len(riders):,} passengers"))
+    station = int(riders["final"][0])
+    player.find(str((riders["final"] == station).sum()))
+    player.click(player.world.stations[station].name)
+    assert player.ui.selection == station
+
+
+def test_a_deadlock_is_explained_and_cleared_with_one_click(player):
+    #   .--> a -->.      each train stands where the other must go
+    #   '<-- b <--'
+    railway = Railway()
+    halves = [railway.track(500, one_way=1)]
+    halves.append(railway.track(500, after=halves, before=halves, one_way=1))
+    a, b = (railway.platform(half, 200, 300) for half in halves)
+    for here, there in ((a, b), (b, a)):
+        railway.train((railway.timing((here, 0), (there, 100)), 60))
+    player.new_game(railway.world, clock=0)
+    player.run(300)
+    player.click("Alerts")
+    player.until(lambda: player.sees("2 trains block one another near Station"))
+    assert player.sees("Train 1 is waiting for the") and player.sees("held by Train 1.")
+    player.click("Clear")
+    player.run(5)
+    trains = player.ui.snapshot.trains
+    assert not trains["deadlocked"].any() and trains["speed"].max() > 0
