@@ -1,6 +1,10 @@
 """Where the game's own files and the player's files live."""
 
+import atexit
+import contextlib
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -20,5 +24,15 @@ def data_folder() -> Path:
 
 
 def cache_folder() -> Path:
-    """Compiled kernels and whatever else can be rebuilt. `THROUGHLINE_CACHE` moves it."""
-    return Path(os.environ.get("THROUGHLINE_CACHE") or platformdirs.user_cache_dir("throughline", False))
+    """Compiled kernels and whatever else can be rebuilt. `THROUGHLINE_CACHE` moves it.
+
+    If it cannot be written, this process and its children share a temporary one.
+    """
+    folder = Path(os.environ.get("THROUGHLINE_CACHE") or platformdirs.user_cache_dir("throughline", False))
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        folder = Path(tempfile.mkdtemp(prefix="throughline-"))
+        os.environ["THROUGHLINE_CACHE"] = str(folder)
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
