@@ -12,6 +12,7 @@ from game.build.ways import Way, end_ahead, onward, pose_of, position_along, wal
 from game.edits.draft import Draft
 from game.world.service import Pattern
 from game.world.station import Platform
+from game.world.track import TrackStatus
 from game.world.world import World
 
 _LONGEST_LOOP_MM = 100_000_000
@@ -25,11 +26,33 @@ def auto_signal(draft: Draft, track_ids: Sequence[int], style: Style) -> None:
     world = draft.world
     for track_id in track_ids:
         clear_signals(draft, [whole(world.tracks[track_id])])
+    chosen = set(track_ids)
     for left, right in _passing_loops(world, track_ids):
-        set_sense(draft, left, style.sense_on(world, left=True))
-        set_sense(draft, right, style.sense_on(world, left=False))
-        reattach_stops(draft, _platforms_on(world, [stretch.track for stretch in (*left, *right)]))
+        if all(stretch.track in chosen for stretch in (*left, *right)) and not _senses(
+            world, (*left, *right)
+        ):
+            _direct_loop(draft, left, right, style.sense_on(world, left=True))
+    finish_loops(draft, track_ids)
     fill_in_signals(draft, track_ids)
+
+
+def finish_loops(draft: Draft, track_ids: Sequence[int]) -> None:
+    """Where one side of a loop is one-way and the other two-way, give the other the opposite direction."""
+    for left, right in _passing_loops(draft.world, track_ids):
+        on_left, on_right = _senses(draft.world, left), _senses(draft.world, right)
+        if len(on_left) + len(on_right) == 1:
+            _direct_loop(draft, left, right, sum(on_left) - sum(on_right))
+            fill_in_signals(draft, [stretch.track for stretch in (*left, *right)])
+
+
+def _senses(world: World, way: Way) -> set[int]:
+    return {world.tracks[stretch.track].one_way * stretch.direction for stretch in way} - {0}
+
+
+def _direct_loop(draft: Draft, left: Way, right: Way, left_sense: int) -> None:
+    set_sense(draft, left, left_sense)
+    set_sense(draft, right, -left_sense)
+    reattach_stops(draft, _platforms_on(draft.world, [stretch.track for stretch in (*left, *right)]))
 
 
 def reverse_running(draft: Draft, track_ids: Sequence[int], style: Style) -> None:
@@ -50,13 +73,14 @@ def _platforms_on(world: World, track_ids: Sequence[int]) -> list[int]:
 
 
 def _passing_loops(world: World, track_ids: Sequence[int]) -> Iterator[tuple[Way, Way]]:
-    """Pairs of two-way ways that part at one switch and meet at another, the left one first."""
-    chosen = set(track_ids)
+    """Pairs of ways that part at one switch from two-way track and meet at another, the left one first."""
     toes = {other for track_id in track_ids for end in (0, 1) for other in world.linked_ends(track_id, end)}
     for toe in sorted(toes):
-        ways = [walk(world, start, _LONGEST_LOOP_MM) for start in onward(world, *toe)]
-        tracks = [world.tracks[stretch.track] for way in ways for stretch in way]
-        if len(ways) != 2 or any(track.one_way or track.id not in chosen for track in tracks):
+        starts = onward(world, *toe)
+        if len(starts) != 2 or world.tracks[toe[0]].one_way:
+            continue
+        ways = [walk(world, start, _LONGEST_LOOP_MM) for start in starts]
+        if any(world.tracks[stretch.track].status != TrackStatus.BUILT for way in ways for stretch in way):
             continue
         beyond = [set(world.linked_ends(*end_ahead(way[-1]))) for way in ways]
         if beyond[0] and beyond[0] == beyond[1] and _both_serve_the_calls(world, ways):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.build.auto_signals import finish_loops
 from game.build.demolition import remove
 from game.build.laying import isolate
-from game.build.reattaching import reattach_stops
+from game.build.reattaching import reattach_stops, reattach_waypoints
 from game.build.signals import fill_in_signals
 from game.build.stations import merge_stations
 from game.build.ways import Way
@@ -67,7 +68,9 @@ def build_plan(draft: Draft, plan: Plan) -> None:
     doomed = {platform.id for track_id in plan.old for platform in world.dependants(track_id, Platform)}
     _adopt_new_stations(draft, plan, doomed)
     reattach_stops(draft, sorted(doomed), doomed)
+    reattach_waypoints(draft, set(plan.old), plan.new)
     remove(draft, plan.old)
+    finish_loops(draft, plan.new)
     joined = {other for track in plan.new for end in (0, 1) for other, _ in world.linked_ends(track, end)}
     fill_in_signals(draft, sorted(joined.difference(plan.new)), blocks=False)
 

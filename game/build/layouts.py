@@ -62,9 +62,8 @@ def crossover(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None
     near, far = _pair(draft, spot, half_mm + tail_mm)
     if near.sense * far.sense < 0:
         near, far = (near, far) if near.sense == -1 else (far, near)
-        if not style.blueprint:
-            set_sense(draft, near.way(-half_mm - tail_mm, -half_mm), 0)
-            set_sense(draft, far.way(half_mm, half_mm + tail_mm), 0)
+        set_sense(draft, near.way(-half_mm - tail_mm, -half_mm), 0)
+        set_sense(draft, far.way(half_mm, half_mm + tail_mm), 0)
     track = connect_positions(draft, near.position(-half_mm), far.position(half_mm), style.status)
     _finish(draft, index, spot, [track], style)
 
@@ -73,9 +72,10 @@ def scissors_crossover(draft: Draft, index: TrackIndex, spot: Spot, style: Style
     """Between tracks that run opposite ways, both become two-way ahead of it, so that trains can turn."""
     half_mm, tail_mm = _standard(draft, spot).crossover_m * 500, _standard(draft, spot).turnback_m * 1_000
     near, far = _pair(draft, spot, half_mm + tail_mm)
-    if near.sense * far.sense < 0 and not style.blueprint:
+    if near.sense * far.sense < 0:
         for corridor in (near, far):
-            clear_signals(draft, corridor.way(-half_mm, half_mm + tail_mm))
+            if not style.blueprint:
+                clear_signals(draft, corridor.way(-half_mm, half_mm + tail_mm))
             set_sense(draft, corridor.way(half_mm, half_mm + tail_mm), 0)
     laid = [
         connect_positions(draft, origin.position(-half_mm), goal.position(half_mm), style.status)

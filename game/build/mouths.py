@@ -3,16 +3,20 @@
 from dataclasses import dataclass, field
 
 from game.build.laying import OneWay, add_track, attach, link, switch_site
+from game.build.signals import platform_at
 from game.build.snapping import Node, middle_pose, seen_from
-from game.build.standards import STANDARDS, TRACK_SPACING_M, shortest_ramp_m
+from game.build.standards import LONGEST_PLATFORM_MM, STANDARDS, TRACK_SPACING_M, shortest_ramp_m
 from game.build.style import Style
 from game.build.turnbacks import Behind, Ending, look_behind
 from game.build.ways import (
     TrackEnd,
+    distance_along,
     leaving,
+    level_at,
     part_of,
     place_of,
     pose_of,
+    position_along,
     turned,
     walk,
     way_length_mm,
@@ -25,6 +29,7 @@ from game.world.shapes import Pose
 from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL, Position
 from game.world.world import World
 
+_PAST_PLATFORM_MM = 30_000
 _RAMP_ASIDE_M = 1.5 * TRACK_SPACING_M
 
 
@@ -63,9 +68,34 @@ def mouth_at(draft: Draft, node: Node, toward: Node, style: Style) -> Mouth:
     ahead = seen_from(pose_of(world, joins[0]), Pose(toward.x, toward.y, 0.0)).real > 0
     if not goes_back or (goes_on and not ahead):
         joins = [turned(at) for at in reversed(joins)]
+    if goes_on and goes_back and (slide_mm := _slide_mm(world, joins)):
+        ways = [walk(world, at, slide_mm, past_switches=True) for at in joins]
+        joins = [switch_site(draft, position_along(way, slide_mm)) for way in ways]
+        x, y, _ = middle_pose(world, joins)
+        node = Node(x, y, round(level_at(world.tracks[joins[0].track], joins[0].offset_mm)), tuple(joins))
+        goes_on = bool(walk(world, joins[0], 1, past_switches=True))
     if style.flying and goes_on and goes_back and len(joins) == style.tracks == 2:
         return _flyover(draft, node, joins, toward.level, style)
     return Mouth(node, joins, look_behind(world, joins), goes_on and goes_back)
+
+
+def _slide_mm(world: World, joins: list[Position]) -> int:
+    """How far on the stroke should really start: past a platform, or at the dead end of a turnback."""
+    ways = [walk(world, at, LONGEST_PLATFORM_MM + _PAST_PLATFORM_MM, past_switches=True) for at in joins]
+    if not all(ways):
+        return 0
+    platforms = [platform_at(world, at) for at in joins]
+    ends_mm = [
+        distance_along(way, position_along(platform.stretches, at)) or 0
+        for way, platform in zip(ways, platforms, strict=True)
+        if platform
+        for at in (0, platform.length_mm)
+    ]
+    slide_mm = max(ends_mm) + _PAST_PLATFORM_MM if ends_mm else 0
+    track = world.tracks[joins[0].track]
+    tail_mm = STANDARDS[track.kind].turnback_m * 1_000 * (len(joins) > 1 and not track.one_way)
+    left_mm = max(map(way_length_mm, ways))
+    return left_mm if left_mm <= max(slide_mm + _PAST_PLATFORM_MM, tail_mm) else slide_mm
 
 
 def _flyover(draft: Draft, node: Node, joins: list[Position], next_level: int, style: Style) -> Mouth:

@@ -27,7 +27,7 @@ from game.world.demand import Sign
 from game.world.references import Entity
 from game.world.shapes import Pose
 from game.world.station import Platform, Station
-from game.world.track import Link, Track
+from game.world.track import Link, Track, TrackStatus
 from game.world.world import World
 
 # Over a wider piece the map's scale varies enough to bend track that is moved north or south.
@@ -116,17 +116,26 @@ def move(draft: Draft, index: TrackIndex, ids: Collection[int], placement: Place
 
 
 def settle(draft: Draft, index: TrackIndex, track_ids: list[int], placement: Placement, style: Style) -> None:
-    """Join placed tracks to the dead ends that they meet. Mirrored ones get their running side back."""
+    """Join placed tracks to the ends that they meet. Mirrored ones get their running side back."""
     if placement.mirrored:
         reverse_running(draft, track_ids, style)
     world, placed = draft.world, set(track_ids)
-    for end in dead_ends(world, track_ids):
-        pose = pose_of(world, leaving(world, *end))
-        nearby = index.in_box(Track, (pose.x, pose.y, pose.x, pose.y), 1.0)
-        for other in dead_ends(world, [track_id for track_id in nearby if track_id not in placed]):
-            if _meet(world, end, other):
-                link(draft, end, other)
-    survey(draft, index, track_ids, may_be_wet=placement.is_still)
+    # In its original place, a piece may also meet the other side of a switch that it was cut from.
+    ends = (
+        [TrackEnd(i, end) for i in track_ids for end in (0, 1)]
+        if placement.is_still
+        else dead_ends(world, track_ids)
+    )
+    for end in ends:
+        x, y, _ = pose_of(world, leaving(world, *end))
+        for other in map(world.tracks.__getitem__, index.in_box(Track, (x, y, x, y), 1.0)):
+            replaced = style.blueprint and other.status == TrackStatus.CONDEMNED
+            for other_end in (
+                () if replaced or other.id in placed else (TrackEnd(other.id, 0), TrackEnd(other.id, 1))
+            ):
+                if _meet(world, end, other_end):
+                    link(draft, end, other_end)
+    survey(draft, index, track_ids, check_water=not placement.is_still, rigid=True)
 
 
 def dead_ends(world: World, track_ids: Iterable[int]) -> list[TrackEnd]:

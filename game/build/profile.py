@@ -10,13 +10,14 @@ import numpy as np
 from game.build.standards import shortest_ramp_m
 from game.build.survey import WATER_STEP_M
 from game.core.errors import Refusal
+from game.core.records import Array
 from game.geo.projection import from_map
 from game.geo.water import is_water
 from game.world import shapes
 from game.world.track import Shape, TrackKind
 
 _EASED = 1.5  # with room to spare, a ramp is this much longer than it must be
-_BANK_MM = round(1.5 * WATER_STEP_M * 1_000)  # a bridge is level for this far on each bank
+_BANK_MM = round(2 * WATER_STEP_M * 1_000)  # a bridge is level for this far on each bank
 
 
 class Ramp(NamedTuple):
@@ -29,6 +30,7 @@ class Ramp(NamedTuple):
 class Profile(NamedTuple):
     first_level: int
     ramps: list[Ramp]  # in order
+    dry: bool = True  # no part of it on the ground can be over water
 
     def level_at(self, offset_mm: int) -> int:
         """For an offset that is not inside a ramp."""
@@ -58,18 +60,20 @@ def profile_of(
         spare_mm = max(end - start - round(_EASED * needed_mm), 0)
         ramps.append(Ramp(start + spare_mm // 2, end - spare_mm // 2, low, high))
     profile = Profile(levels[0], ramps)
-    return (
-        Profile(levels[0], sorted([*ramps, *_bridges(line, profile, kind, room)])) if 0 in levels else profile
-    )
-
-
-def _bridges(line: Shape, profile: Profile, kind: TrackKind, room: tuple[int, int]) -> Iterator[Ramp]:
-    """Water that leaves no room for ramps gets no bridge, and the survey refuses it."""
-    ramp_mm = round(shortest_ramp_m(kind, 1) * 1_000)
-    x, y, offsets_mm, _ = shapes.sample_many([line], 5.0, WATER_STEP_M / 2)
+    if 0 not in levels:
+        return profile
+    x, y, offsets_mm, _ = shapes.sample_many([line], 5.0, WATER_STEP_M)
     wet = offsets_mm[is_water(*from_map(x, y))]
+    if not len(wet):
+        return profile
+    return Profile(levels[0], sorted([*ramps, *_bridges(wet, profile, kind, room)]), dry=False)
+
+
+def _bridges(wet: Array, profile: Profile, kind: TrackKind, room: tuple[int, int]) -> Iterator[Ramp]:
+    """Over the offsets in `wet`. Water that leaves no room for ramps gets none, and the survey refuses it."""
+    ramp_mm = round(shortest_ramp_m(kind, 1) * 1_000)
     breaks = np.flatnonzero(np.diff(wet) > 2 * (ramp_mm + _BANK_MM) + 20_000) + 1
-    for water in np.split(wet, breaks) if len(wet) else ():
+    for water in np.split(wet, breaks):
         start, end = int(water[0]) - _BANK_MM, int(water[-1]) + _BANK_MM
         fits = room[0] <= start - ramp_mm and end + ramp_mm <= room[1]
         if (

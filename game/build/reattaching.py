@@ -1,5 +1,6 @@
 """Moving lines' stops to other platforms, when their own have gone or now run the other way."""
 
+import functools
 import math
 from collections.abc import Collection, Iterable
 
@@ -8,11 +9,14 @@ from msgspec.structs import replace
 from game.build.snapping import seen_from
 from game.build.ways import opposite, pose_of, position_along
 from game.edits.draft import Draft
+from game.world import shapes
 from game.world.service import Berth, Pattern, Timing
 from game.world.shapes import Pose
 from game.world.station import Platform
-from game.world.track import Direction
+from game.world.track import Direction, Position
 from game.world.world import World
+
+_SAME_WAYPOINT_M = 50
 
 
 def berth_pose(world: World, platform: Platform, direction: int = 1) -> Pose:
@@ -37,6 +41,26 @@ def reattach_stops(draft: Draft, platform_ids: Iterable[int], doomed: Collection
         }
         if moves:
             _move_calls(draft, platform.id, moves)
+
+
+def reattach_waypoints(draft: Draft, old_ids: Collection[int], new_ids: Collection[int]) -> None:
+    """Waypoints on old tracks move to the nearest new one that runs their way, if one is near."""
+    world = draft.world
+
+    @functools.cache
+    def moved(waypoint: Position) -> Position:
+        pose, choices = pose_of(world, waypoint), []
+        for track in map(world.tracks.__getitem__, new_ids if waypoint.track in old_ids else ()):
+            offset_mm, distance = shapes.nearest_offset(track.shape, pose.x, pose.y)
+            along: Direction = (
+                1 if math.cos(shapes.point_at(track.shape, offset_mm).heading - pose.heading) > 0 else -1
+            )
+            if track.one_way != -along and distance * shapes.scale_at(pose.y) < _SAME_WAYPOINT_M:
+                choices.append((distance, track.id, offset_mm, along))
+        return Position(*min(choices)[1:]) if choices else waypoint
+
+    for pattern in {p.id: p for track_id in old_ids for p in world.dependants(track_id, Pattern)}.values():
+        draft.update(pattern.id, stops=tuple(replace(s, via=tuple(map(moved, s.via))) for s in pattern.stops))
 
 
 def _stand_in(world: World, old: Platform, direction: int, doomed: Collection[int]) -> Berth | None:

@@ -74,8 +74,9 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
     first = mouth_at(draft, nodes[0], nodes[1], style)
     last = mouth_at(draft, nodes[-1], nodes[-2], style)
     first.joins = [switch_site(draft, at) for at in first.joins]
-    touched = [at.track for at in (*nodes[0].on, *nodes[-1].on)]
+    touched = [at.track for at in (*nodes[0].on, *nodes[-1].on, *first.node.on, *last.node.on)]
     nodes = [first.node, *nodes[1:-1], last.node]
+    _check_nodes(nodes)
     spans = _spans(draft, nodes, first, last, style)
     for span in spans:
         check_alignment(Track(0, span, style.kind))
@@ -87,7 +88,7 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
     laid = [*first.laid, *last.laid, *(track.id for lane in lanes for track in lane.values())]
     _join_ends(draft, lanes, (first, last), ring, style)
     laid += _lay_turnbacks(draft, plan, lanes, style)
-    survey(draft, index, laid)
+    survey(draft, index, laid, check_water=not plan.profile.dry)
 
     sites = [at for node, at in zip(nodes, node_offsets_mm, strict=True) if style.stations and not node.on]
     sites = sites[bool(first.laid) : len(sites) - bool(last.laid or ring)]
@@ -105,7 +106,11 @@ def sketch_stroke(draft: Draft, nodes: Sequence[Node], style: Style) -> Shape:
     _check_nodes(nodes)
     ends = ((nodes[0], nodes[1]), (nodes[-1], nodes[-2]))
     first, last = (mouth_at(draft, *pair, style._replace(flying=False)) for pair in ends)
-    return add_track(draft, shapes.joined(_spans(draft, nodes, first, last, style)), style.kind).shape
+    return add_track(
+        draft,
+        shapes.joined(_spans(draft, [first.node, *nodes[1:-1], last.node], first, last, style)),
+        style.kind,
+    ).shape
 
 
 def _check_nodes(nodes: Sequence[Node]) -> None:

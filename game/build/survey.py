@@ -17,7 +17,7 @@ from game.geo.projection import LATITUDE_LIMIT, from_map, nearest_turn
 from game.geo.water import is_water
 from game.world import shapes
 from game.world.station import Platform
-from game.world.track import Crossing, Shape, Track, TrackStatus
+from game.world.track import Crossing, End, Shape, Track, TrackStatus
 from game.world.world import World
 
 WATER_STEP_M = 40.0
@@ -31,24 +31,32 @@ _TANGENT_ANGLE = math.radians(5)
 _TANGENT_REACH_MM = 40_000  # tracks that part at a switch may seem to cross this far from it
 
 
-def survey(draft: Draft, index: TrackIndex, track_ids: Sequence[int], may_be_wet: bool = False) -> None:
-    """Check tracks that the draft has laid or reshaped, and give them their crossings afresh."""
+def survey(
+    draft: Draft, index: TrackIndex, track_ids: Sequence[int], check_water: bool = True, rigid: bool = False
+) -> None:
+    """Check tracks that the draft has laid or reshaped, and give them their crossings afresh.
+
+    `rigid` tracks were placed as one piece, so they keep their shapes and their crossings with each other.
+    """
     world = draft.world
     tracks = [world.tracks[track_id] for track_id in pieces_of(draft, track_ids)]
+    piece = {track.id for track in tracks if rigid}
     for track in tracks:
-        check_alignment(track)
+        if max(map(abs, track.shape.lats)) > LATITUDE_LIMIT:
+            raise Refusal("That is off the edge of the map.")
+        if not rigid:
+            check_alignment(track)
         for crossing in world.dependants(track.id, Crossing):
-            draft.remove(crossing.id)
-    if not may_be_wet:
+            if not {crossing.track_a, crossing.track_b} <= piece:
+                draft.remove(crossing.id)
+    if check_water:
         _check_dry([track.shape for track in tracks if track.start_level == track.end_level == 0])
     if tracks:
-        _meet_other_track(draft, index, tracks)
+        _meet_other_track(draft, index, tracks, rigid)
 
 
 def check_alignment(track: Track) -> None:
     standard = STANDARDS[track.kind]
-    if max(map(abs, track.shape.lats)) > LATITUDE_LIMIT:
-        raise Refusal("That is off the edge of the map.")
     radius_m, offset_mm = shapes.tightest_curve(track.shape)
     if radius_m < standard.least_radius_m:
         raise Refusal(
@@ -72,7 +80,7 @@ def _check_dry(ground_shapes: list[Shape]) -> None:
         raise Refusal("Water needs a bridge or a tunnel. Raise or lower the level.", at)
 
 
-def _meet_other_track(draft: Draft, index: TrackIndex, fresh: list[Track]) -> None:
+def _meet_other_track(draft: Draft, index: TrackIndex, fresh: list[Track], rigid: bool) -> None:
     import shapely
 
     world = draft.world
@@ -85,11 +93,27 @@ def _meet_other_track(draft: Draft, index: TrackIndex, fresh: list[Track]) -> No
         lines = np.concatenate((lines, _lines(other_samples, origin_x)))
     tracks = fresh + others
     close = shapely.STRtree(lines).query(lines[: len(fresh)], "dwithin", _TOO_CLOSE_M / scale)
-    pairs = [(a, b) for a, b in sorted(close.T.tolist()) if a < b and _may_meet(world, tracks[a], tracks[b])]
+    close = close[:, close[1] >= len(fresh)] if rigid else close
+    linked = [{other for end in (0, 1) for other in world.linked_ends(track.id, end)} for track in fresh]
+    pairs = [
+        (a, b) for a, b in sorted(close.T.tolist()) if a < b and _may_meet(tracks[a], tracks[b], linked[a])
+    ]
     for a, b in pairs:
         _check_apart(tracks[a], tracks[b], lines[a], lines[b], scale)
     for a, b, x, y in _meeting_points(lines, pairs, _TOUCHING_M / scale):
-        _cross(draft, tracks[a], tracks[b], x, y)
+        if not _part_at_a_switch(world, tracks[b], linked[a], x, y):
+            _cross(draft, tracks[a], tracks[b], x, y)
+
+
+def _part_at_a_switch(
+    world: World, track: Track, other_linked: set[tuple[int, End]], x: float, y: float
+) -> bool:
+    """Whether the point is at an end of `track` that leads to the same track as an end of another does."""
+    nodes = shapes.chain_of(track.shape).nodes
+    return any(
+        abs(complex(x, y) - nodes[-end]) < 5 and not other_linked.isdisjoint(world.linked_ends(track.id, end))
+        for end in (0, 1)
+    )
 
 
 def _lines(samples: shapes.Samples, origin_x: float) -> Array:
@@ -108,14 +132,14 @@ def _tracks_around(
     return [draft.world.tracks[track_id] for track_id in sorted(ids - {track.id for track in fresh})]
 
 
-def _may_meet(world: World, a: Track, b: Track) -> bool:
+def _may_meet(a: Track, b: Track, linked_to_a: set[tuple[int, End]]) -> bool:
     if {a.status, b.status} == {TrackStatus.BLUEPRINT, TrackStatus.CONDEMNED}:
         return False  # one is gone by the time the other is built
     levels_a, levels_b = (a.start_level, a.end_level), (b.start_level, b.end_level)
     if min(levels_a) > max(levels_b) or min(levels_b) > max(levels_a):
         return False
     # Tracks that follow one another can cross only by turning through more than half a circle.
-    follows = any(other == b.id for end in (0, 1) for other, _ in world.linked_ends(a.id, end))
+    follows = (b.id, 0) in linked_to_a or (b.id, 1) in linked_to_a
     return not follows or sum(map(abs, a.shape.turns_urad + b.shape.turns_urad)) > 3e6
 
 

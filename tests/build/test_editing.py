@@ -163,6 +163,16 @@ def test_doubling_a_line_moves_the_calls_of_one_direction_to_the_new_platform():
     assert norths == pytest.approx([0, 4.5], abs=0.1)
 
 
+def test_a_planned_second_track_changes_nothing_for_trains_until_it_is_built():
+    site, pattern = single_line()
+    planned = way(site, (1_000, 0), (3_000, 0))
+    site.build(lambda draft: double_track(draft, site.index, planned, True, Style(blueprint=True)))
+    assert site.track_at(2_000, 0).one_way == 0
+    site.build(lambda draft: build_plan(draft, plan_of(site.world)))
+    assert {site.track_at(2_000, north).one_way for north in (0, 4.5)} == {1, -1}
+    assert len({stop.berth.platform for stop in site.world.patterns[pattern].stops}) == 4
+
+
 def test_auto_signalling_directs_a_loop_and_leaves_no_signal_on_the_single_line():
     site, pattern = single_line()
     site.build(

@@ -8,6 +8,7 @@ import pytest
 
 from game.api import Game
 from game.build import layouts
+from game.build.auto_signals import auto_signal
 from game.build.demolition import remove_way
 from game.build.laying import split_track
 from game.build.platforms import reshape_platform
@@ -56,6 +57,23 @@ def test_a_layout_lets_a_line_turn_short(layout):
     site.build(lambda draft: layout(draft, site.index, spot, Style()))
     site.add_line(first, last, 2)
     assert len(site.calls_in(3_600)) > 25
+
+
+def test_an_auto_signalled_single_line_keeps_disturbed_trains_moving():
+    site, plain = LiveSite(), Style(signals=False)
+    site.lay((0, 0), (12_000, 0), tracks=1)
+    stations = [site.station(east) for east in range(0, 12_001, 3_000)]
+    for east in (3_000, 6_000, 9_000):
+        spot = layouts.Spot(site.at(east, 0), None, left=True)
+        site.build(lambda draft, spot=spot: layouts.passing_loop(draft, site.index, spot, plain))
+    site.build(lambda draft: [draft.update(track, one_way=0) for track in sorted(site.world.tracks)])
+    site.build(lambda draft: auto_signal(draft, sorted(site.world.tracks), Style()))
+    site.add_line(stations[0], stations[-1], 3)
+    for train in sorted(site.world.trains):  # each comes back out of step with the others
+        site.game.apply(WithdrawTrain(train))
+        site.game.run(400)
+    calls = site.calls_in(4 * 3_600)
+    assert all((calls["train_id"] == train).sum() > 50 for train in site.world.trains)
 
 
 def moving_train(site):

@@ -5,7 +5,7 @@ import pytest
 from game.build.snapping import Node
 from game.build.standards import STANDARDS
 from game.build.stroke import Style, lay_stroke
-from game.build.ways import is_dead_end, is_ramp
+from game.build.ways import is_dead_end, is_ramp, leaving
 from game.core.errors import Refusal
 from game.geo.projection import distance_m
 from game.world import shapes
@@ -48,6 +48,24 @@ def test_extending_a_line_moves_its_turnback_to_the_new_end():
     site.lay((2_000, 0), (4_000, 500))
     assert len(site.world.crossings) == 2 and dead_ends(site) == 4
     assert running_east(site, 1_900, -2) == 1
+
+
+def test_track_drawn_from_a_terminal_station_extends_the_line():
+    site = Site()
+    site.lay((0, 0), (2_000, 0), stations=True)
+    site.lay((1_925, 0), (4_000, 500))
+    assert len(site.world.crossings) == 2 and dead_ends(site) == 4
+
+
+def test_track_drawn_from_a_through_station_branches_just_beyond_its_platforms():
+    site = Site()
+    site.lay((0, 0), (3_000, 0), turnbacks=False)
+    site.station(1_000)
+    site.lay((1_000, 0), (2_500, 900), turnbacks=False)
+    switches = [
+        site.metres(leaving(site.world, link.track_a, link.end_a))[0] for link in site.world.links.values()
+    ]
+    assert min(switches) == pytest.approx(1_100, abs=1)
 
 
 def test_an_extension_keeps_the_running_side_of_the_track_that_it_joins():
@@ -118,7 +136,6 @@ def test_ground_track_cannot_end_at_sea_but_a_tunnel_can():
         ([(0, 500), (2, 500)], {}, "too near", (2, 500)),
         ([(-400, 2.25), (400, 2.25)], {"tracks": 1}, "track here already", (0, 0)),
         ([(1_000, -300), (1_000, 300)], {}, "cross a platform", (1_000, 0)),
-        ([(1_000, 0), (2_500, 600)], {}, "switch cannot lie in a platform", (1_000, 0)),
         ([(0, -100), (0, 100, 1)], {"tracks": 1}, "headroom", (0, 0)),
     ],
 )

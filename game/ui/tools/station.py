@@ -33,7 +33,7 @@ def draw_catchment(ui: Context, station: Station, colour: int | None, fill: floa
 
 class StationTool(BuildTool):
     title = "Station"
-    icon = icons.ICON_FA_BUILDING_COLUMNS
+    icon = icons.ICON_FA_LOCATION_DOT
     key = "B"
     about = "Place a station on track, or in the open with track of its own."
     order = 12

@@ -41,7 +41,7 @@ class TrackTool(BuildTool):
         if not self.nodes:
             return "Click where the track starts, in the open or on track. [PageUp] [PageDown] change level."
         finish = "Click the last point again or press [Enter] to build. " if self.nodes[1:] else ""
-        return f"Click the next point. {finish}[Shift] snaps the angle. [Esc] takes back a point."
+        return f"Click the next point. {finish}[Shift] snaps the angle, [Alt] ignores track, [Esc] goes back."
 
     def options(self) -> None:
         settings = self.settings

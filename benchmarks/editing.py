@@ -1,0 +1,116 @@
+"""What picking, previewing and applying a local edit cost on a large railway with its trains running.
+
+    uv run python benchmarks/editing.py [SAVE]
+
+With no save it generates the country. Times are of one core. A preview is what a tool does when the mouse
+moves: snap, build in a draft, check and price. Drawing it belongs to the frame. Each edit is applied under
+the running timetable, which must follow it, and again with every line and train removed.
+"""
+
+import contextlib
+import random
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from game.api import Game, Refusal
+from game.api.generate import generate
+from game.build.demolition import remove, remove_way
+from game.build.signals import place_signal
+from game.build.snapping import Node, alongside, node_at
+from game.build.spatial import TrackIndex
+from game.build.stations import place_station
+from game.build.stroke import Style, lay_stroke
+from game.build.ways import pose_of, walk
+from game.company.prices import price_of
+from game.edits.draft import Draft
+from game.engine.warm_up import warm_up_once
+from game.world.track import Position
+
+SPOTS = 200
+APPLIED_EVERY = 10  # spots, while the timetable is running
+REACHES = {"close up": 10.0, "a city in view": 300.0, "a country in view": 20_000.0}  # map units
+
+times_ms: dict[str, list[float]] = defaultdict(list)
+
+
+@contextlib.contextmanager
+def timed(name: str) -> Iterator[None]:
+    """Work that is refused is not counted."""
+    started_s = time.thread_time()
+    yield
+    times_ms[name].append((time.thread_time() - started_s) * 1e3)
+
+
+def gestures(index: TrackIndex, at: Position, nudge_m: float) -> dict[str, Callable[[Draft], object]]:
+    at = Position(at.track, at.offset_mm + round(nudge_m * 1_000), at.direction)
+    pose, track = pose_of(index.world, at), index.world.tracks[at.track]
+    style, level = Style(track.kind), track.start_level
+    far = Node(*pose.moved(2_500, 900)[:2], level)
+    return {
+        "signal": lambda draft: place_signal(draft, at),
+        "station": lambda draft: place_station(draft, alongside(index, at)),
+        "bulldoze 100 m": lambda draft: remove_way(draft, walk(draft.world, at, 100_000)),
+        "new double track": lambda draft: lay_stroke(
+            draft, index, [Node(*pose.moved(0, 300)[:2], level), far], style
+        ),
+        "double-track branch": lambda draft: lay_stroke(
+            draft, index, [node_at(index, *pose[:2], 10.0), far], style
+        ),
+    }
+
+
+def preview(game: Game, build: Callable[[Draft], object]):
+    with Draft(game.world) as draft:
+        build(draft)
+        edit = draft.edit("Benchmark")
+    price_of(game.world, edit.changes)
+    return edit
+
+
+def measure(game: Game, index: TrackIndex, at: Position, applied_as: str) -> None:
+    x, y, _ = pose_of(game.world, at).moved(0, 3)
+    for view, reach in REACHES.items():
+        with timed(f"pick, {view}"):
+            index.nearest_track(x, y, reach)
+    for (name, first), moved in zip(
+        gestures(index, at, 0).items(), gestures(index, at, 3).values(), strict=True
+    ):
+        with contextlib.suppress(Refusal):
+            preview(game, first)  # the mouse gets there by way of nearby points, which loads the map's tiles
+            with timed(f"preview, {name}"):
+                edit = preview(game, moved)
+            if applied_as:
+                with timed(f"{applied_as}, {name}"):
+                    index.apply(game.apply(edit).changes)
+                index.apply(game.undo().changes)
+
+
+def main() -> None:
+    warm_up_once()
+    with Game.load(sys.argv[1], threads=1) if sys.argv[1:] else generate("country") as game:
+        game.set_rules(sandbox=True)
+        game.run("10s")
+        world, rng = game.world, random.Random(0)
+        index = TrackIndex(world)
+        long_tracks = [track for _, track in sorted(world.tracks.items()) if track.length_mm > 600_000]
+        spots = [Position(t.id, t.length_mm // 2, t.one_way or 1) for t in rng.choices(long_tracks, k=SPOTS)]
+        kilometres = sum(track.length_mm for track in world.tracks.values()) / 1e6
+        print(f"{kilometres:,.0f} km in {len(world.tracks):,} tracks, {len(world.trains):,} trains")
+        for number, at in enumerate(spots):
+            measure(game, index, at, "" if number % APPLIED_EVERY else "apply with the trains")
+        with game.edit("Remove the lines") as draft:
+            remove(draft, [*world.trains, *world.lines])
+        for at in spots:
+            measure(game, index, at, "apply to bare track")
+    print(f"{'':44}{'times':>6}{'median':>10}{'95%':>10}")
+    for name, values in sorted(times_ms.items(), reverse=True):
+        median, high = np.percentile(values, (50, 95))
+        print(f"{name:44}{len(values):6}{median:7.2f} ms{high:7.2f} ms")
+
+
+if __name__ == "__main__":
+    main()
