@@ -51,6 +51,7 @@ class Context:
         self.questions = Questions(self.ask)
         self.jobs: list[Job] = []
         self.revision = 0  # rises whenever the world changes
+        self.waiting_commands = 0  # submitted, and not yet applied or refused
         self.selection = 0  # the id of the entity in the inspector, or 0
         self.wanted_tab: type[Tab] | None = None
         self.following = 0  # the id of the train that the camera follows, or 0
@@ -118,7 +119,16 @@ class Context:
     ) -> None:
         """`done` runs once `world` shows the change. With no `refused`, a refusal is shown at its spot."""
         show = functools.partial(self.refuse, near=self.pointer.at if self.pointer else None)
-        self.engine.submit(command, self.later(done) if done else None, self.later(refused or show))
+
+        def answered(outcome: Applied | Refusal) -> None:
+            self.waiting_commands -= 1
+            if isinstance(outcome, Refusal):
+                (refused or show)(outcome)
+            elif done:
+                done(outcome)
+
+        self.waiting_commands += 1
+        self.engine.submit(command, self.later(answered), self.later(answered))
 
     def edit(
         self, label: str, build: Callable[[Draft], Any], done: Callable[[Applied], None] | None = None

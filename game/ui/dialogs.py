@@ -28,15 +28,19 @@ class Answer(NamedTuple):
 
 
 class Question(Dialog):
-    """A message and a row of buttons. The last button is the lit one, and Esc does nothing but close."""
+    """A message and a row of buttons. Enter presses the last, which is lit. Esc only closes."""
 
     def __init__(self, title: str, message: str, answers: Sequence[Answer] = (Answer("OK"),)) -> None:
         self.title, self.message, self.answers = title, message, answers
+        self._seen = False  # the Enter that led here must not answer it
 
     def draw(self) -> None:
         widgets.text(self.message)
         imgui.dummy((0, 6))
         pressed = button_row([answer.label for answer in self.answers])
+        if self._seen and imgui.is_key_pressed(imgui.Key.enter, False):
+            pressed = len(self.answers) - 1
+        self._seen = True
         if pressed is not None:
             self.closed = True
             if action := self.answers[pressed].action:

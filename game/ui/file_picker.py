@@ -89,6 +89,8 @@ class FilePicker(Dialog):
         imgui.same_line()
         self._draw_entries()
         enter = imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
+        if self._saving and imgui.is_window_appearing():
+            imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
         hint = f"File name ({', '.join(self._suffixes)})" if self._suffixes else "File name"
         entered, self._name = imgui.input_text_with_hint("##File name", hint, self._name, enter)

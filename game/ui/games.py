@@ -1,19 +1,34 @@
 """Starting, saving, loading and leaving games, without ever losing unsaved work unasked."""
 
-import io
 from collections.abc import Callable
 from pathlib import Path
-
-from PIL import ImageOps
 
 from game.build.spatial import TrackIndex
 from game.engine.engine import Engine
 from game.engine.library import file_stem, saves_folder
 from game.ui.context import Context
-from game.ui.dialogs import Answer, Question
-from game.ui.jobs import Job, Progress
-from game.ui.save_list import THUMBNAIL_SIZE, LoadDialog
+from game.ui.dialogs import Answer, Dialog, Question
+from game.ui.jobs import Job, Progress, progress_row
+from game.ui.save_list import LoadDialog
+from game.ui.thumbnails import thumbnail_png
 from game.world.rules import Rules
+
+
+class _Waiting(Dialog):
+    """Holds the game still while another loads, so that no edit is made that the swap would lose."""
+
+    def __init__(self, job: Job) -> None:
+        self.title, self._job = job.title, job
+
+    def draw(self) -> None:
+        self.closed = progress_row(self._job.stage, "", None, can_cancel=True)
+        if self.closed:
+            self._job.cancel()
+        self.closed |= self._job.finished
+
+    def release(self) -> None:
+        if not self._job.finished:
+            self._job.cancel()
 
 
 class Games:
@@ -40,8 +55,10 @@ class Games:
         app, careful = self.ui.app, bool(self.ui.world.tracks)
 
         def work(progress: Progress) -> tuple[Engine, TrackIndex]:
+            progress("Reading the file", 0)
             engine = make_engine()
             try:
+                progress("Starting the game", 0)
                 index = TrackIndex(engine.world)
                 if careful:
                     engine.wait_until_ready()
@@ -57,7 +74,9 @@ class Games:
             failed=lambda error: self.ui.job_failed(title, error),
             abandoned=lambda made: app.retire(made[0]),
         )
+        job.quiet = True
         self.ui.jobs.append(job)
+        app.show_dialog(_Waiting(job))
 
     def save(self, then: Callable[[], None] | None = None) -> None:
         path = self.ui.engine.path
@@ -78,7 +97,7 @@ class Games:
         self._unless_unsaved(lambda: setattr(self.ui.app, "running", False))
 
     def _unless_unsaved(self, go_on: Callable[[], None]) -> None:
-        if not self.ui.engine.unsaved:
+        if not (self.ui.engine.unsaved or self.ui.waiting_commands):
             go_on()
             return
         answers = [
@@ -102,6 +121,4 @@ class Games:
 
     def _thumbnail(self) -> bytes:
         self.ui.app.paint_map()
-        picture, file = self.ui.app.picture(), io.BytesIO()
-        ImageOps.fit(picture, THUMBNAIL_SIZE, bleed=0.05).save(file, "PNG", compress_level=1)
-        return file.getvalue()
+        return thumbnail_png(self.ui.app.picture())

@@ -27,13 +27,14 @@ class Job:
         failed: Callable[[Exception], None],
         abandoned: Callable[[Any], None] | None = None,
     ) -> None:
-        """`abandoned` gets a result that arrives after the job was cancelled, to release what it holds."""
+        """`abandoned` gets the result of a cancelled job, on any thread, to release what it holds."""
         self.title = title
         self.stage = ""
         self.fraction: float | None = None
         self.cancelled = False
+        self.quiet = False  # its progress is shown elsewhere
         self._done, self._failed, self._abandoned = done, failed, abandoned
-        self._outcome: tuple[Any, Exception | None] = (None, None)
+        self._outcome: list[tuple[Any, Exception | None]] = []  # whichever thread pops it, owns it
         self._started = time.monotonic()
         self._thread = threading.Thread(target=self._run, args=(work,), name=title, daemon=True)
         self._thread.start()
@@ -44,14 +45,13 @@ class Job:
 
     def cancel(self) -> None:
         self.cancelled = True
+        self._abandon()
 
     def deliver(self) -> None:
         """On the window's thread, once it has finished."""
-        result, error = self._outcome
-        if not self.cancelled:
+        if not self.cancelled and self._outcome:
+            result, error = self._outcome.pop()
             self._failed(error) if error else self._done(result)
-        elif self._abandoned and not error:
-            self._abandoned(result)
 
     def draw(self) -> None:
         if progress_row(self.title, self.stage, self.fraction, can_cancel=True):
@@ -59,13 +59,23 @@ class Job:
 
     @property
     def visible(self) -> bool:
-        return not self.cancelled and time.monotonic() - self._started > _QUIET_S
+        return not (self.cancelled or self.quiet) and time.monotonic() - self._started > _QUIET_S
 
     def _run(self, work: Callable[[Progress], Any]) -> None:
         try:
-            self._outcome = (work(self._progress), None)
+            self._outcome.append((work(self._progress), None))
         except Exception as error:
-            self._outcome = (None, error)
+            self._outcome.append((None, error))
+        if self.cancelled:
+            self._abandon()
+
+    def _abandon(self) -> None:
+        try:
+            result, error = self._outcome.pop()
+        except IndexError:
+            return
+        if self._abandoned and not error:
+            self._abandoned(result)
 
     def _progress(self, stage: str, fraction: float) -> None:
         if self.cancelled:

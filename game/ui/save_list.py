@@ -9,7 +9,7 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 from PIL import Image
 
-from game.core.clock import WEEK, format_time
+from game.core.clock import format_time
 from game.engine.library import Listed, list_autosaves, list_examples, list_saves
 from game.ui import theme, widgets
 from game.ui.context import Context
@@ -18,7 +18,6 @@ from game.ui.names import counted
 from game.ui.theme import packed
 from game.ui.widgets import icons
 
-THUMBNAIL_SIZE = (320, 180)
 _LARGEST_THUMBNAIL = 2_048  # pixels a side; a save may come from anybody
 _PICTURE = ImVec2(112, 63)
 _INSET = 6
@@ -118,10 +117,8 @@ def _details(listed: Listed, dated: bool) -> list[str]:
         return ["This file cannot be read."]
     counts = ((summary.lines, "line"), (summary.stations, "station"), (summary.trains, "train"))
     size = ", ".join(counted(*count) for count in counts)
-    written = time.strftime("%d %b %Y, %H:%M", time.localtime(listed.modified)).lstrip("0")
-    return [size, f"Week {summary.clock // WEEK + 1}, {format_time(summary.clock)}  ·  {written}"][
-        : 1 + dated
-    ]
+    written = time.strftime("%d %b, %H:%M", time.localtime(listed.modified)).lstrip("0")
+    return [size, f"{format_time(summary.clock)}, saved {written}"][: 1 + dated]
 
 
 class LoadDialog(Dialog):

@@ -13,6 +13,7 @@ from game.ui.games import Games
 from game.ui.guard import describe
 from game.ui.jobs import progress_row
 from game.ui.map_input import MapInput
+from game.ui.names import counted
 from game.ui.parts import Panel
 from game.ui.shortcuts import Shortcut, Shortcuts
 from game.ui.tools.select import SelectTool
@@ -126,7 +127,8 @@ class Screen:
         corner = (self.map_right - 2 * theme.MARGIN - 42, imgui.get_io().display_size.y - 56)
         with widgets.card("Progress", corner, pivot=(1, 1), size=(330, 0)):
             if engine.busy:
-                progress_row(engine.busy, "", engine.progress)
+                waiting = f"Then it makes your {counted(self.ui.waiting_commands, 'edit')}."
+                progress_row(engine.busy, waiting * bool(self.ui.waiting_commands), engine.progress)
             for position, job in enumerate(jobs):
                 imgui.push_id(position)
                 job.draw()

@@ -10,6 +10,7 @@ from game.geo.places import Place, nearest_place
 from game.geo.projection import from_map, to_map
 from game.geo.zones import utc_offset_s
 from game.ui import discovery, fields, theme, widgets
+from game.ui.chrome.backdrop import draw_backdrop
 from game.ui.chrome.search import PlaceFinder, result_row, zoom_for
 from game.ui.context import Context
 from game.ui.games import Games
@@ -44,6 +45,7 @@ class StartMenu:
         self._autosaves = False
 
     def draw(self) -> None:
+        draw_backdrop(self.ui)
         tallest = imgui.get_io().display_size.y - 48
         imgui.set_next_window_size_constraints((_WIDTH, 0), (_WIDTH, tallest))
         place, behind = (32, tallest / 2 + 24), imgui.WindowFlags_.no_bring_to_front_on_focus
