@@ -67,7 +67,6 @@ _LIMITS = {
     "Line.fare_cents": _between(0, 1_000_000),
     "Line.fare_cents_per_km": _between(0, 10_000),
     "Line.margin_percent": _between(0, 200),
-    "Line.local_offset_s": _between(-26 * HOUR, 26 * HOUR),
     "Line.phase_s": _between(0, WEEK),
     "Band.from_s": _between(0, DAY - 1),
     "Band.until_s": _between(0, 2 * DAY),

@@ -34,33 +34,68 @@ def compiled_marker() -> Path:
     return cache_folder() / "kernels" / f"compiled-{digest.hexdigest()[:16]}"
 
 
-class Compiler:
-    def __init__(self) -> None:
-        self.fraction: float | None = None  # None unless it is compiling
-        self._lock = threading.Lock()
-        self._child: subprocess.Popen[str] | None = None
-        self._cancelled = False
+class _Compilation:
+    """One run of the child, which all the games of this process share."""
 
-    def compile_if_needed(self) -> bool:
-        """Blocks. False means that it was cancelled. If the child fails, kernels compile on use."""
-        if compiled_marker().exists():
-            return True
-        with self._lock, contextlib.suppress(OSError):
-            if not self._cancelled:
-                self._child = _start_child()
-        if self._child:
-            with self._child as child:
-                self.fraction = 0.0
-                for line in child.stdout or ():
-                    with contextlib.suppress(ValueError):
-                        self.fraction = float(line)
-        return not self._cancelled
+    def __init__(self) -> None:
+        self.fraction = 0.0
+        self.finished = False
+        self.waiting = 0
+        self.child = _start_child()
+        self.reader = threading.Thread(target=self._follow, name="compiler", daemon=True)
+        self.reader.start()
+
+    def _follow(self) -> None:
+        with self.child as child:
+            for line in child.stdout or ():
+                with contextlib.suppress(ValueError):
+                    self.fraction = float(line)
+        self.finished = True
+
+
+_lock = threading.Lock()
+_compilation: _Compilation | None = (
+    None  # kept once it has finished, so that even a failed one is not repeated
+)
+
+
+class Compiler:
+    """One game's wait for the kernels. The child is stopped once no game waits for it."""
+
+    def __init__(self) -> None:
+        global _compilation
+        self._cancelled = threading.Event()
+        with _lock:
+            if _compilation is None and not compiled_marker().exists():
+                with contextlib.suppress(OSError):  # kernels then compile in this process, on first use
+                    _compilation = _Compilation()
+            self._awaited = _compilation if _compilation and not _compilation.finished else None
+            if self._awaited:
+                self._awaited.waiting += 1
+
+    @property
+    def fraction(self) -> float | None:
+        """None if there was nothing to compile."""
+        return self._awaited.fraction if self._awaited else None
+
+    def wait(self) -> bool:
+        """False means that it was cancelled."""
+        while self._awaited and not self._awaited.finished:
+            if self._cancelled.wait(0.05):
+                return False
+        return True
 
     def cancel(self) -> None:
-        with self._lock:
-            self._cancelled = True
-            if self._child:
-                self._child.kill()
+        global _compilation
+        with _lock:
+            if self._awaited and not self._awaited.finished and not self._cancelled.is_set():
+                self._awaited.waiting -= 1
+                if not self._awaited.waiting:
+                    self._cancelled.set()  # first, or its death would pass for success
+                    self._awaited.child.kill()
+                    self._awaited.reader.join()
+                    _compilation = None
+            self._cancelled.set()
 
 
 def _start_child() -> "subprocess.Popen[str]":

@@ -33,9 +33,7 @@ Answer = TypeVar("Answer")
 Done = Callable[[Applied], object] | None
 Refused = Callable[[Refusal], object] | None
 
-_SWITCH_INTERVAL_S = (
-    0.0005  # Python's default of 5 ms lets either thread hold up the other for a third of a frame
-)
+_SWITCH_INTERVAL_S = 0.0005  # at Python's 5 ms, either thread can hold up the other for a third of a frame
 _UNSAVED_AFTER_S = HOUR  # of game time with no edit
 _RESCUE_EVERY_S = 300.0  # a panel that fails may do so in every frame
 
@@ -50,6 +48,7 @@ class Engine:
         self.world = saved.world.copy()
         self.busy: str | None = "Starting"
         self.failure: str | None = None  # why the sim thread has stopped
+        self.others_plans: frozenset[int] = frozenset()  # tracks that other players have planned to change
         self._summary = saved.summary
         self._status: Status | None = None
         self._saved_at = (-1 if crashed else 0, saved.summary.clock)  # the count of commands, and the clock
@@ -58,8 +57,8 @@ class Engine:
         self._callbacks: collections.deque[Callable[[], object]] = collections.deque()
         self._unreported: list[Change] = []
         self._waiting: dict[object, Refused] = {}  # for each request that is not answered yet
-        self._keeper = Keeper(crashed.origin if crashed else _own_file(source), self._notices.append)
-        self._runner = Runner(self._keeper)
+        self.keeper = Keeper(crashed.origin if crashed else _own_file(source), self._notices.append)
+        self.runner = Runner(self.keeper)
         self._compiler = Compiler()
         self._started = threading.Event()
         self._stopped_by: str | None = None
@@ -91,7 +90,7 @@ class Engine:
 
     def poll(self) -> list[Change]:
         """Once a frame: catch up with the sim thread, and return what has changed in `world`."""
-        status, changes, callbacks = self._runner.outbox.take()
+        status, changes, callbacks = self.runner.outbox.take()
         if status:
             self.world.apply(changes)
             self.world.next_id = status.next_id
@@ -138,7 +137,7 @@ class Engine:
     @property
     def path(self) -> Path | None:
         """Where Save writes: None for a new game, an example or an autosave."""
-        return self._keeper.path
+        return self.keeper.path
 
     @property
     def unsaved(self) -> bool:
@@ -149,48 +148,51 @@ class Engine:
     @property
     def speed(self) -> float:
         """Game seconds a second. `math.inf` is flat out."""
-        return self._runner.speed
+        return self.runner.speed
 
     @speed.setter
     def speed(self, speed: float) -> None:
         if not speed > 0:
             raise Refusal("The speed must be above 0.")
-        self._runner.speed = speed
-        self._runner.wake()
+        self.runner.speed = speed
+        self.runner.wake()
 
     @property
     def paused(self) -> bool:
-        return self._runner.paused
+        return self.runner.paused
 
     @paused.setter
     def paused(self, paused: bool) -> None:
-        self._runner.paused = paused
-        self._runner.wake()
+        self.runner.paused = paused
+        self.runner.wake()
 
     @property
     def pause_at(self) -> int | None:
         """The game pauses at exactly this clock time."""
-        return self._runner.pause_at
+        return self.runner.pause_at
 
     @pause_at.setter
     def pause_at(self, clock: int | None) -> None:
-        self._runner.pause_at = clock
+        self.runner.pause_at = clock
 
     @property
     def autosave_every_s(self) -> float:
-        return self._keeper.autosave_every_s
+        return self.keeper.autosave_every_s
 
     @autosave_every_s.setter
     def autosave_every_s(self, seconds: float) -> None:
-        self._keeper.autosave_every_s = seconds
+        self.keeper.autosave_every_s = seconds
 
     @property
     def achieved_speed(self) -> float:
-        return self._runner.achieved_speed
+        return self.runner.achieved_speed
 
     def step_fraction(self) -> float:
         """How far through the snapshot's step to draw the trains."""
-        return self._runner.pace.step_fraction(time.perf_counter(), self.clock)
+        return self.runner.pace.step_fraction(time.perf_counter(), self.clock)
+
+    def notify(self, sentence: str) -> None:
+        self._notices.append(sentence)
 
     def take_notices(self) -> list[str]:
         """Sentences for the player, such as that an autosave failed. Each is returned once."""
@@ -244,7 +246,7 @@ class Engine:
                 else:
                     self._answer(ticket, saved, path)
 
-            self._keeper.save(session.capture(thumbnail), path, finished)
+            self.keeper.save(session.capture(thumbnail), path, finished)
 
         self._request(serve, refused)
 
@@ -255,20 +257,22 @@ class Engine:
             self._notices.append(sentence)
         else:
             self._rescued_at = time.monotonic()
-            self._runner.request(lambda session: self._keeper.rescue(session.capture(), sentence))
+            self.runner.request(lambda session: self.keeper.rescue(session.capture(), sentence))
 
     def close(self) -> None:
         """Finish the requests made so far and the files being written, and stop every thread."""
         self._compiler.cancel()
-        self._runner.stop()
+        self.runner.stop()
         self._thread.join()
-        self._keeper.close(keep_journal=self._stopped_by is not None)
+        if self.runner.companion:
+            self.runner.companion.close()
+        self.keeper.close(keep_journal=self._stopped_by is not None)
 
     def _command(self, act: Callable[[Session], Applied], done: Done, refused: Refused) -> None:
         def serve(session: Session, ticket: object) -> None:
             applied = act(session)
-            self._runner.post(session, applied.changes)
-            self._keeper.note_command(session)
+            self.runner.post(session, applied.changes)
+            self.keeper.note_command(session)
             self._answer(ticket, done, applied)
 
         self._request(serve, refused)
@@ -286,35 +290,35 @@ class Engine:
         if self.failure:
             self._refuse(ticket, Refusal(self.failure))
         else:
-            self._runner.request(request)
+            self.runner.request(request)
 
     def _answer(self, ticket: object, done: Callable[[Answer], object] | None, answer: Answer) -> None:
         self._waiting.pop(ticket, None)
         if done:
-            self._runner.outbox.call(lambda: done(answer))
+            self.runner.outbox.call(lambda: done(answer))
 
     def _refuse(self, ticket: object, refusal: Refusal) -> None:
         refused = self._waiting.pop(ticket, None) or (lambda refusal: self._notices.append(str(refusal)))
-        self._runner.outbox.call(lambda: refused(refusal))
+        self.runner.outbox.call(lambda: refused(refusal))
 
     def _live(
         self, saved: SavedGame, source: Path | None, threads: int | None, crashed: CrashedGame | None
     ) -> None:
         """The sim thread."""
         try:
-            if not self._compiler.compile_if_needed():
+            if not self._compiler.wait():
                 raise Refusal("The game was closed.")
             with refusing_to_open(source) if source else contextlib.nullcontext():
                 session = Session(start_simulation(saved, threads, self._notices.append))
             saved.state.clear()
             with contextlib.closing(session):
-                self._runner.post(session, self._catch_up(session, crashed) if crashed else ())
+                self.runner.post(session, self._catch_up(session, crashed) if crashed else ())
                 self._started.set()
-                self._runner.run(session)
+                self.runner.run(session)
         except Exception as error:
             refused = isinstance(error, Refusal)
             self._stopped_by = str(error) if refused else f"The simulation has stopped. {log_error(error)}"
-            self._runner.outbox.call(self._fail)
+            self.runner.outbox.call(self._fail)
             self._started.set()
 
     def _catch_up(self, session: Session, crashed: CrashedGame) -> list[Change]:
@@ -324,7 +328,7 @@ class Engine:
                 changes += session.replay([logged])[0].changes
         except Refusal as refusal:
             self._notices.append(f"The last edits could not be recovered. {refusal}")
-        self._keeper.checkpoint(session, autosave=True, then=crashed.discard)
+        self.keeper.checkpoint(session, autosave=True, then=crashed.discard)
         return changes
 
     def _fail(self) -> None:
@@ -335,7 +339,7 @@ class Engine:
         if self._status:
             summary = summarise(self.world, self.clock, self.cash_cents)
             capture = Capture(summary, list(self.world.entities.values()), self.world.next_id, {})
-            self._keeper.rescue(capture, "The simulation has stopped.")
+            self.keeper.rescue(capture, "The simulation has stopped.")
 
 
 def _own_file(source: Path | None) -> Path | None:

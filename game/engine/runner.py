@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from game.core.profile import zone
 from game.engine.keeper import Keeper
@@ -34,6 +34,16 @@ class Status(NamedTuple):
     undo_label: str | None
     redo_label: str | None
     commands: int  # how many have been applied
+
+
+class Companion(Protocol):
+    """Something that follows a game on its thread, as a multiplayer host does."""
+
+    def follow(self, session: Session) -> None:
+        """Called after requests have been served, and again after each batch of steps."""
+
+    def close(self) -> None:
+        """The game is ending."""
 
 
 class Outbox:
@@ -75,6 +85,8 @@ class Runner:
         self.pause_at: int | None = None
         self.pace = Pace(0.0, 0.0, 0.0)
         self.achieved_speed = 0.0
+        self.companion: Companion | None = None
+        self.rest_until_s = 0.0  # no step runs before this wall time
         self._keeper = keeper
         self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()  # None stops the thread
         self._batch_steps = 1
@@ -102,21 +114,28 @@ class Runner:
         self.outbox.post(status, changes)
 
     def run(self, session: Session) -> None:
-        sim = session.simulation
-        self._restart(sim.clock, 0.0)
+        self._restart(session.simulation.clock, 0.0)
         while self._serve(session):
+            sim = session.simulation  # a request may have replaced it
             self._follow_controls(sim.clock)
-            self._step(session)
+            self._tell_companion(session)
+            if time.perf_counter() >= self.rest_until_s:
+                self._step(session)
+                self._tell_companion(session)
             # Flat out, snapshots that the window would never see are not worth their cost.
             caught_up = not self.pace.steps_due(time.perf_counter(), sim.clock)
             if sim.clock != self._posted_clock and (caught_up or not self.outbox.has_status):
                 self.post(session)
             self._keeper.autosave_if_due(session)
 
+    def _tell_companion(self, session: Session) -> None:
+        if companion := self.companion:
+            companion.follow(session)
+
     def _serve(self, session: Session) -> bool:
         """Serve what is waiting, or sleep until a request comes or a step is due. False means stop."""
-        sim = session.simulation
-        wait_s = self.pace.wait_s(time.perf_counter(), sim.clock)
+        now_s = time.perf_counter()
+        wait_s = max(self.pace.wait_s(now_s, session.simulation.clock), self.rest_until_s - now_s)
         wait_s = wait_s and min(max(wait_s, _SHORTEST_SLEEP_S), _LONGEST_SLEEP_S)
         for _ in range(self._requests.qsize() or 1):
             try:
@@ -125,10 +144,10 @@ class Runner:
                 break
             if request is None:
                 return False
-            clock = sim.clock
+            clock = session.simulation.clock
             request(session)
-            if sim.clock != clock:
-                self._restart(sim.clock, self.pace.rate)
+            if session.simulation.clock != clock:
+                self._restart(session.simulation.clock, self.pace.rate)
         return True
 
     def _follow_controls(self, clock: int) -> None:

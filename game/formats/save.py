@@ -1,6 +1,7 @@
 """The `.sav` file, as docs/saves.md describes it. Reading one only ever decodes plain data."""
 
 import hashlib
+import io
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -83,6 +84,13 @@ def summarise(world: World, clock: int, cash_cents: int, thumbnail: bytes = b"",
 
 def write_save(path: Path, capture: Capture) -> None:
     """Raises Refusal if it cannot, and then any file that was there is as it was."""
+    parts = encode_save(capture)
+    with replacing(path) as file:
+        file.writelines(parts)
+
+
+def encode_save(capture: Capture) -> list[bytes]:
+    """The parts of a file, in order."""
     entities = sorted(capture.entities, key=lambda entity: entity.id)
     groups = (entities[at : at + _ENTITIES_A_GROUP] for at in range(0, len(entities), _ENTITIES_A_GROUP))
     state = {
@@ -99,11 +107,8 @@ def write_save(path: Path, capture: Capture) -> None:
         _Body(capture.next_id, [msgspec.Raw(msgspec.msgpack.encode(group)) for group in groups], state)
     )
     if len(body) > MOST_BYTES:
-        raise Refusal(
-            f"Cannot write {path}: the game is larger than the {MOST_BYTES >> 30} GB that a save holds."
-        )
-    with replacing(path) as file:
-        file.writelines(frame(msgspec.msgpack.encode(capture.summary), zstandard.compress(body)))
+        raise Refusal(f"The game is larger than the {MOST_BYTES >> 30} GB that a save holds.")
+    return frame(msgspec.msgpack.encode(capture.summary), zstandard.compress(body))
 
 
 def frame(summary: bytes, packed_body: bytes, version: int | None = None) -> list[bytes]:
@@ -124,19 +129,27 @@ def read_summary(path: Path) -> Summary:
 def read_save(path: Path) -> SavedGame:
     """Raises Refusal, naming the file and the cause, unless the file is whole and its world is sound."""
     with _reading(path) as file:
-        version, summary_bytes, body_bytes = _read_header(file)
-        summary, packed, digest = (file.read(size) for size in (summary_bytes, body_bytes, _DIGEST_BYTES))
-        if digest != frame(summary, packed, version)[-1]:
-            raise Refusal("It is damaged: its checksum does not match its contents.")
-        if not 0 <= zstandard.frame_content_size(packed) <= MOST_BYTES:
-            raise Refusal(f"It unpacks to more than the limit of {MOST_BYTES >> 30} GB.")
-        body = msgspec.msgpack.decode(_migrated(zstandard.decompress(packed), version), type=_Body)
-        about = msgspec.msgpack.decode(summary, type=Summary)
-        if not 0 <= about.clock < 2**40:
-            raise Refusal("Its clock is impossible.")
-        return SavedGame(
-            about, _world(body), {name: _array(name, column) for name, column in body.state.items()}
-        )
+        return _read(file)
+
+
+def decode_save(data: bytes) -> SavedGame:
+    """As `read_save`, for a save that is not in a file."""
+    with _decoding():
+        return _read(io.BytesIO(data))
+
+
+def _read(file: BinaryIO) -> SavedGame:
+    version, summary_bytes, body_bytes = _read_header(file)
+    summary, packed, digest = (file.read(size) for size in (summary_bytes, body_bytes, _DIGEST_BYTES))
+    if digest != frame(summary, packed, version)[-1]:
+        raise Refusal("It is damaged: its checksum does not match its contents.")
+    if not 0 <= zstandard.frame_content_size(packed) <= MOST_BYTES:
+        raise Refusal(f"It unpacks to more than the limit of {MOST_BYTES >> 30} GB.")
+    body = msgspec.msgpack.decode(_migrated(zstandard.decompress(packed), version), type=_Body)
+    about = msgspec.msgpack.decode(summary, type=Summary)
+    if not 0 <= about.clock < 2**40:
+        raise Refusal("Its clock is impossible.")
+    return SavedGame(about, _world(body), {name: _array(name, column) for name, column in body.state.items()})
 
 
 @contextmanager
@@ -150,7 +163,7 @@ def refusing_to_open(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[BinaryIO]:
-    with refusing_to_open(path):
+    with refusing_to_open(path), _decoding():
         try:
             if not path.is_file():
                 raise Refusal("It is not a file." if path.exists() else "There is no such file.")
@@ -158,10 +171,16 @@ def _reading(path: Path) -> Iterator[BinaryIO]:
                 yield file
         except OSError as error:
             raise Refusal(f"{error.strerror or error}.") from None
-        except _DECODING_ERRORS as error:
-            raise Refusal(f"It is damaged: {str(error).replace('`', '')[:300]}.") from None
-        except MemoryError:
-            raise Refusal("There is not enough memory for it.") from None
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except _DECODING_ERRORS as error:
+        raise Refusal(f"It is damaged: {str(error).replace('`', '')[:300]}.") from None
+    except MemoryError:
+        raise Refusal("There is not enough memory for it.") from None
 
 
 def _read_header(file: BinaryIO) -> tuple[int, int, int]:

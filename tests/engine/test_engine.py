@@ -170,9 +170,12 @@ def test_the_first_launch_compiles_in_a_child_while_the_world_can_be_read(engine
     script = "print(0.25, flush=True); import time; time.sleep(120)"
     child = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True)
     monkeypatch.setattr(compiling, "_start_child", lambda: child)
-    first = Engine.load(path)
+    monkeypatch.setattr(compiling, "_compilation", None)
+    menu, first = Engine.new(), Engine.load(path)
+    menu.close()
     pump(first, lambda: first.progress == 0.25 and "Compiling" in first.busy)
     assert first.snapshot is None and first.world.entities == engine.world.entities
+    assert child.poll() is None  # one game still waits for it
     first.close()
     assert child.poll() is not None
 
