@@ -39,8 +39,9 @@ def main() -> None:
             faults = sum(report[name] for name in FAULTS) + abs(lost - report["pax_at_end"])
             passed &= not faults and (on_time >= 0.95 or options.demand > 0)
             print(
-                f"{kind} {seed}: made in {made_s:.0f} s, {info['stations']:,} stations, {under_way:,} trains under "
-                f"way, {len(info['problems'])} problems; {SPANS[kind]}: {on_time:.3%} within 60 s, {faults} faults",
+                f"{kind} {seed}: made in {made_s:.0f} s, {info['stations']:,} stations, "
+                f"{under_way:,} trains under way, {len(info['problems'])} problems; "
+                f"{SPANS[kind]}: {on_time:.3%} within 60 s, {faults} faults",
                 flush=True,
             )
     sys.exit(not passed)

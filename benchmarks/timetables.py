@@ -97,9 +97,8 @@ def main() -> None:
         edits_ms, steps_ms = np.array(
             [(cpu_ms(lambda: retime(game, line_id)), cpu_ms(lambda: game.run(1))) for _ in range(5)]
         ).T
-        print(
-            f"retime the line               {np.median(edits_ms):8.0f} ms   (worst {edits_ms.max():.0f}; target 200)"
-        )
+        worst = f"worst {edits_ms.max():.0f}"
+        print(f"retime the line               {np.median(edits_ms):8.0f} ms   ({worst}; target 200)")
         print(f"  then the next step          {np.median(steps_ms):8.0f} ms   (passengers plan again)")
         game.close()
         frames_ms = graph_ms(save, line_id)

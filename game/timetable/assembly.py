@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from game.core.records import Array
+from game.core.records import NONE, Array
 from game.core.units import KMH_PER_MS
 from game.rail.targets import TARGET, Target, waypoint_target
 from game.timetable.berths import BerthTargets
@@ -79,11 +79,12 @@ def assemble(
     counts = np.array([len(duties[train_id]) for train_id in train_ids], np.int64) // DUTY.itemsize
     known_keys = np.array(sorted(courses), np.int64)
     trains = np.repeat(np.arange(len(train_ids)), counts)
-    running = np.isin(duty["course"], known_keys)
+    known_index = np.searchsorted(known_keys, duty["course"])
+    running = np.append(known_keys, NONE)[known_index] == duty["course"]
     if not running.all():
         duty, trains = _without_idle_runs(duty, trains, running)
+        known_index = known_index[running]
 
-    known_index = np.searchsorted(known_keys, duty["course"])
     used = np.bincount(known_index, minlength=len(known_keys)) > 0
     compiled = [courses[key] for key in known_keys[used].tolist()]
     calls, targets, course_runs = _join_courses(compiled, stations["id"])

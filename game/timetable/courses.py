@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 
 from game.core.clock import WEEK
-from game.core.records import Array, record
+from game.core.records import Array
 from game.world.service import Pattern, Shift, Stop, Timing
 from game.world.world import World
 
 SHORTEST_DWELL_S = 10  # doors must open and close, even where a timetable allows no time for it
 HURRIED_DWELL_S = 15  # what a late train cuts a longer dwell to
 
-# One row for each run of a train, in order of start.
-DUTY = record(course="i8", start_s="i4", stabled="?")
+# One row for each run of a train, in order of start. It has no padding, so equal duties have equal bytes.
+DUTY = np.dtype([("course", "i8"), ("start_s", "i4"), ("stabled", "?")])
 
 _INDEX_BITS = 16
 

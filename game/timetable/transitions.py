@@ -32,20 +32,37 @@ def separated(trips: Array, kinds: list[Kind], obstacles: list[Obstacle]) -> Arr
     moving = _clashing(trips, barred)
     for kind, windows in enumerate(blocked):
         moving |= (trips["kind"] == kind) & ~_are_clear(trips["start_s"], windows)
-    kept = np.ones(len(trips), bool)
-    for at in np.flatnonzero(moving).tolist():
+    starts_s, kept = _moved(trips, np.flatnonzero(moving), kinds, barred, blocked)
+    trips["start_s"] = starts_s % WEEK
+    return np.take(trips, np.flatnonzero(kept)[np.argsort(trips["start_s"][kept], kind="stable")])
+
+
+def _moved(
+    trips: Array, moving: Array, kinds: list[Kind], barred: list[list[Windows]], blocked: list[Windows]
+) -> tuple[Array, Array]:
+    """Every trip's start once those at `moving` have been placed in turn, and whether it is kept."""
+    starts_s, kind_of, kept = trips["start_s"].copy(), trips["kind"].copy(), np.ones(len(trips), bool)
+    reach_s = max(np.abs(windows).max(initial=0) for row in barred for windows in row)
+    known: dict[tuple[int, bytes, bytes, bytes], int | None] = {}  # most days repeat another
+    for at in moving.tolist():
         kept[at] = False
-        start_s, kind, _ = trips[at].item()
+        start_s, kind = int(starts_s[at]), int(kind_of[at])
         headway_s = kinds[kind][1].headway_s
-        own = _barred_shifts(start_s, [row[kind] for row in barred], trips[kept], headway_s)
-        fixed = blocked[kind] - start_s
+        before_s = (start_s + WEEK // 2 - starts_s) % WEEK - WEEK // 2
+        near = np.flatnonzero(kept & (np.abs(before_s) < reach_s + headway_s))
+        before_s, near_kinds, fixed = before_s[near], kind_of[near], blocked[kind] - start_s
         fixed = fixed[fixed[:, 1].searchsorted(-headway_s) : fixed[:, 0].searchsorted(headway_s)]
-        for windows in (np.concatenate((own, fixed)), own):
-            if (shift_s := _least_shift_s(_merged(windows), headway_s)) is not None:
-                kept[at], trips["start_s"][at] = True, (start_s + shift_s) % WEEK
-                break
-    trips = trips[kept]
-    return trips[np.argsort(trips["start_s"], kind="stable")]
+        if (key := (kind, before_s.tobytes(), near_kinds.tobytes(), fixed.tobytes())) not in known:
+            own = [
+                (row[kind] - before_s[near_kinds == other, None, None]).reshape(-1, 2)
+                for other, row in enumerate(barred)
+            ]
+            known[key] = _least_shift_s([*own, fixed], headway_s)
+            if known[key] is None:
+                known[key] = _least_shift_s(own, headway_s)
+        if (shift_s := known[key]) is not None:
+            kept[at], starts_s[at] = True, start_s + shift_s
+    return starts_s, kept
 
 
 def _holds_of(circuit: Circuit, fit: Fit) -> Holds:
@@ -106,9 +123,10 @@ def _overlaps(one: Holds, other: Holds) -> Array:
 
 
 def _merged(windows: Array) -> Windows:
-    lows, highs = np.sort(windows, axis=0).T
-    gaps = np.flatnonzero(lows[1:] >= highs[:-1])
-    return np.column_stack((np.append(lows[:1], lows[gaps + 1]), np.append(highs[gaps], highs[-1:])))
+    windows = np.sort(windows, axis=0)
+    edges = np.ones(windows.shape, bool)
+    edges[1:, 0] = edges[:-1, 1] = windows[1:, 0] >= windows[:-1, 1]
+    return windows[edges].reshape(-1, 2)
 
 
 def _are_clear(times_s: Array, windows: Windows) -> Array:
@@ -135,19 +153,9 @@ def _clashing(trips: Array, barred: list[list[Windows]]) -> Array:
     return clashes
 
 
-def _barred_shifts(start_s: int, barred: list[Windows], others: Array, headway_s: float) -> Array:
-    """`barred` has the windows of this trip's kind after each kind of other."""
-    before_s = (start_s - others["start_s"] + WEEK // 2) % WEEK - WEEK // 2
-    parts = []
-    for kind, windows in enumerate(barred):
-        near = (others["kind"] == kind) & (np.abs(before_s) < np.abs(windows).max(initial=0) + headway_s)
-        parts.append((windows - before_s[near, None, None]).reshape(-1, 2))
-    return np.concatenate(parts)
-
-
-def _least_shift_s(windows: Windows, headway_s: float) -> int | None:
-    shifts_s = np.concatenate(
-        ([0], np.ceil(windows[:, 1] + CLEARANCE_S), np.floor(windows[:, 0] - CLEARANCE_S))
-    )
+def _least_shift_s(barred: list[Array], headway_s: float) -> int | None:
+    windows = _merged(np.concatenate(barred))
+    edges_s = np.ceil(windows[:, 1] + CLEARANCE_S), np.floor(windows[:, 0] - CLEARANCE_S)
+    shifts_s = np.concatenate(([0], *edges_s))
     shifts_s = shifts_s[(np.abs(shifts_s) <= headway_s / 2) & _are_clear(shifts_s, windows)]
     return int(shifts_s[np.abs(shifts_s).argmin()]) if len(shifts_s) else None
