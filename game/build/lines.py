@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from game.build.catalogue import FAMILIES, cars_for
+from game.build.demolition import delay_runs
 from game.build.line_routes import Route
-from game.core.clock import WEEK
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.timetable.legs import padded_s
@@ -64,7 +64,7 @@ def set_stops(draft: Draft, pattern: Pattern, route: Route, sources: Sequence[in
         draft.put(retimed)
         kept = [(place, source) for place, source in enumerate(sources) if source is not None]
         if kept:
-            _delay_runs(draft, timing.id, timing.departures_s[kept[0][1]] - retimed.departures_s[kept[0][0]])
+            delay_runs(draft, timing.id, timing.departures_s[kept[0][1]] - retimed.departures_s[kept[0][0]])
 
 
 def set_stop(draft: Draft, pattern: Pattern, place: int, stop: Stop) -> None:
@@ -98,15 +98,6 @@ def _retimed(timing: Timing, line: Line, route: Route, sources: Sequence[int | N
     )
     berths = tuple(own_berths) if timing.berths else ()
     return replace(timing, arrivals_s=tuple(arrivals), departures_s=tuple(departures), berths=berths)
-
-
-def _delay_runs(draft: Draft, timing_id: int, later_s: int) -> None:
-    for shift in draft.world.dependants(timing_id, Shift) if later_s else ():
-        runs = (
-            replace(run, start_s=(run.start_s + later_s) % WEEK) if run.timing == timing_id else run
-            for run in shift.runs
-        )
-        draft.update(shift.id, runs=tuple(sorted(runs, key=lambda run: run.start_s)))
 
 
 def stops_of(world: World, line_id: int) -> list[Stop]:

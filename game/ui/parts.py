@@ -160,3 +160,6 @@ class Watcher(Part):
     def alerts(self) -> Sequence[Alert]:
         """What is wrong now. It is asked twice a second."""
         return ()
+
+    def overlay(self) -> None:
+        """Each frame of a game: draw over the map, under the marks of the tool in hand."""

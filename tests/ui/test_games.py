@@ -1,11 +1,15 @@
 """Starting, saving, loading and leaving games."""
 
 import io
+import threading
 
 import pytest
 from PIL import Image, ImageChops
 
+from game.engine.compiling import Compiler
+from game.engine.engine import Engine
 from game.engine.library import saves_folder
+from game.engine.recovery import Journal
 from game.formats.save import read_save, read_summary
 from game.geo.projection import distance_m, from_map
 from game.ui import discovery
@@ -196,3 +200,63 @@ def test_what_is_on_screen_does_not_change_the_result(player):
         player.frames(1, paint=True)
     player.run(3_600 % len(tabs))
     assert state_hash(player) == unwatched
+
+
+def test_the_map_works_while_the_simulation_compiles_and_edits_wait_for_it(monkeypatch):
+    compiled = threading.Event()
+
+    def compile_slowly(compiler):
+        compiler.fraction = 0.4
+        return compiled.wait(120)
+
+    monkeypatch.setattr(Compiler, "compile_if_needed", compile_slowly)
+    with Player() as player:
+        try:
+            monkeypatch.setattr(player, "sync", lambda: player.frames(3))
+            player.click("New game")
+            player.click("Paris, France")
+            player.click("Start building")
+            grabbed = player.place_at(600, 300)
+            player.drag((600, 300), (700, 200))
+            assert player.point_of(*grabbed) == pytest.approx((700, 200), abs=1)
+
+            player.press("N")
+            for point in ((500, 300), (700, 300), (700, 300)):
+                player.click_at(*point)
+            assert player.sees("Compiling") and player.sees("Then it makes your 1 edit")
+            menu(player, "Quit")
+            player.click("Cancel")
+        finally:
+            compiled.set()
+        player.until(lambda: player.world.tracks)
+        assert player.app.running and not player.sees("Compiling")
+
+
+def test_cancelling_a_load_keeps_the_game_and_closes_the_other(player, monkeypatch):
+    player.new_game(running_town().world)
+    save_as(player, "Slow")
+    game, released, closed = player.ui, threading.Event(), []
+    monkeypatch.setattr(Engine, "wait_until_ready", lambda engine: released.wait(120))
+    monkeypatch.setattr(player.app, "retire", lambda engine: closed.append(engine.close()))
+    menu(player, "Load")
+    player.click("Slow")
+    player.until(lambda: player.sees("Starting the game"))
+    player.click("Cancel")
+    released.set()
+    player.finish_jobs()
+    assert player.ui is game and len(closed) == 1
+
+
+def test_a_crashed_game_is_offered_at_the_start(monkeypatch):
+    close = Journal.close
+    with monkeypatch.context() as crash:
+        crash.setattr(Journal, "close", lambda journal, keep=False: close(journal, keep=True))
+        with Player() as player:
+            player.new_game(running_town().world)
+            rename_a_station(player, "First")
+            rename_a_station(player, "Last")
+    with Player() as player:
+        assert player.sees("was not closed properly")
+        player.click("Recover")
+        player.until(lambda: "Last" in [station.name for station in player.world.stations.values()])
+        assert player.ui.engine.unsaved

@@ -2,7 +2,7 @@
 
 from imgui_bundle import imgui
 
-from game.ui import theme, widgets
+from game.ui import discovery, theme, widgets
 from game.ui.chrome import toolbar
 from game.ui.chrome.inspector import Inspector
 from game.ui.chrome.map_buttons import draw_map_buttons
@@ -14,7 +14,7 @@ from game.ui.guard import describe
 from game.ui.jobs import progress_row
 from game.ui.map_input import MapInput
 from game.ui.names import counted
-from game.ui.parts import Panel
+from game.ui.parts import Panel, Watcher
 from game.ui.shortcuts import Shortcut, Shortcuts
 from game.ui.tools.select import SelectTool
 
@@ -36,6 +36,7 @@ class Screen:
             Shortcut("Load", "Game", "Ctrl+O", self.games.choose_save),
         ]
         self.shortcuts = Shortcuts(ui, own)
+        self._overlaying = [ui.part(w) for w in discovery.parts(Watcher) if w.overlay is not Watcher.overlay]
         self._failure_shown = False
 
     @property
@@ -84,6 +85,9 @@ class Screen:
         with guard("the toolbar"):
             toolbar.draw_toolbar(ui, self.shortcuts)
             draw_map_buttons(ui, self.shortcuts, self.map_right)
+        for watcher in self._overlaying:
+            with guard(watcher.title):
+                watcher.overlay()
         with guard(f"the {ui.tool.title} tool"):
             self.map_input.draw_overlay()
             toolbar.draw_hint(ui.tool.hint(), self.map_right)
