@@ -3,6 +3,15 @@
 import math
 from typing import NamedTuple
 
+BATCH_S = 0.012  # the longest that a command or a snapshot should wait
+_MOST_STEPS_A_BATCH = 3_600
+
+
+def fitting_batch(allowed: int, steps: int, took_s: float) -> int:
+    """How many steps to allow the next batch. One slow batch, as when routes refill, only halves it."""
+    fitting = min(max(steps * BATCH_S / max(took_s, 1e-6), allowed / 2), 2 * allowed)
+    return min(max(round(fitting), 1), _MOST_STEPS_A_BATCH)
+
 
 class Pace(NamedTuple):
     """Game time was `game_s` at `wall_s`, and passes at `rate`.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from game.core.profile import zone
 from game.engine.keeper import Keeper
-from game.engine.pace import Pace
+from game.engine.pace import BATCH_S, Pace, fitting_batch
 from game.engine.session import Session
 from game.sim.snapshot import Snapshot
 from game.world.world import Change
@@ -17,8 +17,6 @@ from game.world.world import Change
 if TYPE_CHECKING:
     from game.timetable.schedule import Schedule
 
-_BATCH_S = 0.012  # the longest that a command or a snapshot should wait
-_MOST_STEPS_A_BATCH = 3_600
 _SHORTEST_SLEEP_S, _LONGEST_SLEEP_S = 0.002, 0.25
 _MOST_BACKLOG_S = 0.25  # a sim that falls further behind the wall clock does not race to catch up
 _SPEED_WINDOW_S = 0.5
@@ -170,11 +168,9 @@ class Runner:
         if steps > 0:
             with zone("batch"):
                 sim.run(steps)
-            took_s = max(time.perf_counter() - started_s, 1e-6)
+            took_s = time.perf_counter() - started_s
             self._keeper.note_steps(session, took_s)
-            # One slow batch, as when routes are refilled, only halves the next.
-            fitting = min(max(steps * _BATCH_S / took_s, self._batch_steps / 2), 2 * self._batch_steps)
-            self._batch_steps = min(max(round(fitting), 1), _MOST_STEPS_A_BATCH)
+            self._batch_steps = fitting_batch(self._batch_steps, steps, took_s)
             self._measure_speed(sim.clock)
         if pause_at is not None and sim.clock >= pause_at:
             self._restart(sim.clock, 0.0)
@@ -184,6 +180,6 @@ class Runner:
     def _measure_speed(self, clock: int) -> None:
         now_s, (from_s, from_clock) = time.perf_counter(), self._measured_from
         if now_s - from_s >= _SPEED_WINDOW_S:
-            keeping_up = self.pace.steps_due(now_s, clock) <= 1 + self.pace.rate * _BATCH_S < math.inf
+            keeping_up = self.pace.steps_due(now_s, clock) <= 1 + self.pace.rate * BATCH_S < math.inf
             self.achieved_speed = self.pace.rate if keeping_up else (clock - from_clock) / (now_s - from_s)
             self._measured_from = now_s, clock

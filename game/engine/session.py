@@ -33,6 +33,7 @@ class Session:
     def __init__(self, simulation: "Simulation") -> None:
         self.simulation = simulation
         self.log: list[Logged] = []  # every command applied since the game was made or loaded
+        self.on_apply: Callable[[int, Command, Applied], None] | None = None  # gets the log's clock first
         self._undos: collections.deque[Edit] = collections.deque(maxlen=UNDO_DEPTH)
         self._redos: collections.deque[Edit] = collections.deque()
 
@@ -43,6 +44,12 @@ class Session:
     @property
     def redo_label(self) -> str | None:
         return self._redos[-1].label if self._redos else None
+
+    def for_another_player(self) -> "Session":
+        """The same game and log, with an undo history of its own."""
+        other = Session(self.simulation)
+        other.log = self.log
+        return other
 
     def apply(self, command: Command) -> Applied:
         """Apply a command whole before the next step, or raise Refusal and change nothing."""
@@ -85,6 +92,8 @@ class Session:
         with zone("command"):
             applied = apply_command(self.simulation, command)
         self.log.append(Logged(clock, command))
+        if self.on_apply:
+            self.on_apply(clock, command, applied)
         return applied
 
     def _reverse(

@@ -46,9 +46,10 @@ class Games:
 
     def load(self, path: Path) -> None:
         threads = self.ui.app.threads
-        self._unless_unsaved(
-            lambda: self.open_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=threads))
-        )
+        self.replace_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=threads))
+
+    def replace_with(self, title: str, make_engine: Callable[[], Engine]) -> None:
+        self._unless_unsaved(lambda: self.open_with(title, make_engine))
 
     def open_with(self, title: str, make_engine: Callable[[], Engine]) -> None:
         """A game that is worth keeping stays until the new one is known to run."""

@@ -1,4 +1,4 @@
-"""The two ways in: a window to play in, and a picture of one."""
+"""The ways in: a window to play in, alone or as a guest, and a picture of one."""
 
 import time
 from pathlib import Path
@@ -27,6 +27,18 @@ _CALM_FRAMES = 4  # ImGui takes a few frames to size its windows
 def play(save: Path | None = None) -> None:
     """Open the game, on a save or on the start menu, and return when the player quits."""
     engine = Engine.load(save, threads=usable_settings().threads or None) if save else None
+    _run(engine)
+
+
+def join(invitation: str, name: str = "") -> None:
+    """Open the game as a guest. No window opens unless the host lets it in."""
+    from game.net.guest import GuestEngine
+
+    settings = usable_settings()
+    _run(GuestEngine(invitation, name or settings.player_name, threads=settings.threads or None))
+
+
+def _run(engine: Engine | None) -> None:
     app = _open(engine, headless=False)
     try:
         app.run()

@@ -22,6 +22,7 @@ class Settings(msgspec.Struct):
     keys: dict[str, str] = {}
     muted_alerts: set[str] = set()
     street_map: str = ""  # a file, a folder or a service's address
+    player_name: Annotated[str, msgspec.Meta(max_length=32)] = ""  # in multiplayer
     last_folder: str = ""  # where the file picker was last used
 
 

@@ -1,0 +1,148 @@
+"""Multiplayer with no window: a dedicated server, and the replay of what one recorded."""
+
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TypeVar
+
+from game.core.errors import Refusal
+from game.engine import recorder
+from game.engine.engine import Engine
+from game.engine.session import Session
+from game.formats.atomic import check_writable
+from game.formats.recordings import read_recording, write_recording
+from game.formats.save import refusing_to_open, write_save
+from game.net.addresses import LOOPBACK
+from game.net.host import Host
+from game.net.invitations import DEFAULT_PORT
+
+Result = TypeVar("Result")
+
+CONSOLE_HELP = "Commands: pause, play, speed N or max, players, builder NAME, viewer NAME, remove NAME, say TEXT, save, stop."
+
+
+class Server:
+    """Hosts a save. The game runs while a guest is in it, is autosaved, and is saved by `close`."""
+
+    def __init__(
+        self,
+        save: Path,
+        *,
+        bind: str = LOOPBACK,
+        port: int = DEFAULT_PORT,
+        public: str = "",
+        speed: float = 1.0,
+        threads: int | None = None,
+        record: Path | None = None,
+        tell: Callable[[str], object] = print,
+    ) -> None:
+        self.paused = False
+        self.stopping = threading.Event()
+        self._save, self._record, self._tell = save, record, tell
+        for path in filter(None, (save if save.exists() else None, record)):
+            check_writable(path)
+        self.engine = Engine.load(save, threads=threads)
+        with contextlib.ExitStack() as unless_whole:
+            unless_whole.callback(self.engine.close)
+            self.engine.speed = speed
+            self.engine.wait_until_ready()
+            self._recorder = self._between_steps(recorder.Recorder) if record else None
+            self.host = Host(self.engine, "Server", bind, port, public)
+            unless_whole.pop_all()
+
+    def tend(self) -> None:
+        """Call it often: it passes on news, and starts and stops the clock."""
+        self.engine.poll()
+        if self.engine.paused != (paused := self.paused or len(self.host.party.players) == 1):
+            self.engine.paused = paused
+        news = self.host.party.news
+        for said in (news.popleft() for _ in range(len(news))):
+            self._tell(f"{said.name}: {said.text}" if said.name else said.text)
+        for notice in self.engine.take_notices():
+            self._tell(notice)
+        if self.engine.failure:
+            raise Refusal(self.engine.failure)
+
+    def obey(self, line: str) -> None:
+        """One line typed at the server's console."""
+        word, _, rest = line.strip().partition(" ")
+        match word.lower():
+            case "pause" | "play":
+                self.paused = word.lower() == "pause"
+            case "speed":
+                self.engine.speed = parse_speed(rest)
+            case "players":
+                self._tell(", ".join(f"{player.name} ({player.role})" for player in self.host.party.players))
+            case "builder" | "viewer":
+                self.host.set_role(self._guest(rest), "viewer" if word.lower() == "viewer" else "builder")
+            case "remove":
+                self.host.remove(self._guest(rest))
+                self._tell(f"The invitation is now {self.host.invitation}")
+            case "say":
+                self.host.party.say(rest)
+            case "save":
+                self.engine.save(self._save, lambda path: self._tell(f"Saved {path}"))
+            case "stop":
+                self.stopping.set()
+            case _ if word:
+                raise Refusal(CONSOLE_HELP)
+
+    def close(self) -> None:
+        with contextlib.closing(self.engine):
+            self.engine.paused = True
+            self.host.stop()
+            outcomes: list[Path | Refusal] = []
+            self.engine.save(self._save, outcomes.append, outcomes.append)
+            while not outcomes:
+                self.engine.poll()
+                time.sleep(0.01)
+            if isinstance(outcomes[0], Refusal):
+                raise outcomes[0]
+            self._tell(f"Saved {self._save}")
+            if self._record and self._recorder:
+                write_recording(self._record, self._between_steps(self._recorder.finish))
+
+    def _guest(self, name: str) -> int:
+        for player in self.host.party.players[1:]:
+            if player.name.casefold() == name.strip().casefold():
+                return player.id
+        raise Refusal(f"No guest is called '{name.strip()}'.")
+
+    def _between_steps(self, work: Callable[[Session], Result]) -> Result:
+        result: Future[Result] = Future()
+        self.engine.runner.request(lambda session: result.set_result(work(session)))
+        while not result.done():
+            self.engine.poll()
+            if self.engine.failure:
+                raise Refusal(self.engine.failure)
+            time.sleep(0.01)
+        return result.result()
+
+
+def parse_speed(text: str) -> float:
+    """Game seconds a second, from `60`, `60x` or `max`."""
+    cleaned = text.strip().lower()
+    with contextlib.suppress(ValueError):
+        if (speed := math.inf if cleaned == "max" else float(cleaned.rstrip("x×"))) > 0:
+            return speed
+    raise Refusal(f"'{text}' is not a speed. Write one like 1, 60 or max.")
+
+
+def replay_recording(path: Path, output: Path | None = None, threads: int | None = None) -> dict[str, object]:
+    """Run a recording again, and save the result to `output`. Raises Refusal if it ends on another hash."""
+    recording = read_recording(path)
+    with refusing_to_open(path):
+        session = recorder.replay(recording, threads)
+    with contextlib.closing(session):
+        state_hash = session.simulation.state_hash()
+        if state_hash != recording.state_hash:
+            raise Refusal(
+                f"{path} replays to another state than it recorded. Was it made by another version?"
+            )
+        if output:
+            write_save(output, session.capture())
+    return {"commands": len(recording.log), "clock": recording.clock, "state_hash": state_hash}

@@ -1,0 +1,24 @@
+"""`throughline replay`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from game.cli.options import Json, check_output
+from game.cli.output import show
+
+
+def command(
+    recording: Annotated[Path, typer.Argument(metavar="FILE", help="A file from `serve --record`.")],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the result.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a recorded command log again, and check that it ends on the same hash."""
+    from game.api.multiplayer import replay_recording
+
+    if output:
+        check_output(output, recording)
+    show(replay_recording(recording, output), as_json)

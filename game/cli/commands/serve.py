@@ -1,0 +1,77 @@
+"""`throughline serve`"""
+
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from game.cli.options import Save, check_output
+from game.cli.output import printable
+from game.core.errors import Refusal
+
+
+def command(
+    save: Save,
+    bind: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other computers in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=65_535, help="24680 unless given.")
+    ] = None,
+    public: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to put in invitations.")] = "",
+    speed: Annotated[str, typer.Option(metavar="N", help="Game seconds a second, or max.")] = "1",
+    threads: Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Worker threads.")] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the command log on stopping.")
+    ] = None,
+) -> None:
+    """Host a save with no display. It is autosaved, and saved when the server is stopped."""
+    from game.api.multiplayer import CONSOLE_HELP, Server, parse_speed
+    from game.net.invitations import DEFAULT_PORT
+
+    def tell(sentence: str) -> None:
+        print(printable(sentence), flush=True)
+
+    if record:
+        check_output(record, save)
+    port = DEFAULT_PORT if port is None else port
+    server = Server(
+        save,
+        bind=bind,
+        port=port,
+        public=public,
+        speed=parse_speed(speed),
+        threads=threads,
+        record=record,
+        tell=tell,
+    )
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: server.stopping.set())
+    typed: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_read_console, args=(typed,), name="console", daemon=True).start()
+    try:
+        tell(f"Invitation: {server.host.invitation}")
+        if public:
+            tell(f"Forward TCP port {server.host.port} on your router to this computer.")
+        tell(f"The game runs while a guest is in it. {CONSOLE_HELP}")
+        while not server.stopping.wait(0.02):
+            try:
+                if not typed.empty():
+                    server.obey(typed.get())
+            except Refusal as refusal:
+                tell(str(refusal))
+            server.tend()
+    finally:
+        server.close()
+
+
+def _read_console(typed: "queue.SimpleQueue[str]") -> None:
+    # Unbuffered, since a thread that waits on `sys.stdin` holds a lock that stops Python from exiting.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as console:
+        for line in console:
+            typed.put(line.decode(errors="replace"))

@@ -1,0 +1,264 @@
+"""Shares a running game. The host applies every command first, and its order is the only order."""
+
+import collections
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import msgspec
+
+from game.core.errors import Refusal
+from game.edits.commands import Applied, Command, Edit, MoveClock
+from game.edits.limits import encoded
+from game.engine.engine import Engine
+from game.engine.session import Session
+from game.formats.save import Capture, encode_save
+from game.net.addresses import LOOPBACK, address_to_announce
+from game.net.invitations import DEFAULT_PORT, Identity, Invitation, host_for_invitation
+from game.net.loop import NetworkLoop
+from game.net.messages import (
+    LONGEST_NAME,
+    Apply,
+    Ask,
+    Check,
+    History,
+    Message,
+    Reached,
+    Refused,
+    Role,
+    Tick,
+    WholeGame,
+    one_line,
+)
+from game.net.party import HOST_ID, Party, note_planners, plans_of_others
+from game.net.server import Door, Outgoing, Visit
+from game.world.rules import Rules
+from game.world.world import Change
+
+TICK_EVERY_S = 0.02
+CHECK_EVERY_S = 5.0
+CHECK_SHARE = 0.02  # of the sim thread's time, at most
+RESEND_EVERY_S = 3.0  # to one guest, at most
+MOST_UNANSWERED = 64  # of one guest's commands
+
+# A guest is behind when it has not reached a tick sent this long ago, its round trip aside, and lacks more
+# than a few steps. The host then rests between batches, unless the guest has gone silent altogether.
+BEHIND_S, BEHIND_STEPS, REST_S, SILENT_S = 0.25, 10, 0.1, 3.0
+
+
+@dataclass
+class _Follower:
+    """A guest as the sim thread knows it."""
+
+    ticks: collections.deque[tuple[int, float]] = field(default_factory=collections.deque)  # not yet reached
+    heard_at_s: float = 0.0
+    sent_game_at_s: float = -RESEND_EVERY_S
+    wants_game: bool = True
+    behind_at_s: float = -SILENT_S
+
+
+class Host:
+    """Made on the window's thread. `follow` and its helpers run on the sim's, and `_heard` on the network's."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        name: str = "Host",
+        bind: str = LOOPBACK,
+        port: int = DEFAULT_PORT,
+        public: str = "",
+    ) -> None:
+        """It listens on `bind`. Invitations name `public`, if that is given."""
+        self._address = host_for_invitation(address_to_announce(bind, public))
+        self._engine, self._identity, self._loop = engine, Identity(), NetworkLoop()
+        self.party = Party(lambda talk: self._loop.call(self._door.relay, talk))
+        name = one_line(name)[:LONGEST_NAME] or "Host"
+        self._door = Door(self._identity, self.party, name, self._heard, self._left)
+        self._packer = ThreadPoolExecutor(1, "packer")
+        self._followers: dict[Visit, _Follower] = {}
+        self._histories: dict[int, Session] = {}  # each guest's own undo
+        self._unanswered: collections.defaultdict[int, threading.Semaphore] = collections.defaultdict(
+            lambda: threading.Semaphore(MOST_UNANSWERED)
+        )
+        self._planners: dict[int, int] = {}
+        self._closed = False
+        self._tick, self._ticked_at_s, self._check_at_s = Tick(0, 1.0, True, 0.0), 0.0, 0.0
+        try:
+            self.port = self._loop.start(self._door.open(bind.strip("[]"), port)).result()
+        except (OSError, OverflowError, UnicodeError) as error:
+            self._loop.close()
+            raise Refusal(
+                f"Cannot listen on {bind}, port {port}: {getattr(error, 'strerror', error)}."
+            ) from None
+        engine.runner.request(self._attach)
+
+    @property
+    def invitation(self) -> Invitation:
+        return Invitation(self._address, self.port, self._identity.fingerprint, self._identity.secret)
+
+    @property
+    def new_role(self) -> Role:
+        return self._door.new_role
+
+    @new_role.setter
+    def new_role(self, role: Role) -> None:
+        self._door.new_role = role
+
+    def set_role(self, player_id: int, role: Role) -> None:
+        self._loop.call(self._door.update, player_id, {"role": role})
+
+    def remove(self, player_id: int) -> None:
+        """The invitation changes too, or they could walk back in. The others keep their places."""
+        self._identity.change_secret()
+        self._loop.call(self._door.remove, player_id)
+
+    def stop(self) -> None:
+        """Stop sharing, and play on alone."""
+
+        def detach(session: Session) -> None:
+            if self._engine.runner.companion is self:
+                self._engine.runner.companion, session.on_apply = None, None
+            self._engine.others_plans = frozenset()
+            self.close()
+
+        self._engine.runner.request(detach)
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._loop.start(self._door.close()).result()
+        self._loop.close()
+        self._packer.shutdown(cancel_futures=True)
+
+    def follow(self, session: Session) -> None:
+        sim, runner, now_s = session.simulation, self._engine.runner, time.perf_counter()
+        self._send_games(session, now_s)
+        tick = Tick(sim.clock, runner.speed, runner.paused, runner.achieved_speed)
+        same_pace = (tick.speed, tick.paused) == (self._tick.speed, self._tick.paused)
+        if tick != self._tick and (tick.paused or not same_pace or now_s - self._ticked_at_s >= TICK_EVERY_S):
+            self._tick, self._ticked_at_s = tick, now_s
+            self._broadcast(tick)
+            for follower in self._followers.values():
+                follower.ticks.append((tick.clock, now_s))
+            self._slow_for_stragglers(now_s)
+        if self._followers and now_s >= self._check_at_s:
+            self._broadcast(Check(sim.clock, sim.part_hashes()))
+            self._check_at_s = now_s + max(CHECK_EVERY_S, (time.perf_counter() - now_s) / CHECK_SHARE)
+
+    def _attach(self, session: Session) -> None:
+        self._engine.runner.companion = self
+        tracks = session.simulation.world.tracks.values()
+        note_planners(self._planners, (Change(None, track) for track in tracks), HOST_ID)
+        session.on_apply = lambda clock, command, applied: self._announce(clock, command, applied, HOST_ID, 0)
+
+    def _announce(self, clock: int, command: Command, applied: Applied, player: int, number: int) -> None:
+        note_planners(self._planners, applied.changes, player)
+        self._engine.others_plans = plans_of_others(self._planners, HOST_ID)
+        self._broadcast(Apply(clock, command, player, number))
+
+    def _send(self, visit: Visit, outgoing: Outgoing) -> None:
+        self._loop.call(self._door.send, visit, outgoing)
+
+    def _broadcast(self, message: Message) -> None:
+        data = encoded(message) if self._followers else b""
+        for visit in self._followers:
+            self._send(visit, data)
+
+    def _send_games(self, session: Session, now_s: float) -> None:
+        packed = None
+        for visit, follower in self._followers.items():
+            if follower.wants_game and now_s - follower.sent_game_at_s >= RESEND_EVERY_S:
+                if packed is None:
+                    packed = self._packer.submit(
+                        _pack, session.capture(with_calls=False), dict(self._planners)
+                    )
+                follower.wants_game, follower.sent_game_at_s = False, now_s
+                follower.ticks.clear()
+                self._send(visit, packed)
+                self._send(visit, encoded(self._labels(session, visit)))
+                self._ticked_at_s, self._tick = 0.0, Tick(0, 1.0, True, -1.0)  # so that one follows at once
+
+    def _slow_for_stragglers(self, now_s: float) -> None:
+        for visit, follower in self._followers.items():
+            clock, sent_at_s = follower.ticks[0]
+            if now_s - sent_at_s > 10 * SILENT_S:
+                follower.ticks.popleft()
+            late = now_s - sent_at_s > BEHIND_S + visit.connection.latency
+            if late and self._tick.clock - clock > BEHIND_STEPS and now_s - follower.heard_at_s < SILENT_S:
+                self._engine.runner.rest_until_s, follower.behind_at_s = now_s + REST_S, now_s
+            if (behind := now_s - follower.behind_at_s < SILENT_S) != visit.player.behind:
+                self._loop.call(self._door.update, visit.player.id, {"behind": behind})
+
+    def _history(self, session: Session, visit: Visit) -> Session:
+        if visit.player.id not in self._histories:
+            self._histories[visit.player.id] = session.for_another_player()
+        return self._histories[visit.player.id]
+
+    def _labels(self, session: Session, visit: Visit) -> History:
+        history = self._history(session, visit)
+        return History(history.undo_label, history.redo_label)
+
+    def _heard(self, visit: Visit, message: Message) -> None:
+        if isinstance(message, Ask) and not self._unanswered[visit.player.id].acquire(blocking=False):
+            raise Refusal(f"You sent more than {MOST_UNANSWERED} edits without waiting for an answer.")
+        self._engine.runner.request(lambda session: self._attend(session, visit, message))
+
+    def _left(self, visit: Visit) -> None:
+        def forget(session: Session) -> None:
+            self._followers.pop(visit, None)
+
+        self._engine.runner.request(forget)
+
+    def _attend(self, session: Session, visit: Visit, message: Message) -> None:
+        if isinstance(message, Ask):
+            self._unanswered[visit.player.id].release()
+        if visit.over or self._engine.runner.companion is not self:
+            return
+        follower = self._followers.setdefault(visit, _Follower())
+        if isinstance(message, Ask):
+            self._answer(session, visit, message)
+        elif isinstance(message, Reached):
+            follower.heard_at_s = time.perf_counter()
+            while follower.ticks and follower.ticks[0][0] <= message.clock:
+                follower.ticks.popleft()
+        else:
+            follower.wants_game = True
+
+    def _answer(self, session: Session, visit: Visit, ask: Ask) -> None:
+        history, player = self._history(session, visit), visit.player
+        history.on_apply = lambda *done: self._announce(*done, player.id, ask.number)
+        try:
+            if player.role == "viewer":
+                raise Refusal("You are a viewer. Ask the host to make you a builder.")
+            if isinstance(ask.action, str):
+                applied = history.undo() if ask.action == "undo" else history.redo()
+            else:
+                _check_rights(ask.action)
+                applied = history.apply(ask.action)
+        except Refusal as refusal:
+            self._send(visit, encoded(Refused(ask.number, str(refusal), refusal.at)))
+            return
+        self._send(visit, encoded(self._labels(session, visit)))
+        self._engine.runner.post(session, applied.changes)
+        self._engine.keeper.note_command(session)
+
+
+def _check_rights(command: Command) -> None:
+    if isinstance(command, MoveClock):
+        raise Refusal("Only the host can move the clock.")
+    if isinstance(command, Edit):
+        if any(
+            isinstance(entity, Rules)
+            for change in command.changes
+            for entity in (change.before, change.after)
+        ):
+            raise Refusal("Only the host can change the game's rules.")
+        if command.settled_cents is not None:
+            raise Refusal("Only the host can import, since an import costs nothing.")
+        if any(change.before is None and change.after and change.after.id > 0 for change in command.changes):
+            raise Refusal("Only an undo can bring back something under its old id.")
+
+
+def _pack(capture: Capture, planners: dict[int, int]) -> bytes:
+    return msgspec.msgpack.encode(WholeGame(b"".join(encode_save(capture)), planners))

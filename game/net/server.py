@@ -1,0 +1,240 @@
+"""The host's door: it admits guests, holds them to the limits, and passes on what they say."""
+
+import asyncio
+import contextlib
+import hmac
+import itertools
+import secrets
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import msgspec
+from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+
+from game.core.errors import Refusal
+from game.net import messages
+from game.net.invitations import Identity
+from game.net.loop import CONNECTION_OPTIONS
+from game.net.messages import Chat, Cursor, Goodbye, Hello, Message, Ping, Player, Role, Roster, Talk, Welcome
+from game.net.party import HOST_ID, Party, game_version
+
+MOST_GUESTS = 16
+MOST_AT_THE_DOOR = 32  # connections that have not yet shown the secret
+HELLO_WITHIN_S = 10
+LARGEST_MESSAGE = 8 << 20
+MESSAGES_A_SECOND, BYTES_A_SECOND, BURST_S = 100, 2 << 20, 8
+MOST_UNSENT = 20_000  # messages, for a guest that has stopped reading
+MOST_REMEMBERED = 256  # players who have left, and may come back as themselves
+_FRAGMENT = 1 << 18
+
+Outgoing = bytes | Future[bytes] | Goodbye
+
+
+class Allowance:
+    """A token bucket."""
+
+    def __init__(self, per_second: float) -> None:
+        self._per_second, self._left, self._at_s = per_second, per_second * BURST_S, time.monotonic()
+
+    def spend(self, amount: float) -> bool:
+        now_s = time.monotonic()
+        self._left = (
+            min(self._left + (now_s - self._at_s) * self._per_second, self._per_second * BURST_S) - amount
+        )
+        self._at_s = now_s
+        return self._left >= 0
+
+
+@dataclass(eq=False)
+class Visit:
+    """One connection of one player."""
+
+    player: Player
+    token: str
+    connection: ServerConnection
+    unsent: asyncio.Queue[Outgoing] = field(default_factory=asyncio.Queue)
+    over: bool = False
+
+
+class Door:
+    """All its methods run on the network's thread, and so do the callbacks."""
+
+    def __init__(
+        self,
+        identity: Identity,
+        party: Party,
+        host_name: str,
+        heard: Callable[[Visit, Message], None],
+        left: Callable[[Visit], None],
+    ) -> None:
+        self.visits: dict[int, Visit] = {}
+        self.new_role: Role = "builder"
+        self._identity, self._party, self._heard, self._left = identity, party, heard, left
+        self._host = Player(HOST_ID, host_name, "host")
+        self._known: dict[str, Player] = {}  # by token
+        self._ids = itertools.count(HOST_ID + 1)
+        self._at_the_door = 0
+        self._server: Server | None = None
+        party.seat([self._host])
+
+    async def open(self, address: str, port: int) -> int:
+        """Returns the port, which the system chooses if `port` is 0."""
+        self._server = await serve(
+            self._serve,
+            address,
+            port,
+            ssl=self._identity.tls,
+            origins=[None],  # never a web page
+            max_size=LARGEST_MESSAGE,
+            max_queue=4,
+            open_timeout=HELLO_WITHIN_S,
+            server_header=None,
+            **CONNECTION_OPTIONS,
+        )
+        return int(next(iter(self._server.sockets)).getsockname()[1])
+
+    async def close(self) -> None:
+        visits = list(self.visits.values())
+        for visit in visits:
+            self.drop(visit, "The host has closed the game.", final=False)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(visit.connection.wait_closed() for visit in visits)), 2)
+        if self._server:
+            self._server.close()
+
+    def send(self, visit: Visit, outgoing: Outgoing) -> None:
+        if visit.unsent.qsize() >= MOST_UNSENT:
+            self.drop(visit, "Your connection is too slow for this game.", final=False)
+        elif not visit.over:
+            visit.unsent.put_nowait(outgoing)
+
+    def drop(self, visit: Visit, why: str, final: bool = True) -> None:
+        if visit.over:
+            return
+        visit.over = True
+        while not visit.unsent.empty():
+            visit.unsent.get_nowait()
+        visit.unsent.put_nowait(Goodbye(why, final))
+        asyncio.get_running_loop().call_later(5, visit.connection.transport.abort)  # if it will not listen
+        del self.visits[visit.player.id]
+        self._left(visit)
+        self._tell_roster()
+
+    def remove(self, player_id: int) -> None:
+        if visit := self.visits.get(player_id):
+            self._known.pop(visit.token, None)
+            self.drop(visit, "The host removed you from the game.")
+
+    def update(self, player_id: int, fields: dict[str, object]) -> None:
+        if visit := self.visits.get(player_id):
+            visit.player = self._known[visit.token] = msgspec.structs.replace(visit.player, **fields)
+            self._tell_roster()
+
+    def relay(self, talk: Talk) -> None:
+        self._party.hear(talk)
+        self._broadcast(talk)
+
+    def _broadcast(self, message: Message) -> None:
+        data = msgspec.msgpack.encode(message)
+        for visit in list(self.visits.values()):
+            self.send(visit, data)
+
+    def _tell_roster(self) -> None:
+        players = (self._host, *(visit.player for visit in self.visits.values()))
+        self._party.seat(players)
+        self._broadcast(Roster(players))
+
+    async def _serve(self, connection: ServerConnection) -> None:
+        with contextlib.suppress(ConnectionClosed):
+            try:
+                visit = self._admit(connection, await self._greet(connection))
+            except Refusal as refusal:
+                await connection.send(msgspec.msgpack.encode(Goodbye(str(refusal), True)))
+                return
+            listening = asyncio.create_task(self._listen(visit))
+            try:
+                await self._deliver(visit)
+            finally:
+                listening.cancel()
+                self.drop(visit, "The connection was lost.", final=False)
+
+    async def _greet(self, connection: ServerConnection) -> Hello:
+        if self._at_the_door >= MOST_AT_THE_DOOR:
+            raise Refusal("Too many are trying to join at once. Try again in a moment.")
+        self._at_the_door += 1
+        try:
+            hello = messages.decode(await asyncio.wait_for(connection.recv(), HELLO_WITHIN_S), "guest")
+        except TimeoutError:
+            hello = None
+        finally:
+            self._at_the_door -= 1
+        if not isinstance(hello, Hello):
+            raise Refusal("The guest did not say hello.")
+        return hello
+
+    def _admit(self, connection: ServerConnection, hello: Hello) -> Visit:
+        known = self._known.get(hello.token)
+        if not known and not hmac.compare_digest(hello.secret.encode(), self._identity.secret.encode()):
+            raise Refusal("This invitation is wrong or has been withdrawn. Ask the host for a new one.")
+        version, build = game_version()
+        if hello.build != build:
+            raise Refusal(
+                f"The host has Throughline {version} (build {build[:7]}) and you have "
+                f"{messages.one_line(hello.version)} (build {messages.one_line(hello.build)[:7]}). "
+                "Both need the same one to play together."
+            )
+        if known and known.id in self.visits:
+            self.drop(self.visits[known.id], "You joined again from elsewhere.")
+        if len(self.visits) >= MOST_GUESTS:
+            raise Refusal(f"The game is full: it takes {MOST_GUESTS} guests.")
+        token = hello.token if known else secrets.token_urlsafe(18)
+        player = known or Player(next(self._ids), self._free_name(hello.name), self.new_role)
+        self._known.pop(token, None)
+        self._known[token] = player = msgspec.structs.replace(player, behind=False)
+        if len(self._known) > MOST_REMEMBERED:
+            del self._known[next(key for key, old in self._known.items() if old.id not in self.visits)]
+        visit = self.visits[player.id] = Visit(player, token, connection)
+        self.send(visit, msgspec.msgpack.encode(Welcome(player.id, token)))
+        self._tell_roster()
+        self._heard(visit, hello)
+        return visit
+
+    def _free_name(self, wanted: str) -> str:
+        wanted = messages.one_line(wanted) or "Guest"
+        taken = {player.name.casefold() for player in self._party.players}
+        numbered = (f"{wanted[: messages.LONGEST_NAME - 3]} {number}" for number in itertools.count(2))
+        return next(name for name in itertools.chain([wanted], numbered) if name.casefold() not in taken)
+
+    async def _listen(self, visit: Visit) -> None:
+        count, size = Allowance(MESSAGES_A_SECOND), Allowance(BYTES_A_SECOND)
+        try:
+            async for data in visit.connection:
+                if visit.over:
+                    continue
+                if not (count.spend(1) and size.spend(len(data))):
+                    raise Refusal(
+                        f"You sent more than {MESSAGES_A_SECOND} messages or {BYTES_A_SECOND >> 20} MB a second."
+                    )
+                message = messages.decode(data, "guest")
+                if isinstance(message, Hello):
+                    raise Refusal("The guest said hello twice.")
+                if isinstance(message, Cursor | Ping | Chat):
+                    self.relay(msgspec.structs.replace(message, player=visit.player.id))
+                else:
+                    self._heard(visit, message)
+        except Refusal as refusal:
+            self.drop(visit, str(refusal))
+        except ConnectionClosed:
+            pass
+        self.drop(visit, "The connection was lost.", final=False)
+
+    async def _deliver(self, visit: Visit) -> None:
+        while not isinstance(outgoing := await visit.unsent.get(), Goodbye):
+            data = await asyncio.wrap_future(outgoing) if isinstance(outgoing, Future) else outgoing
+            # In fragments, so that keep-alive pings get through while a whole game is on its way.
+            fragments = [memoryview(data)[at : at + _FRAGMENT] for at in range(0, len(data), _FRAGMENT)]
+            await visit.connection.send(fragments if len(fragments) > 1 else data)
+        await visit.connection.send(msgspec.msgpack.encode(outgoing))
