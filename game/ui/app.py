@@ -231,6 +231,9 @@ class App:
         theme.load_fonts()
 
     def _begin(self, engine: Engine, index: TrackIndex | None, on_start_menu: bool) -> None:
+        self.window.set_caption(
+            "Throughline" if on_start_menu else f"{engine.world.rules.name} – Throughline"
+        )
         self.view.options = MapOptions()
         self.view.preview(())
         self.view.set_world(engine.world)

@@ -38,7 +38,7 @@ class Question(Dialog):
         widgets.text(self.message)
         imgui.dummy((0, 6))
         pressed = button_row([answer.label for answer in self.answers])
-        if self._seen and imgui.is_key_pressed(imgui.Key.enter, False):
+        if self._seen and widgets.enter_pressed():
             pressed = len(self.answers) - 1
         self._seen = True
         if pressed is not None:

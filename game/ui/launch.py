@@ -42,6 +42,10 @@ def _run(engine: Engine | None) -> None:
     app = _open(engine, headless=False)
     try:
         app.run()
+    except BaseException as error:  # Ctrl+C in the terminal among them
+        if app.ui.engine.unsaved:
+            app.ui.engine.rescue(error)
+        raise
     finally:
         app.close()
 

@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 
 PLUS = "\uf067"  # the icon font's own; `icons` gives the text font's small one
 
+_LEAST_TAB_PADDING = 8
 _CARD = (
     imgui.WindowFlags_.no_title_bar
     | imgui.WindowFlags_.no_resize
@@ -210,7 +211,7 @@ def button(
     tip: str = "",
 ) -> bool:
     """`primary` is the one thing to do next, and `flat` has no background. A width of -1 fills the row."""
-    _push_button_colours(primary, flat, theme.colours.bad if danger else theme.colours.text)
+    _push_button_colours(primary and enabled, flat, theme.colours.bad if danger else theme.colours.text)
     imgui.begin_disabled(not enabled)
     pressed = imgui.button(f"{icon}  {label}" if icon else label, (width, 0))
     imgui.end_disabled()
@@ -284,12 +285,22 @@ def search_box(name: str, query: str, hint: str = "Filter", width: float = -1) -
     return imgui.input_text_with_hint(f"##{name}", f"{icons.ICON_FA_MAGNIFYING_GLASS}  {hint}", query)[1]
 
 
+def enter_pressed() -> bool:
+    return imgui.is_key_pressed(imgui.Key.enter, False) or imgui.is_key_pressed(imgui.Key.keypad_enter, False)
+
+
 def tab_strip(titles: Sequence[str], chosen: int) -> int:
     """Tabs over a rule, wrapped onto further rows if need be. Returns the index that is now chosen."""
+    needed = sum(imgui.calc_text_size(title).x + _LEAST_TAB_PADDING for title in titles)
+    with theme.font(0 if needed <= imgui.get_content_region_avail().x else theme.SMALL_SIZE):
+        return _draw_tabs(titles, chosen)
+
+
+def _draw_tabs(titles: Sequence[str], chosen: int) -> int:
     colours, draw, lit = theme.colours, imgui.get_window_draw_list(), chosen
     left, room = imgui.get_cursor_screen_pos().x, imgui.get_content_region_avail().x
     widths = [imgui.calc_text_size(title).x for title in titles]
-    padding = min(max((room - sum(widths)) // len(titles), 10), 22)
+    padding = min(max((room - sum(widths)) // len(titles), _LEAST_TAB_PADDING), 22)
     used = 0.0
     for index, (title, width) in enumerate(zip(titles, widths, strict=True)):
         if used and used + width + padding <= room:
@@ -302,12 +313,21 @@ def tab_strip(titles: Sequence[str], chosen: int) -> int:
         if imgui.invisible_button(title, (width + padding, 28)):
             chosen = index
         ink = colours.text if index == lit or imgui.is_item_hovered() else colours.muted
-        draw.add_text(corner + ImVec2(padding / 2, 4), packed(ink), title)
+        draw.add_text(corner + ImVec2(padding // 2, 20 - imgui.get_font_size()), packed(ink), title)
         if index == lit:
             far = corner + ImVec2(width + padding, 28)
             draw.add_rect_filled(corner + ImVec2(0, 25.5), far, packed(colours.accent), 1)
         used += width + padding
     return chosen
+
+
+def begin_page(name: str) -> None:
+    """The scrolling rest of a window, with its bar in the margin. End it with `imgui.end_child`."""
+    margin = imgui.get_style().window_padding.x
+    imgui.set_cursor_pos_x(0)
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (margin, 2))
+    imgui.begin_child(name, (imgui.get_window_width() - 2, 0), imgui.ChildFlags_.always_use_window_padding)
+    imgui.pop_style_var()
 
 
 def clipped(items: Sequence[Item], draw_row: Callable[[Item], object]) -> None:

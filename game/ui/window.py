@@ -4,11 +4,14 @@ from typing import Any
 
 import moderngl
 import pyglet
+from PIL import Image, ImageDraw
 
 from game.core.errors import Refusal
 
 DEFAULT_SIZE = (1280, 720)  # points
 SMALLEST_SIZE = (960, 540)  # points: a smaller window shrinks the interface to fit
+LOGO_COLOURS = (0xE5484D, 0xF5A524, 0x2F80ED)
+_ICON_SIDE = 64
 
 
 def configure(headless: bool) -> None:
@@ -21,16 +24,30 @@ def configure(headless: bool) -> None:
 
 def open_window(size: tuple[int, int] | None = None) -> tuple[Any, moderngl.Context]:
     try:
-        from pyglet import gl, window
+        from pyglet import gl, image, window
 
         wanted = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)  # type: ignore[abstract]
         opened = window.Window(
             *(size or DEFAULT_SIZE), "Throughline", resizable=True, config=wanted, vsync=True
         )
+        opened.set_icon(image.ImageData(_ICON_SIDE, _ICON_SIDE, "RGBA", _icon(), -4 * _ICON_SIDE))
         moderngl.init_context()
         return opened, moderngl.get_context()
     except Exception as error:  # each platform, and each missing library, has its own kind
         raise Refusal(_advice(error)) from error
+
+
+def _icon() -> bytes:
+    """Three lines that run through one interchange. It is drawn large and reduced, to smooth its edges."""
+    icon = Image.new("RGBA", (4 * _ICON_SIDE, 4 * _ICON_SIDE))
+    pen = ImageDraw.Draw(icon)
+    pen.rounded_rectangle((0, 0, 255, 255), 52, "#191E27")
+    for lane, colour in enumerate(LOGO_COLOURS):
+        y, bend = 32 * lane, 13 * lane
+        course = [(0, 140 + y), (30 + bend, 140 + y), (110 + bend, 60 + y), (255, 60 + y)]
+        pen.line(course, f"#{colour:06X}", 24, "curve")
+    pen.rounded_rectangle((160, 32, 212, 152), 26, "white", "#191E27", 8)
+    return icon.reduce(4).tobytes()
 
 
 def _advice(error: Exception) -> str:

@@ -46,9 +46,8 @@ def state_hash(player):
 
 def test_a_new_game_starts_at_the_place_that_was_searched_for(player):
     player.click("New game")
-    player.fill("Place", "osaka", enter=False)
-    player.until(lambda: player.sees("Osaka, Japan"))
-    player.click("Osaka, Japan")
+    player.fill("Place", "osaka")
+    player.finish_jobs()
     player.click("Sandbox")
     player.click("Left")
     player.click("Start building")
@@ -205,11 +204,9 @@ def test_what_is_on_screen_does_not_change_the_result(player):
 def test_the_map_works_while_the_simulation_compiles_and_edits_wait_for_it(monkeypatch):
     compiled = threading.Event()
 
-    def compile_slowly(compiler):
-        compiler.fraction = 0.4
-        return compiled.wait(120)
-
-    monkeypatch.setattr(Compiler, "compile_if_needed", compile_slowly)
+    wait = Compiler.wait
+    monkeypatch.setattr(Compiler, "wait", lambda compiler: compiled.wait(120) and wait(compiler))
+    monkeypatch.setattr(Compiler, "fraction", 0.4)
     with Player() as player:
         try:
             monkeypatch.setattr(player, "sync", lambda: player.frames(3))

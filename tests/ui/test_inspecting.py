@@ -84,11 +84,12 @@ def test_the_search_box_finds_the_railway_first_and_then_the_world(player, town)
     player.edit(lambda draft: draft.update(town.ids["D"], name="Zürich ##Road"))
     player.press("Ctrl+F")
     player.type("zurich")
-    player.until(lambda: player.sees("Switzerland"))
     player.press("Enter")
+    player.finish_jobs()
     assert player.ui.selection == town.ids["D"]
 
     player.fill("Search", "zurich", enter=False)
+    player.finish_jobs()
     player.click("Zürich, Switzerland")
     player.until(lambda: not player.ui.camera.moving)
     assert distance_m(*player.place_at(640, 360), 8.55e7, 47.37e7) < 3_000

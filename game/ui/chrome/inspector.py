@@ -34,7 +34,11 @@ class Inspector:
             (screen.x, theme.TOP_BAR_HEIGHT - 1),
             (theme.INSPECTOR_WIDTH, screen.y - theme.TOP_BAR_HEIGHT + 2),
         )
-        flags = imgui.WindowFlags_.no_bring_to_front_on_focus | imgui.WindowFlags_.no_scrollbar
+        flags = (
+            imgui.WindowFlags_.no_bring_to_front_on_focus
+            | imgui.WindowFlags_.no_scrollbar
+            | imgui.WindowFlags_.no_scroll_with_mouse
+        )
         with widgets.card("Inspector", corner, pivot=(1, 0), size=size, rounding=0, flags=flags):
             self._draw_header(entity)
             if tab := self._draw_tab_strip(entity):
@@ -85,7 +89,7 @@ class Inspector:
         return chosen
 
     def _draw_tab(self, tab: type[Tab], entity: AnyEntity) -> None:
-        imgui.begin_child(f"{tab.title} {entity.id}")
+        widgets.begin_page(f"{tab.title} {entity.id}")
         with self.ui.app.guard(f"the {tab.title} tab") as guard:
             self.ui.part(tab).draw(entity)
         if guard.error:

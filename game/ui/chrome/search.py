@@ -77,6 +77,7 @@ class Search:
         self._chosen = 0
         self._wants_focus = False
         self._list_hovered = False
+        self._entered = False  # and waiting for the places that match
 
     def focus(self) -> None:
         self._wants_focus = True
@@ -87,14 +88,16 @@ class Search:
         self._wants_focus, before = False, self._query
         self._query = widgets.search_box("Search", self._query, "Search", width)[:200]
         self._chosen = self._chosen if self._query == before else 0
-        entered = imgui.is_item_deactivated() and "Enter" in self.ui.app.input.chords
-        if not (self._query.strip() and (imgui.is_item_active() or self._list_hovered or entered)):
-            self._list_hovered = False
+        self._entered |= imgui.is_item_deactivated() and widgets.enter_pressed()
+        if not (self._query.strip() and (imgui.is_item_active() or self._list_hovered or self._entered)):
+            self._list_hovered = self._entered = False
             return
         results = self._results(self._query.strip())
         step = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
         self._chosen = (self._chosen + step) % max(len(results), 1)
-        picked = self._draw_list(results) or (results[self._chosen] if entered and results else None)
+        picked = self._draw_list(results)
+        if self._entered and self._places.query == self._query.strip():
+            self._entered, picked = False, results[self._chosen] if results else None
         if picked:
             self._query, self._list_hovered = "", False
             picked.go()

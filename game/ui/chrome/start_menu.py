@@ -17,11 +17,11 @@ from game.ui.games import Games
 from game.ui.parts import Action, Panel
 from game.ui.save_list import SaveList
 from game.ui.widgets import icons
+from game.ui.window import LOGO_COLOURS
 from game.world.rules import RULES_ID, Rules
 
 _WIDTH = 400
 _PADDING = 26
-_LOGO_COLOURS = (0xE5484D, 0xF5A524, 0x2F80ED)
 _TOWN_ZOOM = 9.0  # nearer than this, the player has chosen a place by hand
 _SUGGESTIONS = tuple(
     Place(name, country, round(lon * 1e7), round(lat * 1e7), 2_000_000)
@@ -46,9 +46,9 @@ class StartMenu:
 
     def draw(self) -> None:
         draw_backdrop(self.ui)
-        tallest = imgui.get_io().display_size.y - 48
+        tallest = imgui.get_io().display_size.y - 24
         imgui.set_next_window_size_constraints((_WIDTH, 0), (_WIDTH, tallest))
-        place, behind = (32, tallest / 2 + 24), imgui.WindowFlags_.no_bring_to_front_on_focus
+        place, behind = (32, tallest / 2 + 12), imgui.WindowFlags_.no_bring_to_front_on_focus
         padding = (_PADDING, _PADDING)
         with widgets.card(
             "Start", place, pivot=(0, 0.5), size=(_WIDTH, 0), padding=padding, rounding=16, flags=behind
@@ -145,6 +145,7 @@ class _NewGameForm:
         self._query = self._name = ""
         self._place: Place | None = None
         self._sandbox = self._left_hand = False
+        self._entered = False  # and waiting for the places that match
 
     def draw(self) -> None:
         self._draw_places()
@@ -162,8 +163,10 @@ class _NewGameForm:
 
     def _draw_places(self) -> None:
         self._query = widgets.search_box("Place", self._query, "Find a town or city")[:200]
-        entered = imgui.is_item_deactivated() and "Enter" in self._ui.app.input.chords
+        self._entered |= imgui.is_item_deactivated() and widgets.enter_pressed()
         query = self._query.strip()
+        entered = self._entered and query in ("", self._finder.query)
+        self._entered &= not entered
         places = self._finder.find(query) if query else _SUGGESTIONS
         imgui.begin_child("Places", (0, 28 * len(_SUGGESTIONS)))
         for position, place in enumerate(places):
@@ -226,7 +229,7 @@ def _big_button(label: str, icon: str, primary: bool = False, tip: str = "") -> 
 def _draw_logo() -> None:
     """Three lines that gather to run through one interchange."""
     corner, draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
-    for lane, colour in enumerate(_LOGO_COLOURS):
+    for lane, colour in enumerate(LOGO_COLOURS):
         bend = 2.5 * lane
         course = ((0, 34), (9 + bend, 34), (33 + bend, 10), (58, 10))
         draw.add_polyline(

@@ -70,7 +70,7 @@ class HelpPanel(Panel):
             "Mouse and keys": self._draw_keys,
         }
         self._page = widgets.tab_strip(list(pages), self._page)
-        imgui.begin_child(f"Page {self._page}")
+        widgets.begin_page(f"Page {self._page}")
         list(pages.values())[self._page]()
         imgui.end_child()
 

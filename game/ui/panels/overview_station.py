@@ -60,7 +60,9 @@ class StationOverview(Tab):
         for line_id in lines:
             link(ui, line_id)
         widgets.section("Platforms")
-        for platform in ui.world.dependants(station.id, Platform):
+        for platform in sorted(
+            ui.world.dependants(station.id, Platform), key=lambda p: natural_order(p.name)
+        ):
             self._draw_platform(platform)
         self._draw_walks(station)
 
@@ -84,6 +86,10 @@ class StationOverview(Tab):
             return
         widgets.section("A short walk away")
         for walk in schedule.walks[schedule.stations[row]["first_walk"] :][:count]:
-            link(self.ui, int(schedule.stations[walk["to"]]["id"]), width=230)
+            other = int(schedule.stations[walk["to"]]["id"])
+            link(self.ui, other, width=160)
+            if other in self.ui.world.stations and (lines := lines_calling(self.ui, other)):
+                imgui.same_line()
+                line_badges(self.ui, lines, imgui.get_content_region_avail().x - 50)
             imgui.same_line()
             widgets.right_aligned(f"{max(round(walk['seconds'] / MINUTE), 1)} min", theme.colours.muted)

@@ -35,7 +35,7 @@ class SettingsPanel(Panel):
 
     def draw(self) -> None:
         self._page = widgets.tab_strip(["General", "Keys"], self._page)
-        imgui.begin_child("Page")
+        widgets.begin_page("Page")
         self._draw_keys() if self._page else self._draw_general()
         imgui.end_child()
 
