@@ -181,14 +181,18 @@ def simplified_for(level: int, shapes: np.ndarray, least_units: float) -> np.nda
 
 
 def across_the_date_line(shapes: np.ndarray) -> np.ndarray:
-    """Push points on longitude 180 out past the margin, so that no shore is drawn along it."""
-
-    def pushed(points: np.ndarray) -> np.ndarray:
-        on_the_line = abs(points[:, 0] - 0.5) > 0.5 - 30 * METRE
-        points[on_the_line, 0] += np.sign(points[on_the_line, 0] - 0.5) * 2 * MARGIN
-        return points
-
-    return shapely.transform(shapes, pushed)
+    """Extend land that ends on longitude 180 past the margin, so that no shore is drawn along it."""
+    shapes, near = shapes.copy(), 30 * METRE
+    for side, outward in ((0, -2 * MARGIN), (1, 2 * MARGIN)):
+        strip = shapely.box(side - near, -1, side + near, 2)
+        for index in np.flatnonzero(abs(shapely.bounds(shapes)[:, 2 * side] - side) < near):
+            whole = shapely.make_valid(shapes[index], method="structure", keep_collapsed=False)
+            west, north, east, south = shapely.bounds(shapely.get_parts(whole.intersection(strip))).T
+            ends = shapely.box(
+                np.minimum(west, side + outward), north, np.maximum(east, side + outward), south
+            )
+            shapes[index] = shapely.union_all([whole, *ends])
+    return shapely.get_parts(shapes)
 
 
 def cut(shapes: np.ndarray, key: TileKey, level: int) -> Iterator[tuple[TileKey, np.ndarray]]:
@@ -238,7 +242,7 @@ def write(name: str, layers: dict[Kind, tuple[np.ndarray, dict[int, float]]]) ->
         for level in (FINEST_LEVEL, *least_units):
             shapes = shapes if level == FINEST_LEVEL else simplified_for(level, shapes, least_units[level])
             for key, parts in cut(
-                across_the_date_line(shapes) if kind.is_area else shapes, TileKey(0, 0, 0), level
+                across_the_date_line(shapes) if kind == Kind.SEA else shapes, TileKey(0, 0, 0), level
             ):
                 if len(parts) or kind == Kind.SEA:
                     tiles.setdefault(key, {})[kind] = tile_paths(key, kind, parts)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from game.build.gtfs.importer import Imported
     from game.build.osm.importer import ImportedTrack
     from game.build.population import ImportedPeople
+    from game.formats.gtfs.feed import Choice
 
 
 def import_osm(game: Game, extract: FilePath, progress: Progress | None = None) -> "ImportedTrack":
@@ -24,12 +25,17 @@ def import_osm(game: Game, extract: FilePath, progress: Progress | None = None) 
 
 
 def import_gtfs_on_track(
-    game: Game, feed: FilePath, extract: FilePath, week: date | None = None, progress: Progress | None = None
+    game: Game,
+    feed: FilePath,
+    extract: FilePath,
+    week: date | None = None,
+    progress: Progress | None = None,
+    choice: "Choice | None" = None,
 ) -> "Imported":
     """Add a feed's railway, on an extract's track wherever that has some."""
     from game.build.real_track.importer import import_on_real_track
 
-    imported = import_on_real_track(game.world, Path(feed), Path(extract), week, progress)
+    imported = import_on_real_track(game.world, Path(feed), Path(extract), week, progress, choice)
     game.apply(imported.edit)
     return imported
 

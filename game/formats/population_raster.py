@@ -24,6 +24,7 @@ MOST_SQUARE_DEGREES = 4_000  # China's box is 2,200
 MOST_PIXELS = 8_000_000_000
 MOST_PEOPLE_IN_A_CELL = 5_000_000
 _LONGEST_WINDOW = 2_048  # in pixels, and in cells
+_SLIVER = 1e-4  # of a cell; a smaller overlap is the rounding of the file's position
 _DEGREES = "+proj=longlat +datum=WGS84"
 
 
@@ -72,10 +73,18 @@ def _windows(path: Path, source: Any) -> list[Window]:
     return [Window(x, y, min(side, source.width - x), min(side, source.height - y)) for y, x in corners]
 
 
+def _transform(source: Any, window: Window) -> Any:
+    """From a window's pixels to the file's projection."""
+    a, b, c, d, e, f = source.transform[:6]
+    x, y = window.col_off, window.row_off
+    return rasterio.Affine(a, b, a * x + b * y + c, d, e, d * x + e * y + f)
+
+
 def _degree_box(path: Path, source: Any, window: Window) -> tuple[float, float, float, float]:
     """West, south, east and north. East is over 180 if the window crosses that line."""
+    a, b, c, d, e, f = _transform(source, window)[:6]
     pixels = itertools.product((0, window.width), (0, window.height))
-    xs, ys = zip(*(source.window_transform(window) * pixel for pixel in pixels), strict=True)
+    xs, ys = zip(*((a * x + b * y + c, d * x + e * y + f) for x, y in pixels), strict=True)
     box = rasterio.warp.transform_bounds(source.crs, _DEGREES, min(xs), min(ys), max(xs), max(ys))
     west, south, east, north = box
     if not np.isfinite(box).all() or south < -91 or north > 91 or max(abs(west), abs(east)) > 361:
@@ -97,13 +106,14 @@ def _add_window(path: Path, source: Any, window: Window, squares: dict[tuple[int
     rasterio.warp.reproject(
         np.stack([values, known]),
         sums,
-        src_transform=source.window_transform(window),
+        src_transform=_transform(source, window),
         src_crs=source.crs,
         dst_transform=rasterio.Affine(1 / CELLS_PER_DEGREE, 0, west, 0, -1 / CELLS_PER_DEGREE, north),
         dst_crs=f"{_DEGREES} +lon_wrap=180" if east > 180 else _DEGREES,
         resampling=Resampling.sum,
     )
-    people, covered = sums[0, ::-1], sums[1, ::-1] > 1e-6
+    covered = sums[1, ::-1] > _SLIVER * sums[1].max()
+    people = sums[0, ::-1] * covered
     if people.max() > MOST_PEOPLE_IN_A_CELL:
         raise Refusal(
             f"{path.name} has over {MOST_PEOPLE_IN_A_CELL:,} in one square kilometre. Is it of people?"
@@ -118,7 +128,7 @@ def _add_window(path: Path, source: Any, window: Window, squares: dict[tuple[int
                 (lon, lat), Square(np.zeros(shape, np.float32), np.zeros(shape, bool))
             )
             square.people[:] += people[cells]
-            square.covered[:] |= covered[cells] | (people[cells] > 0)
+            square.covered[:] |= covered[cells]
 
 
 def _square_slices(west: int, south: int, east: int, north: int) -> Iterator[tuple[tuple[int, int], Any]]:

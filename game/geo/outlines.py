@@ -32,9 +32,9 @@ def outline_tile(key: TileKey) -> VectorTile:
 
 def encode(shapes: Mapping[Kind, tuple[Array, Array]]) -> bytes:
     """`shapes` holds the whole-number points, and the length of each path."""
-    parts = []
+    parts: list[Array] = []
     for kind, (points, counts) in shapes.items():
-        parts += [[kind, len(counts)], counts, np.diff(points, axis=0, prepend=0).T.ravel()]
+        parts += [np.array([kind, len(counts)]), counts, np.diff(points, axis=0, prepend=0).T.ravel()]
     numbers = np.concatenate(parts).astype("<i4")
     return ((numbers << 1) ^ (numbers >> 31)).view(np.uint8).reshape(-1, 4).T.tobytes()
 

@@ -28,7 +28,7 @@ class StreetMap:
 
     @property
     def source(self) -> StreetSource | None:
-        return self._app.basemap.streets and self._app.basemap.streets.source
+        return self._app.basemap.streets.source if self._app.basemap.streets else None
 
     @property
     def trouble(self) -> str:

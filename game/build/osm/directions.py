@@ -5,6 +5,7 @@ where a train that takes it can still come back, so no part of the railway is cu
 """
 
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 import shapely
@@ -13,26 +14,28 @@ from scipy.sparse.csgraph import connected_components
 
 from game.build.osm.rails import Rail, RailIndex
 from game.build.osm.topology import StrandEnd
-from game.core.records import Array
+from game.core.records import Array, ranges
 from game.geo.projection import ground_scale
 
 PARTNER_REACH_M = 22.0
-LEAST_PAIRED_MM = 250_000  # shorter rails are parts of junctions and stations
+POLLED_MM = 700_000
 TURNING_ROOM_MM = 100_000
 _MOST_STEPS_INWARD = 30
-_SAMPLES = 9
-_AGREEING_SAMPLES = 7
+_VOTE_EVERY_MM = 50_000
+_CLEAR_LEAD, _LEAST_VOTES = 0.5, 4
 
 
 def set_directions(index: RailIndex, links: list[tuple[StrandEnd, StrandEnd]], left_hand: bool) -> None:
-    fixed, usual = usual_directions(index, left_hand)
+    fixed, usual = usual_directions(index, links, left_hand)
     for rail, direction in zip(
         index.rails, with_a_way_back(index.rails, usual, fixed, links).tolist(), strict=True
     ):
         rail.one_way = direction
 
 
-def usual_directions(index: RailIndex, left_hand: bool) -> tuple[Array, Array]:
+def usual_directions(
+    index: RailIndex, links: list[tuple[StrandEnd, StrandEnd]], left_hand: bool
+) -> tuple[Array, Array]:
     """For each rail, the direction that it must be used in and the one that it usually is; 0 if either.
 
     `left_hand` is the side that trains keep where the extract does not show it.
@@ -43,7 +46,7 @@ def usual_directions(index: RailIndex, left_hand: bool) -> tuple[Array, Array]:
     )
     marks = [_marked_directions(rail) for rail in rails]
     usual = np.where(fixed, fixed, [_agreed(each) for each in marks])
-    partner_on_left = _partner_sides(index)
+    partner_on_left = _partner_sides(index, links)
     kinds = np.array([rail.kind for rail in rails])
     for kind in np.unique(kinds):
         # Trains that keep right have the other track on their left.
@@ -65,30 +68,82 @@ def _agreed(directions: list[int]) -> int:
     return marked.pop() if len(marked) == 1 else 0
 
 
-def _partner_sides(index: RailIndex) -> Array:
-    """1 where a running line has just one other beside it, on its left; -1 on its right; or else 0."""
-    rails = index.rails
-    running = np.array([not rail.is_service for rail in rails])
-    kinds = np.array([rail.kind for rail in rails])
-    long = np.flatnonzero(running & np.array([rail.length_mm >= LEAST_PAIRED_MM for rail in rails]))
-    owners, fractions = np.repeat(long, _SAMPLES), np.tile((np.arange(_SAMPLES) + 0.5) / _SAMPLES, len(long))
-    here, ahead = (
-        shapely.get_coordinates(
-            shapely.line_interpolate_point(index.lines[owners], fractions + step, normalized=True)
-        )
-        for step in (0, 0.002)
-    )
-    left = (ahead - here)[:, ::-1] * (-1, 1)
-    left *= (PARTNER_REACH_M / ground_scale(here[:, 1]) / np.maximum(np.hypot(*left.T), 1e-9))[:, None]
-    counts = []
-    for side in (left, -left):
-        sample, other = index.tree.query(shapely.linestrings(np.stack([here, here + side], 1)), "intersects")
-        beside = (other != owners[sample]) & running[other] & (kinds[other] == kinds[owners[sample]])
-        counts.append(np.bincount(sample[beside], minlength=len(owners)))
-    votes = np.where(counts[0] + counts[1] == 1, counts[0] - counts[1], 0).reshape(-1, _SAMPLES).sum(axis=1)
-    sides = np.zeros(len(rails), int)
-    sides[long] = np.sign(votes) * (abs(votes) >= _AGREEING_SAMPLES)
+def _partner_sides(index: RailIndex, links: list[tuple[StrandEnd, StrandEnd]]) -> Array:
+    """1 where a running line's partner is on its left, -1 on its right, or else 0.
+
+    A rail in a station or junction cannot tell by itself, so it asks the line for some way on each side.
+    """
+    votes, sides = _votes(index), np.zeros(len(index.rails), int)
+    for line in _through_lines(index.rails, links):
+        members, signs = np.transpose(line)
+        ends_mm = np.cumsum([index.rails[member].length_mm for member in members])
+        starts_mm = np.append(0, ends_mm[:-1])
+        first, last = ends_mm.searchsorted(starts_mm - POLLED_MM), starts_mm.searchsorted(ends_mm + POLLED_MM)
+        left, right, single = votes[members].T
+        running = np.cumsum(np.column_stack([(left - right) * signs, left + right + single]), axis=0)
+        lead, cast = (np.vstack([[0, 0], running])[last] - np.vstack([[0, 0], running])[first]).T
+        is_clear = (abs(lead) >= np.maximum(_CLEAR_LEAD * cast, _LEAST_VOTES)) & (single <= left + right)
+        sides[members] = np.sign(lead) * signs * is_clear
     return sides
+
+
+def _votes(index: RailIndex) -> Array:
+    """For each rail, at how many points it has a partner on its left, one on its right, and no neighbour.
+
+    Where four tracks run together, the outer two on each side are taken to be a pair.
+    """
+    rails = index.rails
+    running, kinds = (
+        np.array([not rail.is_service for rail in rails]),
+        np.array([rail.kind for rail in rails]),
+    )
+    counts = running * np.array([rail.length_mm // _VOTE_EVERY_MM for rail in rails])
+    owners = np.repeat(np.arange(len(rails)), counts)
+    fractions = (ranges(np.zeros_like(counts), counts) + 0.5) / counts[owners]
+    here, ahead = (
+        shapely.get_coordinates(shapely.line_interpolate_point(index.lines[owners], at, normalized=True))
+        for at in (fractions, fractions + 0.1 / counts[owners])
+    )
+    leftward = (ahead - here)[:, ::-1] * (-1, 1)
+    leftward *= (PARTNER_REACH_M / ground_scale(here[:, 1]) / np.maximum(np.hypot(*leftward.T), 1e-9))[
+        :, None
+    ]
+    neighbours = []
+    for side in (leftward, -leftward):
+        point, other = index.tree.query(shapely.linestrings(np.stack([here, here + side], 1)), "intersects")
+        beside = (other != owners[point]) & running[other] & (kinds[other] == kinds[owners[point]])
+        neighbours.append(np.bincount(point[beside], minlength=len(owners)))
+    left, right = neighbours
+    paired = (left + right == 1) | (left + right == 3)
+    ballots = paired & (left % 2 == 1), paired & (right % 2 == 1), left + right == 0
+    return np.column_stack([np.bincount(owners, ballot, len(rails)) for ballot in ballots])
+
+
+def _through_lines(
+    rails: list[Rail], links: list[tuple[StrandEnd, StrandEnd]]
+) -> Iterator[list[tuple[int, int]]]:
+    """Running rails that follow each other by the straight route, each with 1, or -1 if it lies backward."""
+    straight_on: dict[StrandEnd, StrandEnd] = {}
+    for a, b in links:  # the straightest at each node comes first
+        if (
+            a not in straight_on
+            and b not in straight_on
+            and not (rails[a[0]].is_service or rails[b[0]].is_service)
+        ):
+            straight_on[a], straight_on[b] = b, a
+    every: list[StrandEnd] = [
+        (n, end) for n, rail in enumerate(rails) if not rail.is_service for end in (0, 1)
+    ]
+    seen = set()
+    for start in sorted(every, key=straight_on.__contains__):  # rings, which have no end, come last
+        line = []
+        at: StrandEnd | None = start
+        while at and at[0] not in seen:
+            seen.add(at[0])
+            line.append((at[0], -1 if at[1] else 1))
+            at = straight_on.get((at[0], 0 if at[1] else 1))
+        if line:
+            yield line
 
 
 def with_a_way_back(

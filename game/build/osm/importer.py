@@ -13,6 +13,8 @@ from game.edits.commands import Edit
 from game.edits.draft import Draft
 from game.formats.child import Progress
 from game.formats.osm.railway import Railway, read_railway
+from game.geo.zones import utc_offset_s
+from game.world.rules import RULES_ID
 from game.world.world import World
 
 _NAMES_LISTED = 8
@@ -33,6 +35,8 @@ def import_osm(world: World, path: Path, progress: Progress | None = None) -> Im
     )
     set_directions(index, topology.links, world.rules.left_hand_running)
     with Draft(world) as draft:
+        if not world.tracks and not world.stations:  # a new game takes the clock of the place
+            draft.update(RULES_ID, home_offset_s=utc_offset_s(*railway.ways[0].nodes[0][1:]))
         report("Laying track", 0.7)
         lay_tracks(draft, index.rails, topology)
         report("Placing stations", 0.8)
@@ -68,6 +72,5 @@ def _unplaced(names: list[str]) -> list[str]:
         return []
     named = sorted(set(filter(None, names)))
     listed = ", ".join(named[:_NAMES_LISTED]) + (" and others" if len(named) > _NAMES_LISTED else "")
-    return [
-        f"Left out stations with no room for a platform on nearby track: {len(names):,} ({listed or 'unnamed'})."
-    ]
+    reason = "with no room for a platform on nearby track"
+    return [f"Left out stations {reason}: {len(names):,} ({listed or 'unnamed'})."]

@@ -10,7 +10,7 @@ from game.build.ways import position_along, turned
 from game.edits.draft import Draft
 from game.formats.osm.railway import Railway
 from game.world import shapes
-from game.world.track import Crossing, Direction, End, Link, Signal, Stretch, Track
+from game.world.track import Crossing, Direction, End, Link, Position, Signal, Stretch, Track
 
 _PAST_PLATFORM_MM = 1_000
 
@@ -30,7 +30,7 @@ def lay_tracks(draft: Draft, rails: list[Rail], topology: Topology) -> None:
     for one, other in topology.links:
         draft.put(Link(draft.new_id(), *track_end(rails, one), *track_end(rails, other)))
     for node, strands in topology.flat_crossings.items():
-        sides = []
+        sides: list[tuple[int, Position]] = []
         for strand in strands:
             rail = rails[strand]
             rail.crossings_mm.append(

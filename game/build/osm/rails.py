@@ -72,13 +72,8 @@ def rail_of(strand: Strand, topology: Topology) -> Rail:
             parts[-1] = (parts[-1][0], end, make)
         else:
             parts.append((start, end, make))
-    return Rail(
-        strand,
-        shape,
-        length_mm,
-        parts,
-        2 * sum(edge.way.is_service for edge in strand.edges) > len(strand.edges),
-    )
+    service_share = np.diff(along)[[edge.way.is_service for edge in strand.edges]].sum() / along[-1]
+    return Rail(strand, shape, length_mm, parts, bool(service_share > 0.5))
 
 
 class RailIndex:

@@ -165,5 +165,9 @@ def _alongside(index: RailIndex, edge: PlatformEdge) -> Iterator[tuple[Rail, int
         ends = shapely.get_coordinates(beside) @ (1, 1j)
         if len(ends) > 1:
             rail = index.rails[found]
-            offsets_mm = [rail.offset_of(point) for point in (ends[0], ends[-1])]
+            # The reach goes on past the platform's ends, so they are taken from the platform itself.
+            corners = shapely.shortest_line(
+                line, shapely.points([(end.real, end.imag) for end in ends[[0, -1]]])
+            )
+            offsets_mm = [rail.offset_of(point) for point in shapely.get_coordinates(corners)[::2] @ (1, 1j)]
             yield rail, min(offsets_mm), max(offsets_mm), complex(ends[0] + ends[-1]) / 2

@@ -75,7 +75,7 @@ def _match(
 ) -> dict[int, Match]:
     """Lays the real track, shares it out among the patterns, and makes it one-way as they use it."""
     world, rails = draft.world, index.rails
-    fixed, usual = usual_directions(index, world.rules.left_hand_running)
+    fixed, usual = usual_directions(index, topology.links, world.rules.left_hand_running)
     for rail, direction in zip(rails, fixed.tolist(), strict=True):
         rail.one_way = direction
     lay_tracks(draft, rails, topology)

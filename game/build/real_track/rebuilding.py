@@ -36,7 +36,7 @@ _BLOCKS_IN_A_USUAL_ONE = 4
 
 
 class Rebuilder:
-    """Every pattern is rewritten before any link is laid, because links split tracks that matches refer to."""
+    """Patterns are rewritten before any link is laid, because links split tracks that matches refer to."""
 
     def __init__(self, draft: Draft, rails: list[Rail]) -> None:
         self.draft, self.rails = draft, rails

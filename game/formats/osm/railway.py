@@ -11,7 +11,7 @@ from game.formats.osm.reading import check_extract, read_in_child
 from game.world.track import TrackKind
 
 MOST_BYTES = 6 << 30  # of .osm.pbf: the largest European countries
-MOST_TRACK_NODES = 3_000_000
+MOST_TRACK_NODES = 5_000_000
 
 
 class RailWay(msgspec.Struct, array_like=True):

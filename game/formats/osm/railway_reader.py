@@ -1,15 +1,17 @@
 """Reads the tags of railways. It runs as a child process."""
 
+import itertools
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import osmium
 
 from game.core.errors import Refusal
 from game.formats.osm.railway import MOST_TRACK_NODES, PlatformEdge, RailWay, Railway, Stop
-from game.formats.osm.reading import located_runs, opened, serve_reader
+from game.formats.osm.reading import Node, located_nodes, opened, serve_reader, unbroken_runs
 from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL, TOP_SPEED_KMH, TrackKind
 
 _KINDS = {
@@ -35,22 +37,49 @@ _LONGEST_NAME = 120
 
 
 def read(path: Path) -> bytes:
-    railway, node_count = Railway(), 0
-    keys = osmium.filter.KeyFilter("railway", "public_transport")
-    for thing in opened(path).with_areas(osmium.filter.TagFilter(("railway", "platform"))).with_filter(keys):
-        if thing.is_node():
-            _read_node(railway, thing)
-        elif thing.is_way():
-            _read_way(railway, thing)
-            node_count += len(thing.nodes) * (thing.tags.get("railway") in _KINDS)
-        elif thing.is_area() and not thing.from_way() and thing.tags.get("railway") == "platform":
-            for ring in thing.outer_rings():
-                railway.platforms.append(
-                    PlatformEdge([(node.x, node.y) for node in ring], _text(thing.tags, "ref"))
-                )
-        if node_count > MOST_TRACK_NODES:
-            raise Refusal(f"{path.name} has over {MOST_TRACK_NODES:,} points of track. Use a smaller area.")
+    """Ways come first and then only their nodes, which needs little memory and no order in the file."""
+    railway, ways = Railway(), _read_ways(path)
+    nodes = {node[0]: node for _, _, located in ways for node in located}
+    wanted = {ref for _, refs, _ in ways for ref in refs}
+    for node in _with_ids(path, osmium.osm.NODE, wanted):
+        if node.location.valid():
+            nodes[node.id] = node.id, node.location.x, node.location.y
+    for node in opened(path, osmium.osm.NODE).with_filter(
+        osmium.filter.KeyFilter("railway", "public_transport")
+    ):
+        _read_node(railway, node)
+    for tags, refs, _ in ways:
+        _read_way(railway, tags, [nodes.get(ref) for ref in refs])
     return msgspec.msgpack.encode(railway)
+
+
+def _read_ways(path: Path) -> list[tuple[dict[str, str], list[int], list[Node]]]:
+    """Each way's tags, its nodes' ids, and their positions if the file repeats them there."""
+    platform_filter = osmium.filter.TagFilter(("railway", "platform"))
+    outlines = {
+        member.ref: dict(relation.tags)
+        for relation in opened(path, osmium.osm.RELATION).with_filter(platform_filter)
+        for member in relation.members
+        if member.type == "w" and member.role != "inner"
+    }
+    tagged = opened(path, osmium.osm.WAY).with_filter(osmium.filter.KeyFilter("railway"))
+    ways, node_count = {}, 0
+    for way in itertools.chain(_with_ids(path, osmium.osm.WAY, set(outlines)), tagged):
+        if not way.deleted:
+            tags = dict(way.tags) if "railway" in way.tags else outlines[way.id]
+            ways[way.id] = tags, [node.ref for node in way.nodes], list(filter(None, located_nodes(way)))
+            node_count += len(way.nodes)
+        if node_count > MOST_TRACK_NODES:
+            raise Refusal(f"{path.name} has over {MOST_TRACK_NODES:,} points of railway. Use a smaller area.")
+    return [ways[key] for key in sorted(ways)]
+
+
+def _with_ids(path: Path, entity: Any, ids: set[int]) -> Iterable[Any]:
+    if not ids:
+        return ()
+    if min(ids) < 0:  # osmium's filter takes no ids of an editor's new objects
+        return (thing for thing in opened(path, entity) if thing.id in ids)
+    return cast(Iterable[Any], opened(path, entity).with_filter(osmium.filter.IdFilter(ids)))
 
 
 def _read_node(railway: Railway, node: Any) -> None:
@@ -69,23 +98,20 @@ def _read_node(railway: Railway, node: Any) -> None:
         railway.stops.append(stop)
 
 
-def _read_way(railway: Railway, way: Any) -> None:
-    tags, what = way.tags, way.tags.get("railway")
+def _read_way(railway: Railway, tags: dict[str, str], nodes: list[Node | None]) -> None:
+    what, runs = tags.get("railway", ""), unbroken_runs(nodes)
     if what in _NOT_IN_USE:
         _skip(railway, "ways of track that is disused, removed or not yet built")
     elif what in _NOT_MODELLED:
         _skip(railway, "ways of funiculars, turntables and museum or miniature railways")
     elif what in _KINDS and tags.get("area") != "yes":
-        runs = located_runs(way)
-        if sum(map(len, runs)) < len(way.nodes):
+        if None in nodes:
             _skip(railway, "parts of ways whose points are not in the extract")
         railway.ways += [_rail_way(run, _KINDS[what], tags) for run in runs]
     elif what in ("platform", "platform_edge"):
-        railway.platforms += [
-            PlatformEdge([node[1:] for node in run], _text(tags, "ref")) for run in located_runs(way)
-        ]
+        railway.platforms += [PlatformEdge([node[1:] for node in run], _text(tags, "ref")) for run in runs]
     elif what in ("station", "halt"):
-        for run in located_runs(way)[:1]:
+        for run in runs[:1]:
             lon, lat = (sum(node[axis] for node in run) // len(run) for axis in (1, 2))
             railway.stops += filter(None, [_stop(0, lon, lat, tags)])
 

@@ -1,11 +1,14 @@
 """Opens extracts, in a child process: osmium holds the GIL for seconds, which would freeze the window."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from game.core.errors import Refusal
 from game.formats.child import Progress, run_child, serve
+
+Node = tuple[int, int, int]  # id, and longitude and latitude in 1e-7 degrees
 
 _FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
 SUFFIXES = tuple(_FORMATS)
@@ -16,7 +19,7 @@ _USUAL_BYTES_A_SECOND = 2e6
 def check_extract(path: Path, most_pbf_bytes: int) -> None:
     if not path.is_file():
         raise Refusal(f"{path} is a folder, not an extract." if path.is_dir() else f"{path} does not exist.")
-    limit = most_pbf_bytes * (_XML_GROWTH if _format(path) == "osm" else 1)
+    limit = most_pbf_bytes * (_XML_GROWTH if file_format(path) == "osm" else 1)
     if path.stat().st_size > limit:
         raise Refusal(
             f"{path.name} is larger than the limit of {limit >> 20:,} MB. Use an extract of a smaller area."
@@ -41,26 +44,27 @@ def serve_reader(read: Callable[[Path], bytes]) -> None:
     serve(work)
 
 
-def opened(path: Path) -> Any:
-    """An osmium processor for the file."""
+def opened(path: Path, entities: Any = None) -> Any:
+    """An osmium processor for the file, or for some kinds of entity in it."""
     import osmium
 
     # An absolute path, because osmium takes one that starts with "http" for an address.
-    return osmium.FileProcessor(osmium.io.File(str(path.absolute()), _format(path)))
+    return osmium.FileProcessor(
+        osmium.io.File(str(path.absolute()), file_format(path)), entities or osmium.osm.ALL
+    )
 
 
-def located_runs(way: Any) -> list[list[tuple[int, int, int]]]:
-    """The parts of a way whose nodes are in the extract, as (id, longitude, latitude) in 1e-7 degrees."""
-    runs: list[list[tuple[int, int, int]]] = [[]]
-    for node in way.nodes:
-        if node.location.valid():
-            runs[-1].append((node.ref, node.x, node.y))
-        elif runs[-1]:
-            runs.append([])
+def located_nodes(way: Any) -> list[Node | None]:
+    return [(node.ref, node.x, node.y) if node.location.valid() else None for node in way.nodes]
+
+
+def unbroken_runs(nodes: Iterable[Node | None]) -> list[list[Node]]:
+    """The parts of a way whose nodes are in the extract. None stands for one that is not."""
+    runs = (list(filter(None, run)) for _, run in itertools.groupby(nodes, lambda node: node is None))
     return [run for run in runs if len(run) > 1]
 
 
-def _format(path: Path) -> str:
+def file_format(path: Path) -> str:
     for suffix, name in _FORMATS.items():
         if path.name.lower().endswith(suffix):
             return name

@@ -6,12 +6,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from game.core.paths import cache_folder
 from game.core.records import Array, ranges
 from game.formats.child import Progress
 from game.formats.osm.reading import check_extract, read_in_child
 from game.formats.streets.source import Area, StreetSource
-from game.formats.streets.tile_cache import Cached, TileCache
+from game.formats.streets.tile_cache import Cached, TileCache, tiles_folder
 from game.geo.projection import to_map
 from game.geo.tiles import Kind, Name, TileKey, VectorTile, paths_of
 
@@ -79,7 +78,7 @@ def _encoded_streets(path: Path, progress: Progress | None) -> bytes:
     check_extract(path, MOST_BYTES)
     identity = f"{FORMAT} {path.resolve()} {path.stat().st_size} {path.stat().st_mtime_ns}"
     name = hashlib.blake2b(identity.encode(errors="replace"), digest_size=12).hexdigest()
-    cache = TileCache(cache_folder() / "extracts")
+    cache = TileCache(tiles_folder().with_name("extracts"))
     if cached := cache.get(name):
         return cached.data
     data = read_in_child("game.formats.streets.extract_reader", path, progress)

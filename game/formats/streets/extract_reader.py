@@ -1,5 +1,6 @@
 """Reads the streets, water, land use, buildings and names of an extract. It runs as a child process."""
 
+import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import shapely
 from game.core.errors import Refusal
 from game.core.records import Array
 from game.core.units import E7_PER_DEGREE
-from game.formats.osm.reading import located_runs, opened, serve_reader
+from game.formats.osm.reading import file_format, located_nodes, opened, serve_reader, unbroken_runs
 from game.formats.streets import vocabulary as words
 from game.formats.streets.extract import Streets
 from game.formats.streets.schemas import legible_name
@@ -47,7 +48,7 @@ class _Collector:
         kind = _line_kind(way.tags)
         if kind is None:
             return
-        for run in located_runs(way):
+        for run in unbroken_runs(located_nodes(way)):
             points = np.array(run)[:, 1:]
             self._lines[kind].append(points)
             if kind in words.STREET_NAME_ZOOMS and (text := _name(way)):
@@ -94,6 +95,19 @@ class _Collector:
 
 def read(path: Path) -> bytes:
     collector = _Collector()
+    if file_format(path) == "pbf":
+        _collect(path, collector)
+    else:  # editors and query tools write XML in any order, and areas can be assembled only from a sorted file
+        with tempfile.TemporaryDirectory() as folder:
+            merger, in_order = osmium.MergeInputReader(), Path(folder) / "sorted.osm.pbf"
+            merger.add_buffer(path.read_bytes(), file_format(path))
+            with osmium.SimpleWriter(in_order) as writer:
+                merger.apply(writer, simplify=True)
+            _collect(in_order, collector)
+    return msgspec.msgpack.encode(collector.streets(path))
+
+
+def _collect(path: Path, collector: _Collector) -> None:
     drawn = osmium.filter.KeyFilter("place", "railway", *_AREA_KEYS)
     for thing in opened(path).with_areas(osmium.filter.KeyFilter(*_AREA_KEYS)).with_filter(drawn):
         if thing.is_area():
@@ -102,7 +116,6 @@ def read(path: Path) -> bytes:
             collector.way(thing)
         elif thing.is_node():
             collector.node(thing)
-    return msgspec.msgpack.encode(collector.streets(path))
 
 
 def _line_kind(tags: Any) -> Kind | None:

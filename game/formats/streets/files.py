@@ -46,8 +46,13 @@ class PmTiles(CutTiles):
         self._directory = functools.lru_cache(maxsize=32)(self._read_directory)
         try:
             self._open(path)
-        except _DAMAGE as error:
-            raise Refusal(f"{path.name} is damaged: its index cannot be read.") from error
+            metadata = self._read_index()
+        except OSError as error:
+            raise Refusal(f"{path.name} cannot be read: {error.strerror}.") from error
+        except ValueError as error:
+            raise Refusal(f"{path.name} has a header that the game does not understand.") from error
+        check_schema(path.name, metadata)
+        self.credit = credit_of(metadata)
 
     def read(self, key: TileKey) -> bytes | None:
         header, wanted = self._header, zxy_to_tileid(*key)
@@ -58,7 +63,9 @@ class PmTiles(CutTiles):
                 if entry is None:
                     return None
                 if entry.run_length:
-                    return self._unpacked(header["tile_data_offset"] + entry.offset, entry.length, "tile")
+                    return self._unpacked(
+                        header["tile_data_offset"] + entry.offset, entry.length, is_tile=True
+                    )
                 offset, length = header["leaf_directory_offset"] + entry.offset, entry.length
         except _DAMAGE as error:
             raise Refusal("it is damaged") from error
@@ -79,24 +86,29 @@ class PmTiles(CutTiles):
             raise Refusal(f"{path.name} is compressed with Brotli. The game reads gzip and Zstandard.")
         if header["tile_data_offset"] + header["tile_data_length"] > path.stat().st_size:
             raise Refusal(f"{path.name} is cut short. Download it again.")
-        metadata = json.loads(
-            self._unpacked(header["metadata_offset"], header["metadata_length"], "internal") or "{}"
-        )
-        metadata = metadata if isinstance(metadata, dict) else {}
-        check_schema(path.name, metadata)
-        self._directory(header["root_offset"], header["root_length"])
-        self.credit, self.max_zoom = credit_of(metadata), header["max_zoom"]
+        self.max_zoom = header["max_zoom"]
         self.area = Area(
             header["min_lon_e7"], header["min_lat_e7"], header["max_lon_e7"], header["max_lat_e7"]
         )
 
+    def _read_index(self) -> dict[str, object]:
+        """Checks the root directory, and returns the metadata."""
+        header = self._header
+        try:
+            self._directory(header["root_offset"], header["root_length"])
+            return dict(
+                json.loads(self._unpacked(header["metadata_offset"], header["metadata_length"]) or "{}")
+            )
+        except (Refusal, TypeError, *_DAMAGE) as error:
+            raise Refusal(f"{self.name} is damaged: its index cannot be read.") from error
+
     def _read_directory(self, offset: int, length: int) -> list[Entry]:
         # The library's parser takes only gzip.
-        return list(deserialize_directory(gzip.compress(self._unpacked(offset, length, "internal"), 0)))
+        return list(deserialize_directory(gzip.compress(self._unpacked(offset, length), 0)))
 
-    def _unpacked(self, offset: int, length: int, part: str) -> bytes:
+    def _unpacked(self, offset: int, length: int, is_tile: bool = False) -> bytes:
         data = self._bytes(offset, min(length, MOST_TILE_BYTES))
-        if self._header[f"{part}_compression"] == Compression.ZSTD:
+        if self._header["tile_compression" if is_tile else "internal_compression"] == Compression.ZSTD:
             return zstandard.ZstdDecompressor().stream_reader(data).read(MOST_TILE_BYTES)
         return gunzipped(data)
 

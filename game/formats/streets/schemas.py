@@ -115,12 +115,13 @@ def legible_name(local: object, *others: object) -> str:
 
 def _alike(layer: Layer) -> list[tuple[Feature, Array]]:
     """The layer's paths, in groups whose features differ only in name."""
-    rows, group_of = np.unique(layer.table[:, :-_NAME_COLUMNS], axis=0, return_inverse=True)
-    group_of_path = group_of.ravel()[layer.feature_of_path]
-    order = np.argsort(group_of_path, kind="stable")
+    rows = layer.table[layer.feature_of_path, :-_NAME_COLUMNS]
+    order = np.lexsort(rows.T)  # `np.unique` of rows would hold the GIL for a frame or more
+    firsts = np.flatnonzero(np.diff(rows[order], axis=0, prepend=-2).any(axis=1))
     groups = []
-    members = np.split(order, np.searchsorted(group_of_path[order], np.arange(1, len(rows))))
-    for (shape, *indices), paths in zip(rows.tolist(), members, strict=False):
+    for (shape, *indices), paths in zip(
+        rows[order[firsts]].tolist(), np.split(order, firsts[1:]), strict=False
+    ):
         kind, class_, detail, subclass, is_tunnel, brunnel, service, level, maritime = map(
             layer.value, indices
         )

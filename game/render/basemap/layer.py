@@ -93,9 +93,8 @@ class BasemapLayer(Layer):
         on_screen = []
         if self.streets:
             wanted = [self._street_key(camera, key) for key in keys]
-            self.streets.want(
-                [] if zooming else wanted
-            )  # the levels that a zoom passes through are not fetched
+            # The levels that a zoom only passes through are not fetched.
+            self.streets.want([] if zooming else wanted)
             on_screen = sorted(
                 {tile for key in wanted if (tile := self.streets.get(key))}, key=lambda tile: tile.key
             )
@@ -105,9 +104,8 @@ class BasemapLayer(Layer):
 
     def _street_key(self, camera: Camera, key: TileKey) -> TileKey | None:
         """A dense screen has finer pictures of the same data."""
-        return self.streets and self.streets.key_for(
-            key.ancestor(max(key.zoom - round(math.log2(camera.scale)), 0))
-        )
+        finer_by = round(math.log2(camera.scale))
+        return self.streets.key_for(key.ancestor(max(key.zoom - finer_by, 0))) if self.streets else None
 
     def _order(self, frame: Frame, span: float, keys: list[TileKey], zooming: bool) -> None:
         """Missing pictures come first, and sharp ones once the zoom has come to rest."""
@@ -125,7 +123,7 @@ class BasemapLayer(Layer):
         self._busy = bool(zooming or missing or stale or len(ready) < len(keys))
 
     def _order_for(self, frame: Frame, key: TileKey, span: float) -> Order:
-        streets = self.streets and self.streets.get(self._street_key(frame.camera, key))
+        streets = self.streets.get(self._street_key(frame.camera, key)) if self.streets else None
         return Order(key, span, frame.camera.scale, frame.palette, self.streets is not None, streets)
 
 

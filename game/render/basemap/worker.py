@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
@@ -15,7 +16,7 @@ class Worker(Generic[Job, Result]):
         self._work = work
         self._wanted: list[Job] = []
         self._started: list[Job] = []  # until their results are taken
-        self._finished: list[tuple[Job, Result | Exception]] = []
+        self._finished: list[tuple[Job, Future[Result]]] = []
         self._closed = False
         self._changed = threading.Condition()
         for _ in range(threads):
@@ -33,9 +34,7 @@ class Worker(Generic[Job, Result]):
                 return None
             job, result = self._finished.pop(0)
             self._started.remove(job)
-        if isinstance(result, Exception):
-            raise result
-        return job, result
+        return job, result.result()
 
     def close(self) -> None:
         with self._changed:
@@ -50,10 +49,10 @@ class Worker(Generic[Job, Result]):
                     return
                 job = self._wanted.pop(0)
                 self._started.append(job)
-            result: Result | Exception
+            result = Future[Result]()
             try:
-                result = self._work(job)
+                result.set_result(self._work(job))
             except Exception as error:
-                result = error
+                result.set_exception(error)
             with self._changed:
                 self._finished.append((job, result))

@@ -56,8 +56,11 @@ class ImportTrack(Action):
         stations, platforms, signals = (
             sum(isinstance(each, kind) for each in made) for kind in (Station, Platform, Signal)
         )
-        length_km = sum(track.length_mm for track in tracks) / 1e6
-        summary = f"{length_km:,.1f} km of track. Stations: {stations:,}. Platforms: {platforms:,}. Signals: {signals:,}."
+        length_m = sum(track.length_mm for track in tracks) / 1_000
+        summary = (
+            f"{self.ui.units.distance(length_m)} of track. "
+            f"Stations: {stations:,}. Platforms: {platforms:,}. Signals: {signals:,}."
+        )
         self.ui.show(track.id for track in tracks)
         self.ui.tell(
             f"Imported {path.name}", "\n\n".join([summary, *problems, "Data © OpenStreetMap contributors."])

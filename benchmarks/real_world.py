@@ -1,0 +1,77 @@
+"""What importing real track costs, and what loading a street map costs the window's thread.
+
+    python benchmarks/real_world.py --track EXTRACT --streets FILE_OR_FOLDER
+
+A street map is opened with nothing in memory, and the camera pans and zooms over the middle of its area. The
+cost of a frame is that of taking in, uploading and ordering tiles, and of listing names. Its wall time
+includes waits for the GIL, and means something only on a quiet machine.
+"""
+
+import argparse
+import math
+import os
+import sys
+import time
+from pathlib import Path
+
+import moderngl
+import numpy as np
+
+from game.api import Game
+from game.api.real_world import import_osm
+from game.formats.streets.sources import open_streets
+from game.geo.projection import to_map
+from game.render.basemap.layer import BasemapLayer
+from game.render.basemap.pictures import Pictures
+from game.render.camera import Camera
+from game.render.layer import Frame
+from game.render.palette import DARK
+from game.render.strokes import StrokePainter
+
+FRAMES = 480
+
+
+def time_track(extract: Path) -> None:
+    with Game.new() as game:
+        wall, cpu = time.perf_counter(), sum(os.times()[:4])
+        import_osm(game, extract)
+        wall, cpu = time.perf_counter() - wall, sum(os.times()[:4]) - cpu
+        km = sum(track.length_mm for track in game.world.tracks.values()) / 1e6
+    print(f"{extract.name}: {km:,.0f} km imported and applied in {wall:.1f} s ({cpu:.1f} s of CPU)")
+
+
+def time_streets(place: Path) -> None:
+    gl = moderngl.create_context(standalone=True, backend="egl")
+    Pictures.draw = lambda *arguments: None  # what is timed is the loading, not the software renderer
+    source, layer = open_streets(place), BasemapLayer(gl)
+    layer.show_streets(source)
+    x, y = to_map((source.area.west + source.area.east) / 2, (source.area.south + source.area.north) / 2)
+    frame = Frame(Camera(), DARK, StrokePainter(gl))
+    costs_ms, revision = [], -1
+    for number in range(FRAMES):
+        turn = 4 * math.tau * number / FRAMES
+        zoom = 13 + number * 4 // FRAMES + min(number * 4 % FRAMES / 40, 1)  # ease in a level, then rest
+        frame.camera.jump_to(x + 900 * math.cos(turn), y + 900 * math.sin(turn), zoom)
+        start = np.array([time.thread_time(), time.perf_counter()])
+        layer.draw(frame)
+        if layer.revision != revision:
+            revision = layer.revision
+            layer.labels(frame)
+        costs_ms.append(1e3 * ([time.thread_time(), time.perf_counter()] - start))
+        time.sleep(1 / 60)
+    layer.release()
+    for clock, costs in zip(("CPU", "wall"), np.transpose(costs_ms), strict=True):
+        median, high, worst = np.percentile(costs, [50, 99, 100])
+        print(f"{place.name}, {clock} ms a frame: median {median:.2f}, p99 {high:.2f}, worst {worst:.2f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--track", type=Path, action="append", default=[])
+    parser.add_argument("--streets", type=Path, action="append", default=[])
+    arguments = parser.parse_args()
+    sys.setswitchinterval(0.0005)  # as in the window
+    for path in arguments.track:
+        time_track(path)
+    for path in arguments.streets:
+        time_streets(path)

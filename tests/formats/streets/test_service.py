@@ -1,0 +1,110 @@
+# ruff: noqa: F811 (the fixtures)
+import os
+
+import pytest
+
+from game.core.errors import Refusal
+from game.formats.streets.sources import open_streets
+from game.formats.streets.tile_cache import Cached, TileCache
+from game.geo.tiles import Kind, TileKey
+from tests.support.map_tiles import tile_cache, tile_server  # noqa: F401
+
+KEY = TileKey(14, 8055, 5680)
+
+
+def paths(server):
+    return [path for path, _ in server.requests]
+
+
+def test_only_what_is_asked_for_is_fetched(tile_server):
+    source = open_streets(tile_server.address)
+    assert paths(tile_server) == []
+    assert Kind.STREET in source.tile(KEY.children()[0]).shapes
+    assert paths(tile_server) == ["/planet", "/planet/14/8055/5680.pbf"]
+    assert tile_server.requests[1][1]["User-Agent"].startswith("Throughline")
+    assert source.credit == "© Testers"
+
+
+def test_a_template_needs_no_description(tile_server):
+    open_streets(tile_server.address + "/{z}/{x}/{y}.pbf").tile(KEY)
+    assert paths(tile_server) == ["/planet/14/8055/5680.pbf"]
+
+
+def test_a_second_game_reads_the_disk_cache(tile_server):
+    for _ in range(2):
+        assert Kind.STREET in open_streets(tile_server.address).tile(KEY).shapes
+    assert len(tile_server.requests) == 2
+
+
+def test_a_stale_tile_is_checked_by_its_tag(tile_server):
+    tile_server.tile_headers = {"Cache-Control": "max-age=0", "ETag": '"v1"'}
+    open_streets(tile_server.address).tile(KEY)
+    tile_server.answer = (304, {}, b"")
+    assert Kind.STREET in open_streets(tile_server.address).tile(KEY).shapes
+    assert tile_server.requests[-1][1]["If-None-Match"] == '"v1"'
+
+
+def test_a_tile_marked_no_store_is_not_kept(tile_server, tile_cache):
+    tile_server.tile_headers = {"Cache-Control": "no-store"}
+    open_streets(tile_server.address).tile(KEY)
+    assert [path.name.rpartition("-")[2] for path in (tile_cache / "tiles").iterdir()] == ["index"]
+
+
+def test_with_no_network_a_stale_tile_serves_and_a_new_one_is_refused(tile_server):
+    tile_server.tile_headers = {"Cache-Control": "max-age=0"}
+    open_streets(tile_server.address).tile(KEY)
+    tile_server.shutdown()
+    tile_server.server_close()
+    source = open_streets(tile_server.address)
+    assert Kind.STREET in source.tile(KEY).shapes
+    with pytest.raises(Refusal, match="cannot be reached"):
+        source.tile(KEY._replace(x=1))
+
+
+def test_a_service_that_asks_for_a_pause_gets_one(tile_server):
+    source = open_streets(tile_server.address + "/{z}/{x}/{y}")
+    tile_server.answer = (429, {"Retry-After": "600"}, b"")
+    for x in range(5):
+        with pytest.raises(Refusal, match="429"):
+            source.tile(KEY._replace(x=x))
+    assert len(tile_server.requests) == 1
+
+
+def test_nothing_is_fetched_once_it_is_closed(tile_server):
+    source = open_streets(tile_server.address)
+    source.close()
+    with pytest.raises(Refusal, match="switched off"):
+        source.tile(KEY)
+    assert paths(tile_server) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ((200, {"Content-Type": "text/html"}, b"<p>Sign in"), "web page"),
+        ((200, {}, b"[]"), "TileJSON"),
+        ((404, {}, b""), "TileJSON"),
+    ],
+)
+def test_a_wrong_answer_is_named_and_not_remembered(tile_server, answer, message):
+    tile_server.answer = answer
+    with pytest.raises(Refusal, match=message):
+        open_streets(tile_server.address).tile(KEY)
+    tile_server.answer = None
+    assert open_streets(tile_server.address).tile(KEY)
+
+
+def test_only_web_addresses_are_taken():
+    with pytest.raises(Refusal, match="not a web address"):
+        open_streets("file:///tiles/{z}/{x}/{y}")
+
+
+def test_the_cache_drops_what_was_used_longest_ago_and_ignores_damage(tmp_path):
+    cache = TileCache(tmp_path)
+    for age, name in enumerate("abc"):
+        cache.put(name, Cached(os.urandom(1_000), 0, ""))
+        os.utime(tmp_path / name, (age, age))
+    cache.get("a")
+    cache.trim(2_500)
+    (tmp_path / "c").write_bytes(b"rubbish")
+    assert [cache.get(name) is not None for name in "abc"] == [True, False, False]

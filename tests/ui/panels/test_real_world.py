@@ -1,0 +1,106 @@
+# ruff: noqa: F811 (the fixtures)
+import json
+
+import pytest
+from PIL import Image
+
+from game.geo.projection import from_map
+from game.geo.tiles import TileKey
+from game.render.basemap.layer import BUILT_IN_CREDIT
+from game.ui.settings import load_settings
+from game.world.demand import PopulationBlock
+from tests.support.map_tiles import protomaps_town, tile_cache, tile_server, write_pmtiles  # noqa: F401
+from tests.support.osm import Extract
+from tests.support.shared import shared
+from tests.support.window import player  # noqa: F401
+
+KEY = TileKey(14, 8055, 5680)
+LAKE = from_map(KEY.west + KEY.width / 4, KEY.north - KEY.width / 4)
+
+
+def from_menu(player, title):
+    player.click("Menu")
+    player.click(title)
+
+
+def shows_lake(player):
+    pixel = player.screenshot().getpixel(tuple(map(int, player.point_of(*LAKE))))
+    return int.from_bytes(bytes(pixel), "big") == player.app.view.palette.water
+
+
+def close_street_panel(player):
+    player.ui.close_panel(player.ui.open_panels[0])
+
+
+@pytest.fixture
+def free_service(tile_server, monkeypatch):
+    monkeypatch.setattr("game.ui.street_map.OPEN_FREE_MAP", tile_server.address)
+    return tile_server
+
+
+def test_nothing_is_fetched_until_the_player_agrees_in_new_game(free_service, player):
+    player.click("New game")
+    player.look_at(*LAKE, 15)
+    assert not shows_lake(player)
+    assert not free_service.requests
+    player.click("Streets from OpenFreeMap")
+    assert shows_lake(player)
+    assert player.sees("© Testers")
+    assert load_settings().street_map == free_service.address
+    player.click("Streets from OpenFreeMap")
+    asked = len(free_service.requests)
+    player.look_at(LAKE[0] + 1_000_000, LAKE[1], 15)
+    player.screenshot()
+    assert (len(free_service.requests), load_settings().street_map) == (asked, "")
+
+
+def test_with_a_broken_service_the_built_in_map_remains(free_service, player):
+    free_service.answer = (503, {}, b"")
+    player.new_game(at=LAKE)
+    from_menu(player, "Street map")
+    player.click("Streets from OpenFreeMap")
+    player.until(lambda: player.frames(paint=True) or player.sees("503"), 20)
+    close_street_panel(player)
+    assert not shows_lake(player)
+    assert player.sees(BUILT_IN_CREDIT)
+
+
+def test_a_street_map_opens_from_a_file(tmp_path, player):
+    player.new_game(at=LAKE)
+    from_menu(player, "Street map")
+    player.click("Open a file or folder")
+    player.pick_file(write_pmtiles(tmp_path / "town.pmtiles", {KEY: protomaps_town()}))
+    player.finish_jobs()
+    close_street_panel(player)
+    assert shows_lake(player)
+
+
+def test_track_and_people_come_in_by_the_menu_and_files_go_out(tmp_path, player):
+    extract = Extract()
+    extract.rail((0, 0), (900, 0))
+    extract.rail((0, 50), (900, 50), railway="disused")
+    player.click("Import real track")
+    player.pick_file(extract.write(tmp_path / "a.osm"))
+    player.until(lambda: player.sees("Left out ways of track that is disused"), 60)
+    player.click("OK")
+    assert len(player.world.tracks) == 1
+
+    from_menu(player, "Import population")
+    player.pick_file(shared("data/population/belgium_ghspop_1km.tif"))
+    player.until(lambda: player.sees("20,602,096 people"), 60)
+    player.click("OK")
+    player.press("Ctrl+Z")
+    assert not player.world.table(PopulationBlock)
+
+    from_menu(player, "Export GeoJSON")
+    player.pick_file(tmp_path / "a.geojson")
+    player.finish_jobs()
+    assert len(json.loads((tmp_path / "a.geojson").read_text())["features"]) == 1
+
+    from_menu(player, "Export picture")
+    player.click("Screen")
+    player.click("Export")
+    player.pick_file(tmp_path / "a.png")
+    player.until(lambda: player.sees("Wrote a.png"), 120)
+    with Image.open(tmp_path / "a.png") as picture:
+        assert picture.size == (2_560, 1_440)
