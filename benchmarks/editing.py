@@ -30,7 +30,7 @@ from game.edits.draft import Draft
 from game.engine.warm_up import warm_up_once
 from game.world.track import Position
 
-SPOTS = 200
+SPOTS = 100
 APPLIED_EVERY = 10  # spots, while the timetable is running
 REACHES = {"close up": 10.0, "a city in view": 300.0, "a country in view": 20_000.0}  # map units
 

@@ -5,13 +5,12 @@
 The railways are invented. Only the places are real.
 """
 
-import io
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from game.api import Game
 from game.build import layouts
@@ -30,13 +29,14 @@ from game.edits.draft import Draft
 from game.formats.save import summarise, write_save
 from game.geo.projection import to_map
 from game.geo.zones import utc_offset_s
-from game.ui.games import THUMBNAIL_SIZE
 from game.ui.launch import screenshot
+from game.ui.thumbnails import thumbnail_png
 from game.world.rules import RULES_ID, Rules
 from game.world.track import Position, TrackKind
 
 FOLDER = Path(__file__).parent.parent / "saves"
 OPENS_AT = "Mon 07:30"
+MAP_AREA = (64, 46, 1_866, 1_036)  # of a screenshot, inside the bars
 SNAP = 150.0  # map units
 
 Place = tuple[float, float]  # latitude and longitude in degrees
@@ -251,10 +251,9 @@ def write(railway: Railway, path: Path, thumbnail: bytes = b"") -> None:
 
 def thumbnail(path: Path) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        screenshot(path, Path(folder) / "picture.png", (1280, 720))
-        picture, file = Image.open(Path(folder) / "picture.png").convert("RGB"), io.BytesIO()
-    ImageOps.fit(picture, THUMBNAIL_SIZE, bleed=0.08).save(file, "PNG", optimize=True)
-    return file.getvalue()
+        screenshot(path, Path(folder) / "picture.png", (1920, 1080))
+        picture = Image.open(Path(folder) / "picture.png").convert("RGB")
+    return thumbnail_png(picture.crop(MAP_AREA))
 
 
 def main(names: Sequence[str]) -> None:

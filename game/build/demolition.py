@@ -127,9 +127,13 @@ def _keep_times(draft: Draft, timing: Timing, kept: list[int]) -> None:
         departures_s=tuple(timing.departures_s[index] - later_s for index in kept),
         berths=tuple(timing.berths[index] for index in kept) if timing.berths else (),
     )
-    for shift in draft.world.dependants(timing.id, Shift) if later_s else ():
+    delay_runs(draft, timing.id, later_s)
+
+
+def delay_runs(draft: Draft, timing_id: int, later_s: int) -> None:
+    for shift in draft.world.dependants(timing_id, Shift) if later_s else ():
         runs = (
-            replace(run, start_s=(run.start_s + later_s) % WEEK) if run.timing == timing.id else run
+            replace(run, start_s=(run.start_s + later_s) % WEEK) if run.timing == timing_id else run
             for run in shift.runs
         )
         draft.update(shift.id, runs=tuple(sorted(runs, key=lambda run: run.start_s)))

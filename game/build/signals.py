@@ -90,7 +90,7 @@ def fill_in_signals(draft: Draft, track_ids: Iterable[int], blocks: bool = True)
     with `blocks`, at even distances between. Two-way track gets none, so that no train waits on it."""
     for track_id in track_ids:
         track = draft.world.tracks[track_id]
-        if track.one_way:
+        if track.one_way and track.length_mm > _SET_BACK_MM:
             for along_mm in _missing_signals(draft.world, track, track.one_way, blocks):
                 offset_mm = along_mm if track.one_way == 1 else track.length_mm - along_mm
                 draft.put(Signal(draft.new_id(), Position(track_id, offset_mm, track.one_way)))

@@ -24,7 +24,7 @@ WATER_STEP_M = 40.0
 _TOLERANCE_M = 0.04
 _TOO_CLOSE_M = 2.5  # between the centres of two tracks
 _LONGEST_CLOSE_RUN_M = 400  # a switch or a shallow crossing keeps two tracks close for less than this
-_CLOSE_RUN_STEP_M = 50
+_CLOSE_RUN_STEP_M = 200
 _TOUCHING_M = 0.2
 _SAME_LEVEL, _CLEAR_LEVELS = 0.1, 0.75
 _TANGENT_ANGLE = math.radians(5)
@@ -147,10 +147,8 @@ def _check_apart(a: Track, b: Track, line_a: Any, line_b: Any, scale: float) -> 
     import shapely
 
     short, long = sorted((a, b), key=lambda track: track.length_mm)
-    on_top = short.length_mm > _TANGENT_REACH_MM // 2 and all(
-        _gap_m(short, round(short.length_mm * share), long) < _TOUCHING_M for share in (0.5, 0.05, 0.95)
-    )
-    if on_top:
+    gaps_m = (_gap_m(short, round(short.length_mm * share), long) for share in (0.5, 0.05, 0.95))
+    if short.length_mm > _TANGENT_REACH_MM // 2 and all(gap_m < _TOUCHING_M for gap_m in gaps_m):
         raise Refusal("There is track here already.", shapes.place_at(short.shape, short.length_mm // 2))
     if short.length_mm > _LONGEST_CLOSE_RUN_M * 1_000:
         points = shapely.line_interpolate_point(

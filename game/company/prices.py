@@ -65,7 +65,7 @@ def itemised_price(world: World, changes: Sequence[Change], blueprints_too: bool
     after, new_tracks = _value(affected, find_after, blueprints_too)
     works_cents = after.works_cents - before.works_cents
     if not _same_rails(old_tracks, new_tracks):
-        works_cents += _track_cents(world, new_tracks) - _track_cents(world, old_tracks)
+        works_cents += _track_cents_added(world, old_tracks, new_tracks)
     return Price(
         _net(works_cents, SALVAGE_PERCENT), _net(after.stock_cents - before.stock_cents, RESALE_PERCENT)
     )
@@ -116,13 +116,13 @@ def _on_levels(percents: tuple[int, ...], track: Track) -> int:
     return (percents[track.start_level - LOWEST_LEVEL] + percents[track.end_level - LOWEST_LEVEL]) // 2
 
 
-def _track_cents(world: World, tracks: list[Track]) -> int:
-    if not tracks:
-        return 0
-    pieces = np.array([row for track in tracks for row in _piece_rows(track)], np.int64).T
+def _track_cents_added(world: World, old: list[Track], new: list[Track]) -> int:
+    pieces = np.array([row for track in old + new for row in _piece_rows(track)], np.int64).T
     length_mm, _, cents_per_m, works_percent, land_share = pieces[4:]
     percent = works_percent + _land_percent(world, *pieces[:6]) * land_share / 100
-    return sum((length_mm * percent * cents_per_m / 100_000).astype(np.int64).tolist())
+    cents = (length_mm * percent * cents_per_m / 100_000).astype(np.int64).tolist()
+    old_pieces = sum(len(track.shape.lengths_mm) for track in old)
+    return sum(cents[old_pieces:]) - sum(cents[:old_pieces])
 
 
 def _piece_rows(track: Track) -> Iterator[tuple[int, ...]]:

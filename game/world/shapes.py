@@ -15,12 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.records import Array
-from game.core.units import EARTH_RADIUS_M, MM_PER_M
-from game.geo.projection import WORLD_WIDTH, from_map, ground_scale, nearest_turn, to_map
+from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M, MM_PER_M
+from game.geo.projection import WORLD_WIDTH, nearest_turn, to_map
 from game.world.shape_curves import Chain, arc_length, arc_point, fitted_chain, joining_chain
 from game.world.track import Shape
 
 URAD_PER_RADIAN = 1_000_000
+_FULL_TURN_E7 = 360 * E7_PER_DEGREE
+_RADIANS_PER_E7 = math.tau / _FULL_TURN_E7
 # The map's scale changes with latitude, and offsets are spread evenly along a piece, so pieces stay short.
 LONGEST_PIECE_M = 5_000
 # Nodes are rounded to about a centimetre, so a piece shorter than this takes its heading from a neighbour.
@@ -59,9 +61,23 @@ class _Layout(NamedTuple):
     headings: list[float]  # at the start of each piece
 
 
+# A preview projects some hundred single points, for which the array functions of `projection` are too slow.
+
+
 def scale_at(y: float) -> float:
-    """`ground_scale` of one number, without the cost of an array."""
+    """True metres in one unit of the map."""
     return 1 / math.cosh(y / EARTH_RADIUS_M)
+
+
+def _point(lon: int, lat: int, near_lon: int) -> complex:
+    lon = near_lon + round(math.remainder(lon - near_lon, _FULL_TURN_E7))
+    return complex(lon * _RADIANS_PER_E7, math.asinh(math.tan(lat * _RADIANS_PER_E7))) * EARTH_RADIUS_M
+
+
+def _place(point: complex) -> tuple[int, int]:
+    lon = math.remainder(point.real / EARTH_RADIUS_M, math.tau)
+    lat = 2 * math.atan(math.tanh(point.imag / EARTH_RADIUS_M / 2))
+    return round(lon / _RADIANS_PER_E7), round(lat / _RADIANS_PER_E7)
 
 
 def angle_between(heading_a: float, heading_b: float) -> float:
@@ -71,8 +87,7 @@ def angle_between(heading_a: float, heading_b: float) -> float:
 
 @functools.lru_cache(maxsize=4_096)
 def _layout(shape: Shape) -> _Layout:
-    xs, ys = to_map(np.array(shape.lons), np.array(shape.lats))
-    nodes: list[complex] = (nearest_turn(xs, xs[0]) + 1j * ys).tolist()
+    nodes = [_point(lon, lat, shape.lons[0]) for lon, lat in zip(shape.lons, shape.lats, strict=True)]
     turns = [turn / URAD_PER_RADIAN for turn in shape.turns_urad]
     headings = [cmath.phase(b - a) - turn / 2 for a, b, turn in zip(nodes, nodes[1:], turns, strict=False)]
     longest = shape.lengths_mm.index(max(shape.lengths_mm))
@@ -101,9 +116,8 @@ def shape_of(chain: Chain) -> Shape:
             nodes.append(arc_point(start, end, turn, part / parts))
             lengths_mm.append(max(1, round(map_length / parts * scale_at(middle.imag) * MM_PER_M)))
             turns_urad.append(round(turn / parts * URAD_PER_RADIAN))
-    points = np.array(nodes)
-    lons, lats = from_map(points.real, points.imag)
-    return Shape(tuple(lons.tolist()), tuple(lats.tolist()), tuple(lengths_mm), tuple(turns_urad))
+    lons, lats = zip(*map(_place, nodes), strict=True)
+    return Shape(lons, lats, tuple(lengths_mm), tuple(turns_urad))
 
 
 def length_mm(shape: Shape) -> int:
@@ -136,8 +150,7 @@ def point_at(shape: Shape, offset_mm: float) -> Pose:
 
 def place_at(shape: Shape, offset_mm: float) -> tuple[int, int]:
     """The longitude and latitude at an offset."""
-    x, y, _ = point_at(shape, offset_mm)
-    return from_map(x, y)
+    return _place(point_at(shape, offset_mm).point)
 
 
 def nearest_offset(shape: Shape, x: float, y: float) -> tuple[int, float]:
@@ -246,14 +259,16 @@ def parallel(shape: Shape, left_m: float) -> Shape:
         return shape
     nodes, _, headings = _layout(shape)
     headings = [*headings, headings[-1] + shape.turns_urad[-1] / URAD_PER_RADIAN]
-    points = np.array(nodes)
-    points = points + 1j * np.exp(1j * np.array(headings)) * left_m / ground_scale(points.imag)
-    lons, lats = from_map(points.real, points.imag)
+    moved = (
+        node + 1j * cmath.rect(left_m / scale_at(node.imag), heading)
+        for node, heading in zip(nodes, headings, strict=True)
+    )
+    lons, lats = zip(*map(_place, moved), strict=True)
     lengths = (
         max(1, round(length - left_m * turn / 1_000))
         for length, turn in zip(shape.lengths_mm, shape.turns_urad, strict=True)
     )
-    return Shape(tuple(lons.tolist()), tuple(lats.tolist()), tuple(lengths), shape.turns_urad)
+    return Shape(lons, lats, tuple(lengths), shape.turns_urad)
 
 
 def connect(x0: float, y0: float, heading0: float, x1: float, y1: float, heading1: float) -> Shape:

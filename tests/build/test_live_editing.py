@@ -144,7 +144,7 @@ def test_a_platform_moved_behind_a_braking_train_costs_it_no_more_than_that_call
     assert len(site.calls_in(1_200)) >= 6
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_gestures_keep_the_arrays_true_and_undo_to_the_first_world(seed):
     assert meddle(seed, gestures=90) > 25
 

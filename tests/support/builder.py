@@ -21,11 +21,6 @@ class Builder(Player):
         self.new_game(at=at, zoom=zoom)
         self.origin = Pose(*map(float, to_map(*at)), 0.0)
         self.clicks = 0
-        clipboard = [""]  # a window with no display has none
-        self.app.window.get_clipboard_text, self.app.window.set_clipboard_text = (
-            lambda: clipboard[-1],
-            clipboard.append,
-        )
 
     def place(self, east, north):
         return from_map(*self.origin.moved(east, north)[:2])
