@@ -49,7 +49,7 @@ def settle(view: MapView, game: Game, camera: Camera) -> float:
 
 
 def measure(view: MapView, game: Game, camera: Camera, frames: int, draws: DrawClock) -> np.ndarray:
-    """Python and wall milliseconds, a row for each frame."""
+    """Milliseconds of Python, of CPU on all threads, and on the wall: a row for each frame."""
     rows, zoom = [], camera.zoom
     for frame in range(frames):
         game.simulation.run(1)
@@ -57,10 +57,11 @@ def measure(view: MapView, game: Game, camera: Camera, frames: int, draws: DrawC
         camera.pan(6 * math.cos(frame / 15), 4 * math.sin(frame / 15))
         camera.zoom = zoom + 0.4 * math.sin(frame / 20) ** 2
         wall, cpu = time.perf_counter(), time.thread_time() - draws.seconds
+        all_threads = time.process_time()
         view.draw(camera, snapshot, 0.5)
         cpu = time.thread_time() - draws.seconds - cpu
         view.ctx.finish()
-        rows.append((cpu, time.perf_counter() - wall))
+        rows.append((cpu, time.process_time() - all_threads, time.perf_counter() - wall))
     return 1_000 * np.array(rows)
 
 
@@ -89,18 +90,19 @@ def main() -> None:
         track_km = sum(track.length_mm for track in world.tracks.values()) / 1e6
         print(f"{len(world.stations):,} stations, {len(world.trains):,} trains, {track_km:,.0f} km of track")
         print(f"{ctx.info['GL_RENDERER']}, {width}x{height}")
-        print("zoom  ready s  Python ms: median  mean   p99  frames a second")
+        print("zoom  ready s  Python ms: median  mean   p99  all CPU ms  frames a second")
         camera, box, centre = Camera(width=width, height=height), view.box_of(), busiest_place(game)
         assert box
         whole = camera.view_of(box)
         for place in [whole, *((*centre, zoom) for zoom in (7, 9, 11, 13, 15, 17, 19) if zoom > whole[2])]:
             camera.jump_to(*place)
             ready_s = settle(view, game, camera)
-            python_ms, wall_ms = measure(view, game, camera, options.frames, draws).T
+            python_ms, cpu_ms, wall_ms = measure(view, game, camera, options.frames, draws).T
             spread = (
                 f"{np.median(python_ms):17.2f} {python_ms.mean():5.2f} {np.percentile(python_ms, 99):5.1f}"
             )
-            print(f"{place[2]:4.1f} {ready_s:8.1f}  {spread} {1_000 / wall_ms.mean():16.0f}", flush=True)
+            rates = f"{np.median(cpu_ms):11.0f} {1_000 / wall_ms.mean():16.0f}"
+            print(f"{place[2]:4.1f} {ready_s:8.1f}  {spread} {rates}", flush=True)
         view.release()
 
 

@@ -15,7 +15,7 @@ float distance_to(int symbol, vec2 p) {
     float side = abs(p.y);
     float point = (p.x - 1.0) * 0.42 + side * 0.908;
     if (symbol == 0) return max(box(p, vec2(1.0, 0.56), 0.3), (p.x - 1.0) * 0.66 + side * 0.75);
-    if (symbol == 1) return max(point, (0.5 * side - 0.45 - p.x) * 0.894);
+    if (symbol == 1) return max(point, (-0.5 * side - 0.45 - p.x) * 0.894);
     if (symbol == 2) return max(abs((p.x + side - 0.4) * 0.707) - 0.19, side - 0.85);
     if (symbol == 3) return length(p) - 1.0;
     if (symbol == 4) return max(length(p) - 1.0, -box(p, vec2(0.17, 0.62), 0.05));

@@ -18,7 +18,7 @@ SAMPLES_PER_REACH = 2
 _PARALLEL = 0.85  # the cosine of the widest angle between lines that share a corridor
 _SHORTEST_SHARE = 6  # samples; lines that meet for less are only crossing
 _LOOK_OUTSIDE = 6  # samples beyond a junction at which a line shows which way it is going
-_MOST_SLOTS = 9  # a bundle of more colours is squeezed into this width
+_FULL_WIDTH_COLOURS = 3  # in a bundle of more, the lines get thinner
 _ORDERING_ROUNDS = 4  # a spine takes its order from an older one, which may take it from an older still
 
 
@@ -27,6 +27,7 @@ class Bundled(NamedTuple):
 
     base: Array  # the middle of its bundle
     shift: Array  # from there to its own line, in line widths
+    width: Array  # as a share of the full width
     spine: Array
     drawn: Array  # False where an earlier strand already draws this colour
 
@@ -55,7 +56,16 @@ def bundle(points: Array, starts: Array, colours: Array, reach: float) -> Bundle
         shift = 1j * along * slots.under(_sides(junctions, base, shift, along, slots, reach))
     first_here = (slots.first_strand == strand).astype(float)
     drawn = _smoothed(first_here, inner, 5) > 0  # a little further, so that a branch merges into its trunk
-    return Bundled(_smoothed(base, inner, 3), _smoothed(shift, inner, 14), spine[node], drawn)
+    # A branch lets go of its trunk gradually, and does not jump to its own way.
+    hold = np.clip(2 * _smoothed((node != index).astype(float), inner, 12) - 1, 0, 1)
+    base = points + (base - points) * hold
+    return Bundled(
+        _smoothed(base, inner, 3),
+        _smoothed(shift, inner, 14),
+        _smoothed(slots.width, inner, 14),
+        spine[node],
+        drawn,
+    )
 
 
 def _skeleton(points: Array, direction: Array, starts: Array, reach: float) -> _Skeleton:
@@ -130,7 +140,9 @@ class _Slots:
         self.first_strand = strand[first // 3][self._row]
         place, count = places_in_runs(self._node)
         self._shared = np.flatnonzero(count > 1)
-        self._slots = ((place - (count - 1) / 2) * np.minimum(1, _MOST_SLOTS / count))[self._shared]
+        width = np.minimum(1, _FULL_WIDTH_COLOURS / count) ** 0.7
+        self.width = width[self._row]
+        self._slots = ((place - (count - 1) / 2) * width)[self._shared]
 
     def under(self, sides: Array) -> Array:
         """The slot of each sample, left positive, if lanes lie in order of `sides`."""

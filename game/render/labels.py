@@ -1,5 +1,6 @@
 """Draws the labels of every layer, with halos, so that no two overlap."""
 
+import functools
 import math
 from collections.abc import Callable, Hashable, Sequence
 
@@ -26,7 +27,7 @@ _WISH = np.dtype(
 _ZOOM_STEPS = 3  # labels are placed afresh this many times in a zoom level,
 _PAN_POINTS = 160  # and whenever the view has moved this far
 _MOST_IN_GROUP = 260
-_SAME_PLACE_M = 350
+_SAME_PLACE_M = 220
 _LONGEST_TEXT = 48
 _LINE_HEIGHT = 1.2
 _BADGE_MARGIN = 3.5  # points
@@ -72,6 +73,7 @@ class LabelPainter:
         self._atlas.texture.use(0)
         set_uniforms(self._program, atlas=0, halo=channels(frame.palette.halo, 0.88))
         self._mesh.render(self._haloed)
+        frame.strokes.draw(self._plate_mesh, colour=frame.palette.halo, grow=1.2)
         frame.strokes.draw(self._plate_mesh)
         set_uniforms(self._program, halo=(0.0, 0.0, 0.0, 0.0))
         self._mesh.render()
@@ -189,6 +191,7 @@ def _thinned(camera: Camera, points: Array, priority: Array) -> Array:
     return seen[:_MOST_IN_GROUP]
 
 
+@functools.lru_cache(maxsize=8_192)
 def _one_line(text: str) -> str:
     text = " ".join(text.split())
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"

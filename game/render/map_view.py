@@ -49,7 +49,7 @@ class MapView:
         self._camera = Camera()
         self._look: Look | None = None
         self._layout: Ribbons | None = None
-        self._scene_count = 0
+        self._scene_count = self._inked = 0
         self._open(World())
 
     @property
@@ -132,9 +132,10 @@ class MapView:
         self._draw_railway(frame, snapshot, step_fraction)
         if self.options.labels:
             revisions = tuple(layer.revision for layer in self._layers())
-            inked = None if self.tiles.busy else self.tiles.uploads  # labels keep off what the tiles show
+            if not self.tiles.busy:
+                self._inked = self.tiles.uploads  # labels keep off what the tiles show, once that has settled
             layout = self._layout.number if self._layout else None
-            own = self._scene_count, layout, inked, self._emphasis.revision[:1], self._look
+            own = self._scene_count, layout, self._inked, self._emphasis.revision[:1], self._look
             self.labels.draw(frame, self._label_source, (revisions, own))
         self._emphasis.draw_preview(frame, self._world)
 

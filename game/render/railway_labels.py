@@ -42,7 +42,7 @@ def station_labels(
     crossings = np.where(
         chosen | (zoom >= 14), np.inf, np.where(major, np.maximum(rank - 0.5, rank**2 / 6), 0.8)
     )
-    priority = 2 + rank + 100 * chosen
+    priority = 2 + rank + 100 * chosen + 1 / (10 + scene.stations["letters"][rows])  # short names win ties
     return [
         Labels(
             points.real[some], points.imag[some], scene.stations["name"][rows[some]], priority[some],

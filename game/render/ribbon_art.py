@@ -23,7 +23,11 @@ _LONGEST_WALK = 700.0  # map units; a longer one is not drawn as part of an inte
 def ribbon_strokes(ribbons: Array, palette: Palette) -> Array:
     shifts = ribbons["start_shift"], ribbons["end_shift"]
     return between(
-        ribbons["start"], ribbons["end"], legible(ribbons["colour"], palette), _RIBBON_WIDTH, shifts
+        ribbons["start"],
+        ribbons["end"],
+        legible(ribbons["colour"], palette),
+        _RIBBON_WIDTH * ribbons["width"],
+        shifts,
     )
 
 
@@ -68,7 +72,8 @@ def has_room(markers: Array, level: int) -> Array:
 def marker_width(markers: Array, level: int) -> Array:
     major = markers["hub"] | markers["terminus"] | (markers["colour_count"] == 0)
     roomy = np.clip(markers["spacing"] / units_per_point(level) / pitch(level) / 5, 0, 1)
-    return np.where(major, 1.5 + 0.8 * roomy, 0.8 + 0.95 * roomy**2)
+    slimmed = 1 / np.maximum(np.abs(markers["end_shift"] - markers["start_shift"]) / 1.5, 1) ** 0.4  # if long
+    return np.where(major, 1.5 + 0.8 * roomy, 0.8 + 0.95 * roomy**2) * slimmed
 
 
 def marker_strokes(markers: Array, level: int, palette: Palette) -> tuple[Array, Array]:

@@ -23,7 +23,7 @@ _REGION_POINTS = 4_096
 
 _numbers = itertools.count()
 
-RIBBON = record(start="c16", end="c16", start_shift="c8", end_shift="c8", colour="i4", line="i8")
+RIBBON = record(start="c16", end="c16", start_shift="c8", end_shift="c8", width="f4", colour="i4", line="i8")
 MARKER = record(
     id="i8",  # of the station, which has a marker on each bundle that stops there
     point="c16",
@@ -138,11 +138,14 @@ class Ribbons:
         kept = simplify(
             base[samples] + shift[samples] * pitch(self.level) * self._units, run, self._tolerance
         )
+        width = np.round(self._laid.width[samples], 1)
+        kept = np.union1d(kept, np.flatnonzero(run_starts(width)))
         joins = np.flatnonzero(run[kept[1:]] == run[kept[:-1]])[::-1]  # so that long lines lie on top
         start, end, strand = samples[kept[joins]], samples[kept[joins + 1]], strand[kept[joins]]
         ribbons = np.zeros(len(joins), RIBBON)
         ribbons["start"], ribbons["end"] = base[start], base[end]
         ribbons["start_shift"], ribbons["end_shift"] = shift[start], shift[end]
+        ribbons["width"] = width[kept[joins]]
         ribbons["colour"], ribbons["line"] = self._colours[strand], self._lines[strand]
         return ribbons[np.argsort(ribbons["colour"], kind="stable")]
 
@@ -306,6 +309,7 @@ def _merged(calls: Array, spine: Array) -> Table:
     slot = (calls["start_shift"] * left[group].conjugate()).real
     markers["start_shift"] = left * np.minimum.reduceat(slot, firsts)
     markers["end_shift"] = left * np.maximum.reduceat(slot, firsts)
+    busy = markers["hub"] | (markers["line_count"] >= 4)
     least, most = (pick.reduceat(calls["spacing"], firsts) for pick in (np.minimum, np.maximum))
-    markers["spacing"] = np.where(markers["hub"] & (most > 4 * least), most, least)  # a main line's city stop
+    markers["spacing"] = np.where(busy & (most > 3.5 * least), most, least)  # a main line's city stop
     return Table(markers)

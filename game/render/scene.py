@@ -24,7 +24,7 @@ NO_COLOUR = -1
 TRACK_END = record(id="i8", track="i8", end="i1")  # two for each link
 SIGNAL = record(id="i8", track="i8", offset_mm="i8", direction="i1", kind="i1")
 PLATFORM = record(id="i8", station="i8", track="i8", from_mm="i8", to_mm="i8")  # one for each stretch
-STATION = record(id="i8", point="c16", name="O")
+STATION = record(id="i8", point="c16", name="O", letters="i8")
 WALK = record(id="i8", origin="i8", destination="i8")
 SIGN = record(id="i8", point="c16", text="O", colour="i8", population="i8")
 LINE = record(id="i8", colour="i8", technical="?", suspended="?", code="O")
@@ -88,7 +88,7 @@ _ROWS: list[tuple[type, str, Callable[[Any], list[tuple[Any, ...]]]]] = [
         lambda e: [(e.id, e.position.track, e.position.offset_mm, e.position.direction, e.kind)],
     ),
     (Platform, "platforms", lambda e: [(e.id, e.station, s.track, s.from_mm, s.to_mm) for s in e.stretches]),
-    (Station, "stations", lambda e: [(e.id, _point(e), e.name)]),
+    (Station, "stations", lambda e: [(e.id, _point(e), e.name, len(e.name))]),
     (Walk, "walks", lambda e: [(e.id, e.origin, e.destination)]),
     (Sign, "signs", lambda e: [(e.id, _point(e), e.text, e.colour, e.population)]),
     (Line, "lines", lambda e: [(e.id, e.colour, e.technical, e.suspended, e.code)]),

@@ -5,7 +5,7 @@ import numpy as np
 from game.core.records import Array, record
 from game.render.geometry import distance_to_segments, near_turn, unit, units_per_metre
 from game.render.marks import MARK, Symbol, marks
-from game.render.palette import legible
+from game.render.palette import legible, mixed
 from game.render.scene import Scene
 from game.render.strokes import STROKE, between
 from game.render.tables import places_in_runs, run_starts
@@ -126,7 +126,7 @@ def _paint_stop_arrows(
     )
     platform, sense, colour = stops.T
     place, _ = places_in_runs(platform, sense)
-    size = float(np.interp(key.level, (17, 20), (4.2, 11.0)))
+    size = float(np.interp(key.level, (17, 20), (4.6, 11.0)))
     points, direction = platforms.at(platform, 0.5 + 0.45 * sense, left_m[platform])
     direction = direction * sense
     shift = -direction * size * (1 + 1.9 * place)
@@ -134,8 +134,8 @@ def _paint_stop_arrows(
         points,
         direction * size,
         Symbol.ARROW,
-        legible(colour, look.palette),
-        look.palette.train_outline,
+        mixed(legible(colour, look.palette), 0xFFFFFF, 0.25 * look.palette.dark),
+        look.palette.halo,
         shift,
     )
     art.paint(Coat.FITTINGS, arrows[key.holds(points)])
@@ -160,7 +160,7 @@ def _people(key: TileKey, look: Look, platforms: _Platforms, left_m: Array, widt
         place + platforms.ids[platform] % sharing[station][platform] / sharing[station][platform]
     ) * sharing[station][platform]
     people["stroke"] = between(
-        points, points, look.palette.text, 1.8, width_units=0.55 * units_per_metre(points)
+        points, points, look.palette.text, 2.3, width_units=0.6 * units_per_metre(points)
     )
     return people[key.holds(points)]
 
@@ -174,7 +174,7 @@ def paint_signals(art: TileArt, scene: Scene, key: TileKey, look: Look, rows: Ar
     level = scene.tracks.level_at(row, signals["offset_mm"])
     here = key.holds(points) & (level >= look.lowest_level) & (level <= look.highest_level)
     signals, points, direction = signals[here], points[here], direction[here] * signals["direction"][here]
-    size = float(np.interp(key.level, (17, 20), (2.6, 6.5)))
+    size = float(np.interp(key.level, (17, 20), (3.2, 6.5)))
     outward = direction * (1j if scene.left_hand else -1j)
     points = points + outward * 1.5 * units_per_metre(points)
     aside = outward * (size + 3 * (key.level < NEAR_ZOOM))  # clear of the ribbon

@@ -16,6 +16,7 @@ from game.world.track import TrackStatus
 
 _RAILS_ZOOM = 19
 _BED_M, _DECK_M, _STRIPE_M, _GAUGE_M, _SLEEPER_M = 3.5, 5.6, 1.5, 1.5, 2.5
+_STRIPE_BETWEEN_RAILS_M = 0.62
 _MOST_STRIPES = 4
 _MOST_FAR_SEGMENTS = 500  # a tile with more has them snapped to a grid, and merged
 _ONE_WAY_EVERY_POINTS = 260
@@ -143,7 +144,7 @@ def _paint_beds(art: TileArt, pieces: _Pieces, key: TileKey, look: Look) -> None
             art.paint(Coat.RAILS, pieces.strokes(rail, 0.9, 0.11, side * _GAUGE_M), pieces.level)
 
 
-def track_colours(scene: Scene, track_ids: Array) -> tuple[Array, Array]:
+def _track_colours(scene: Scene, track_ids: Array) -> tuple[Array, Array]:
     """The distinct (track id, colour) pairs of the lines over some tracks, in order."""
     served = scene.served.rows[np.isin(scene.served["track"], track_ids)]
     lines, found = scene.lines.find(served["line"])
@@ -154,41 +155,31 @@ def track_colours(scene: Scene, track_ids: Array) -> tuple[Array, Array]:
 
 
 def _paint_stripes(art: TileArt, scene: Scene, pieces: _Pieces, key: TileKey, look: Look) -> None:
+    """A stripe down each track: in the colours of its lines, or else in that of its status."""
     ids = scene.tracks.table.ids[pieces.row]
-    stripe_m = _STRIPE_M if key.level < _RAILS_ZOOM else 0.62
-    tracks, colours = track_colours(scene, ids if look.coloured else ids[:0])
+    width_m = _STRIPE_M if key.level < _RAILS_ZOOM else _STRIPE_BETWEEN_RAILS_M
+    dash = float(np.interp(key.level, (16, 20), (8, 22)))
+    tracks, colours = _track_colours(scene, ids if look.coloured else ids[:0])
     stripes, owner = matches(tracks, ids)
-    place, count = places_in_runs(owner)
-    shown = (place < _MOST_STRIPES) & (pieces.status[owner] == TrackStatus.BUILT)
-    stripes, owner, place, count = (
-        stripes[shown],
-        owner[shown],
-        place[shown],
-        np.minimum(count[shown], _MOST_STRIPES),
-    )
-
-    def dashes(some: _Pieces) -> Array:
-        period = float(np.interp(key.level, (16, 20), (8, 22)))
-        return period * np.where(some.status >= TrackStatus.CONDEMNED, 0.5, some.level < 0)
+    shown = (places_in_runs(owner)[0] < _MOST_STRIPES) & (pieces.status[owner] == TrackStatus.BUILT)
+    stripes, owner = stripes[shown], owner[shown]
 
     plain = pieces.where(np.bincount(owner, minlength=len(ids)) == 0)
     if key.level >= _RAILS_ZOOM:
         plain = plain.where((plain.level < 0) | (plain.status != TrackStatus.BUILT))
+    period = dash * np.where(plain.status >= TrackStatus.CONDEMNED, 0.5, plain.level < 0)
     colour = _status_colours(plain, look, look.palette.track)
-    art.paint(Coat.RAILS, plain.strokes(colour, 1.3, 0.6 * stripe_m, dash=dashes(plain)), plain.level)
+    art.paint(Coat.RAILS, plain.strokes(colour, 1.3, 0.6 * width_m, dash=period), plain.level)
+
     # Several colours take turns along the track, since side by side they would blur into one.
-    lined = pieces.where(owner)
-    colour = look.filtered(legible(colours[stripes], look.palette), lined.level)
-    period = np.where(count > 1, float(np.interp(key.level, (16, 20), (8, 22))), dashes(lined))
-    share = np.where(lined.level < 0, 0.72, 1.0) / count
-    period *= (count > 1) | (lined.level < 0)
+    lined, (place, count) = pieces.where(owner), places_in_runs(owner)
+    period = dash * np.where(count > 1, 2, lined.level < 0)
+    share = np.where(lined.level < 0, np.where(count > 1, 0.84, 0.68), 1.0) / count
     lined = lined._replace(along=lined.along + place * period * key.units)
+    colour = look.filtered(legible(colours[stripes], look.palette), lined.level)
+    points = 2.3 if key.level == NEAR_ZOOM else 1.9
     art.paint(
-        Coat.RAILS,
-        lined.strokes(
-            colour, 2.3 if key.level == NEAR_ZOOM else 1.9, stripe_m, dash=period * count, dash_share=share
-        ),
-        lined.level,
+        Coat.RAILS, lined.strokes(colour, points, width_m, dash=period * count, dash_share=share), lined.level
     )
 
 

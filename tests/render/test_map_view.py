@@ -1,5 +1,6 @@
 import io
 import itertools
+import random
 
 import moderngl
 import numpy as np
@@ -14,6 +15,7 @@ from game.world.station import Station
 from game.world.stock import Car, CarType, Train
 from game.world.track import Track, TrackStatus
 from game.world.world import Change, World
+from tests.support.games import meddle, town
 from tests.support.maps import BLUE, GREEN, RED, Plan, Screen, snapshot_of
 
 
@@ -321,3 +323,31 @@ def test_a_snapshot_from_before_an_edit_is_drawn_without_its_lost_track(screen):
     for zoom in (13, 18):
         stale = snapshot_of(train, [(999, 0, 1)], head_m=500, authority_m=600)
         assert (screen.look(0, zoom, stale) == screen.look(0, zoom)).all()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_map_follows_random_edits_to_a_running_game_and_changes_nothing(screen, seed):
+    rng, plan = random.Random(seed), Plan()
+    with town() as game:
+        plan.world = game.world.copy()
+        screen.open(plan)
+        screen.view.options.reservations = screen.view.options.building = True
+        for _ in range(20):
+            meddle(game, rng)
+            game.run(60)
+            old, new = plan.world.entities, game.world.entities
+            changes = [
+                Change(old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)
+            ]
+            plan.world.apply(changes)
+            screen.apply(changes)
+            screen.view.highlight(rng.sample(list(new), 8))
+            before = game.state_hash()
+            assert (screen.look(100, rng.uniform(9, 20), game.simulation.snapshot()) != DARK.land).any()
+            assert game.state_hash() == before
+        snapshot = game.simulation.snapshot()
+    changes = [Change(entity, None) for entity in plan.world.entities.values() if entity != plan.world.rules]
+    plan.world.apply(changes)
+    screen.apply(changes)
+    for zoom in (12, 15, 18):
+        assert (screen.look(100, zoom, snapshot) == DARK.land).all()

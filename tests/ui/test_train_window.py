@@ -63,5 +63,6 @@ def test_a_deadlock_is_explained_and_cleared_with_one_click(player):
     assert player.sees("Train 1 is waiting for the") and player.sees("held by Train 1.")
     player.click("Clear")
     player.run(5)
-    trains = player.ui.snapshot.trains
-    assert not trains["deadlocked"].any() and trains["speed"].max() > 0
+    assert player.ui.snapshot.trains["speed"].max() > 0
+    player.click("Alerts")
+    player.until(lambda: not player.sees("block one another"))

@@ -27,7 +27,7 @@ def find_deadlocks(simulation: Simulation, stuck: Sequence[int]) -> list[Deadloc
         if train_id not in seen and train_id in simulation.world.trains and len(found) < _MOST_CIRCLES:
             report = simulation.describe_train(train_id)
             seen.update(report.deadlock)
-            if report.deadlock:
+            if len(report.deadlock) > 1:
                 causes = tuple(
                     simulation.describe_train(each).status for each in report.deadlock[:_MOST_EXPLAINED]
                 )
