@@ -35,6 +35,7 @@ INLAND_TOLERANCES = ((0, 500), (2, 220), (60, 110))
 LARGE_RIVER_M = 450_000
 ESTUARY_M = 2_500
 LEAST_GAP_KM2 = 10
+DATE_LINE_M = 30  # a point this near longitude 180 is on it
 
 
 def package_folder(name: str) -> Path:
@@ -156,7 +157,9 @@ def simplified_by_people(shapes: np.ndarray, tolerances: tuple, people: np.ndarr
     stretch = np.bincount(path_of, 1 / ground_scale(y)) / np.bincount(path_of)
     # Each point carries its index as a height, which shows which points a simplification keeps.
     numbered = shapely.linestrings(np.column_stack([points, np.arange(len(points))]), indices=path_of)
-    keep = np.zeros(len(points), bool)
+    keep = (
+        abs(points[:, 0] - 0.5) > 0.5 - DATE_LINE_M * METRE
+    )  # or the two halves of an island would not meet
     for least_people, metres in tolerances:
         wanted = np.flatnonzero(np.bincount(path_of, near >= least_people))
         simple = shapely.simplify(numbered[wanted], metres * METRE * stretch[wanted], preserve_topology=False)
@@ -182,7 +185,7 @@ def simplified_for(level: int, shapes: np.ndarray, least_units: float) -> np.nda
 
 def across_the_date_line(shapes: np.ndarray) -> np.ndarray:
     """Extend land that ends on longitude 180 past the margin, so that no shore is drawn along it."""
-    shapes, near = shapes.copy(), 30 * METRE
+    shapes, near = shapes.copy(), DATE_LINE_M * METRE
     for side, outward in ((0, -2 * MARGIN), (1, 2 * MARGIN)):
         strip = shapely.box(side - near, -1, side + near, 2)
         for index in np.flatnonzero(abs(shapely.bounds(shapes)[:, 2 * side] - side) < near):
@@ -241,9 +244,7 @@ def write(name: str, layers: dict[Kind, tuple[np.ndarray, dict[int, float]]]) ->
     for kind, (shapes, least_units) in layers.items():
         for level in (FINEST_LEVEL, *least_units):
             shapes = shapes if level == FINEST_LEVEL else simplified_for(level, shapes, least_units[level])
-            for key, parts in cut(
-                across_the_date_line(shapes) if kind == Kind.SEA else shapes, TileKey(0, 0, 0), level
-            ):
+            for key, parts in cut(shapes, TileKey(0, 0, 0), level):
                 if len(parts) or kind == Kind.SEA:
                     tiles.setdefault(key, {})[kind] = tile_paths(key, kind, parts)
     write_pack(earth_path(name), {pack_key(key): encode(shapes) for key, shapes in tiles.items()})
@@ -253,7 +254,7 @@ def write(name: str, layers: dict[Kind, tuple[np.ndarray, dict[int, float]]]) ->
 def main() -> None:
     people = people_nearby()
     land = simplified_by_people(read_land(), COAST_TOLERANCES, people)
-    write("coasts", {Kind.SEA: (land, {4: 6, 2: 7, 0: 8})})
+    write("coasts", {Kind.SEA: (across_the_date_line(land), {4: 6, 2: 7, 0: 8})})
     rivers = without_estuaries(read_lines("rivers"), land)
     is_large = shapely.length(rivers) > LARGE_RIVER_M * METRE
     lakes = read_lakes()

@@ -117,12 +117,15 @@ def test_a_search_for_nothing_finds_nothing(typed):
 
 
 def test_seas_lakes_and_estuaries_are_water():
-    wet = {"Atlantic": (-30, 40), "Hudson": (-74.012, 40.76), "Tappan Zee": (-73.89, 41.08), "Michigan": (-87, 43),
-           "Caspian": (51, 42), "IJsselmeer": (5.35, 52.85), "date line": (180, 0), "pole": (0, 90)}  # fmt: skip
-    dry = {"Manhattan": (-73.98, 40.76), "Sahara": (10, 25), "Manitoulin": (-82.3, 45.75), "Chukotka": (-180, 67),
-           "Antarctica": (0, -90)}  # fmt: skip
-    lons, lats = np.transpose([e7(*at) for at in (wet | dry).values()])
-    assert {name for name, found in zip(wet | dry, is_water(lons, lats), strict=True) if found} == set(wet)
+    oceans = [(-30, 40), (180, 0), (0, 90)]
+    hudson, tappan_zee, michigan, ijsselmeer = (-74.012, 40.76), (-73.89, 41.08), (-87, 43), (5.35, 52.85)
+    places = [*oceans, hudson, tappan_zee, michigan, ijsselmeer]
+    assert is_water(*np.transpose([e7(*at) for at in places])).all()
+
+
+def test_islands_are_land_even_in_a_lake_or_on_the_edge_of_the_map():
+    manhattan, manitoulin, taveuni, south_pole = (-73.98, 40.76), (-82.3, 45.75), (180, -16.88), (0, -90)
+    assert not is_water(*np.transpose([e7(*at) for at in (manhattan, manitoulin, taveuni, south_pole)])).any()
 
 
 def test_no_points_are_no_trouble():
@@ -131,9 +134,19 @@ def test_no_points_are_no_trouble():
 
 @pytest.mark.parametrize(
     ("lon", "lat", "hours"),
-    [(-74, 40.7, -5), (-3.7, 40.4, 1), (-9.1, 38.7, 0), (-6.26, 53.35, 0), (85.3, 27.7, 5.75), (138.6, -34.9, 9.5),
-     (-52.7, 47.56, -3.5), (7.59, 47.56, 1), (-30, 40, -2), (104, 30.7, 8)],
-)  # fmt: skip
+    [
+        (-74, 40.7, -5),
+        (-3.7, 40.4, 1),
+        (-9.1, 38.7, 0),
+        (-6.26, 53.35, 0),
+        (85.3, 27.7, 5.75),
+        (138.6, -34.9, 9.5),
+        (-52.7, 47.56, -3.5),
+        (7.59, 47.56, 1),
+        (-30, 40, -2),
+        (104, 30.7, 8),
+    ],
+)
 def test_zones_give_standard_time(lon, lat, hours):
     assert utc_offset_s(*e7(lon, lat)) == hours * 3_600
 

@@ -97,7 +97,7 @@ def read(path: Path) -> bytes:
     collector = _Collector()
     if file_format(path) == "pbf":
         _collect(path, collector)
-    else:  # editors and query tools write XML in any order, and areas can be assembled only from a sorted file
+    else:  # editors and query tools write XML in any order, and areas need a sorted file
         with tempfile.TemporaryDirectory() as folder:
             merger, in_order = osmium.MergeInputReader(), Path(folder) / "sorted.osm.pbf"
             merger.add_buffer(path.read_bytes(), file_format(path))

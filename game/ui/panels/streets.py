@@ -15,7 +15,7 @@ class StreetMapPanel(Panel):
     icon = icons.ICON_FA_ROAD
     about = "Show real streets, buildings and parks under your railway."
     place = "menu"
-    size = (440, 500)
+    size = (440, 460)
     order = 60
 
     def __init__(self, ui: Context) -> None:
