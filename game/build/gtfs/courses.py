@@ -93,7 +93,9 @@ def _course(pattern: TripPattern, stops: Array, hops: list[Polyline | None]) -> 
 
 def _evened(points: Array) -> Polyline:
     """Without needless points, but with steps short enough that few hold two stops."""
-    line = shapely.simplify(Polyline(np.append(points, points[-1])).line, _SHAPE_TOLERANCE, False)
+    line = shapely.simplify(
+        Polyline(np.append(points, points[-1])).line, _SHAPE_TOLERANCE, preserve_topology=False
+    )
     return Polyline(points_of(shapely.segmentize(line, max(100.0, line.length / _MOST_SHAPE_STEPS))))
 
 

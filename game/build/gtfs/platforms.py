@@ -15,6 +15,7 @@ from game.core.records import Array
 
 _MOST_PLATFORMS = 8  # in one group
 _TOLERATED_SHARE = 0.01  # of a group's trains, that may be held up
+_SHORT_SHUTTLE_M = 1_500
 _ENTERING_S = 60  # a stabled train takes its platform this long before it leaves
 _EMPTYING_S = 20
 _LATE_TURN_S = 30  # allowed for in a bay, as trains gather delay on their way to it
@@ -49,6 +50,11 @@ def plan_platforms(
         groups = _share_tracks(flows, standard)
         for group in groups:
             group.track_count = 1 if group.station is None else _platforms_needed(group, standard)
+            # A short shuttle has little room to wait between its ends, and jams if both are ever full.
+            if group.is_bay and any(
+                service.shortest_turn_m < _SHORT_SHUTTLE_M for service, _ in group.visits
+            ):
+                group.track_count += 1
         planned[port] = sorted(groups, key=_distance_from_middle)
     return planned
 
@@ -63,7 +69,7 @@ def _flows(
     """A group for the trains that come by each lane and do the same thing."""
     # A train that goes on as another run must find that run's platform where it stands.
     run_on = {arrival_stand(service) for service in services if (service.layovers_s >= 0).any()}
-    flows: dict[Port, dict[tuple[int | None, bool, Lane | None], Group]] = defaultdict(dict)
+    flows: dict[Port, dict[tuple[int | None, bool, Lane | int | None], Group]] = defaultdict(dict)
     for service in services:
         last = len(service.steps)
         for index in range(last + 1):
@@ -78,8 +84,10 @@ def _flows(
             calls = index == 0 or service.steps[index - 1].calls
             is_end = index in (0, last)
             is_bay = (port, station) in turnbacks if is_end else service.steps[index].way.start == port
-            pooled = is_bay or (is_end and (port, station) in run_on)
-            key = (station if calls else None, is_bay, None if pooled else before)
+            # Trains that reverse on their way get a bay for each direction, or the two could jam.
+            came_from = service.pattern.stations[step.leg] if is_bay and not is_end else before
+            pooled = is_end and (is_bay or (port, station) in run_on)
+            key = (station if calls else None, is_bay, None if pooled else came_from)
             group = flows[port].get(key) or flows[port].setdefault(key, Group(port, key[0], is_bay))
             group.visits.append((service, index))
             group.lanes.update(lane for lane in (before, after) if lane)

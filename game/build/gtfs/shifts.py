@@ -52,9 +52,6 @@ def find_turnbacks(services: list[Service]) -> set[Stand]:
     for service in services:
         arrivals[arrival_stand(service)] += len(service.layovers_s)
         departures[service.steps[0].way.start, service.pattern.stations[0]] += len(service.layovers_s)
-        for step, onward in itertools.pairwise(service.steps):
-            if step.way.end == onward.way.start:
-                turnbacks.add((step.way.end, service.pattern.stations[onward.leg]))
 
     for stand, turns in (arrivals & departures).items():
         if turns >= _TURNS_WORTH_A_BAY or site_of(stand[0]) not in run_through:

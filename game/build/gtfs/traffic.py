@@ -1,5 +1,6 @@
 """When each pattern's trains are expected at each place, and how much they would hold each other up."""
 
+import itertools
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Service:
     steps: list[Step]
     speeds_kmh: Array  # the service speed of each leg; 0 is flat out
     running_s: Array
+    shortest_turn_m: float  # the least that it runs between its ends and the stops where it reverses
     layovers_s: Array = field(init=False)  # of each run, if its train then waits at the platform; or -1
     follows_on: Array = field(init=False)  # whether each run's train is already at its first platform
 
@@ -65,7 +67,9 @@ def route_service(course: Course, stock: Stock, corridors: Corridors) -> Service
         for place, (way, length_m) in enumerate(zip(ways, lengths, strict=True), 1):
             steps.append(Step(way, leg, from_s, from_s + length_m * pace, calls=place == len(ways)))
             from_s += length_m * pace
-    return Service(course.pattern, stock, steps, speeds_kmh, running_s)
+    along_m = np.cumsum([0.0, *map(sum, lengths_m)])
+    turns = [True, *(before[-1].end == after[0].start for before, after in itertools.pairwise(legs)), True]
+    return Service(course.pattern, stock, steps, speeds_kmh, running_s, float(np.diff(along_m[turns]).min()))
 
 
 def passages(enters_s: Array, leaves_s: Array, due_out_s: Array) -> Array:

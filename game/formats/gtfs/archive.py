@@ -14,6 +14,7 @@ from game.core.errors import Refusal
 LARGEST_TABLE_BYTES = 8 * 2**30
 LINE = "line"  # the column that `Archive.table` adds: each row's line in its file
 
+_LONGEST_NAME = 200
 _REQUIRED_TABLES = ("stops.txt", "routes.txt", "trips.txt", "stop_times.txt")
 _UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -123,6 +124,11 @@ class Archive:
 def _trimmed(text: pl.Expr) -> pl.Expr:
     trimmed = text.str.strip_chars()
     return pl.when(trimmed != "").then(trimmed)
+
+
+def wording(column: str) -> pl.Expr:
+    """A name as one line of a length that can be shown."""
+    return _trimmed(pl.col(column).str.replace_all(r"\p{Cc}+", " ").str.head(_LONGEST_NAME))
 
 
 def number(column: str) -> pl.Expr:

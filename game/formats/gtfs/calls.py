@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from game.formats.gtfs.archive import LINE, Archive, angle, number, seconds, whole
+from game.core.clock import DAY
+from game.formats.gtfs.archive import LINE, Archive, angle, number, seconds, whole, wording
 from game.formats.gtfs.feed import Area, counted, listed
 from game.geo.projection import distance_m
 
@@ -17,7 +18,7 @@ def read_stops(archive: Archive) -> pl.DataFrame:
     stops = stops.select(
         "stop_id",
         "parent_station",
-        name=pl.coalesce("stop_name", "stop_id"),
+        name=pl.coalesce(wording("stop_name"), wording("stop_id")),
         lon=angle("stop_lon", 180),
         lat=angle("stop_lat", _MAP_EDGE_DEGREES),
     )
@@ -59,6 +60,10 @@ def read_calls(
         ("a stop that stops.txt lacks, or gives no valid position", pl.col("lon").is_null()),
         ("no first or last time", (first | last) & pl.col("arrival").is_null()),
         ("times that go backward", _goes_backward()),
+        (
+            "a length of over six days",
+            pl.col("departure") - pl.when(first).then("arrival").forward_fill() > 6 * DAY,
+        ),
     ):
         calls = _without_trips(calls, fault, cause, trips, problems)
     calls = _merge_repeated_calls(_fill_blank_times(calls))

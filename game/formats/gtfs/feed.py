@@ -75,7 +75,6 @@ class TripPattern:
     """The week's runs of one route that call at the same stations, under the same boarding rules."""
 
     route: Route
-    name: str
     stations: tuple[int, ...]  # indices of `Feed.stations`
     board: tuple[bool, ...]
     alight: tuple[bool, ...]

@@ -112,7 +112,7 @@ def _open(path: Path, choice: Choice, problems: list[str]) -> _Opened:
     trips = archive.table(
         "trips.txt",
         ["trip_id", "route_id", "service_id"],
-        ["shape_id", "block_id", "trip_headsign"],
+        ["shape_id", "block_id"],
         keep=pl.col("route_id").is_in(pl.Series(list(routes), dtype=pl.String).implode()),
     )
     trips = trips.drop_nulls("trip_id").unique("trip_id", keep="first")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from game.core.errors import Refusal
-from game.formats.gtfs.archive import Archive, whole
+from game.formats.gtfs.archive import Archive, whole, wording
 from game.formats.gtfs.feed import MODES, Route, counted, listed
 
 
@@ -26,7 +26,7 @@ def read_agencies(archive: Archive, problems: list[str]) -> dict[str, Agency]:
     """By id. A feed's only agency need not have one, and is then ''."""
     agencies: dict[str, Agency] = {}
     rows = archive.table("agency.txt", ["agency_name"], ["agency_id", "agency_timezone"])
-    for line, name, agency_id, zone_name in rows.iter_rows():
+    for line, name, agency_id, zone_name in rows.with_columns(wording("agency_name")).iter_rows():
         try:
             zone = ZoneInfo(zone_name or "")
         except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -44,7 +44,9 @@ def read_routes(archive: Archive, agencies: dict[str, Agency], problems: list[st
     rows = archive.table("routes.txt", ["route_id", "route_type"], optional)
     rows = rows.drop_nulls("route_id").unique("route_id", keep="first").sort("route_id")
     routes, skipped = {}, Counter[str]()
-    for row in rows.with_columns(type=whole("route_type")).iter_rows(named=True):
+    for row in rows.with_columns(
+        wording("route_short_name"), wording("route_long_name"), type=whole("route_type")
+    ).iter_rows(named=True):
         if row["type"] not in MODES:
             skipped[row["route_type"] or "blank"] += 1
             continue

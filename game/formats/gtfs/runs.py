@@ -23,7 +23,6 @@ class _Gathered:
     timings: dict[bytes, int] = field(default_factory=dict)  # arrivals and departures -> row
     runs: list[tuple[int, int, int]] = field(default_factory=list)  # start, timing, block
     shapes: Counter[str] = field(default_factory=Counter)
-    headsigns: Counter[str] = field(default_factory=Counter)
 
 
 def read_frequencies(archive: Archive, trips: pl.DataFrame, problems: list[str]) -> dict[str, list[range]]:
@@ -97,7 +96,7 @@ def gather_patterns(
                         (start, pattern.timings.setdefault(timing, len(pattern.timings)), block)
                     )
         pattern.shapes[trip["shape_id"] or ""] += 1
-        pattern.headsigns[trip["trip_headsign"] or ""] += 1
+
     if duplicates:
         problems.append(
             f"Merged {counted(duplicates.total(), 'run')} into others with the same stops and times: "
@@ -115,20 +114,15 @@ def _finished(
     starts, timings, blocks = np.array(sorted(gathered.runs)).T
     return TripPattern(
         route=route,
-        name=_commonest(gathered.headsigns),
         stations=tuple(column["station"][rows].tolist()),
         board=tuple(column["board"][rows].tolist()),
         alight=tuple(column["alight"][rows].tolist()),
         lons=places[0][column["stop"][rows]].astype(np.int64),
         lats=places[1][column["stop"][rows]].astype(np.int64),
-        shape=_commonest(gathered.shapes) or None,
+        shape=next((shape for shape, _ in gathered.shapes.most_common() if shape), None),
         arrivals_s=times[:, :, 0],
         departures_s=times[:, :, 1],
         run_timings=timings,
         run_starts_s=starts,
         run_blocks=blocks,
     )
-
-
-def _commonest(counts: Counter[str]) -> str:
-    return next((text for text, _ in counts.most_common() if text), "")

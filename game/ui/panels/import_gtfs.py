@@ -91,7 +91,7 @@ class GtfsPanel(Panel):
         self._form: _Form | None = None
 
     def offer(self, path: Path, survey: "Survey") -> None:
-        self._form = _Form(path, survey)
+        self._form = _Form(self.ui, path, survey)
 
     def closed(self) -> None:
         self._form = None
@@ -109,7 +109,10 @@ class GtfsPanel(Panel):
 
         def build(progress: Progress) -> "Imported":
             from game.build.gtfs.importer import import_gtfs
+            from game.build.real_track.importer import import_on_real_track
 
+            if form.extract:
+                return import_on_real_track(world, form.path, form.extract, week, progress, choice)
             return import_gtfs(world, form.path, week, progress, choice)
 
         def apply(imported: "Imported") -> None:
@@ -171,7 +174,9 @@ class GtfsReport(Panel):
 
 
 class _Form:
-    def __init__(self, path: Path, survey: "Survey") -> None:
+    def __init__(self, ui: Context, path: Path, survey: "Survey") -> None:
+        self.ui = ui
+        self.extract: Path | None = None
         self.path, self.survey, self.week = path, survey, survey.busiest_week
         nearest = sorted(survey.trips_by_week, key=lambda week: abs(week - self.week))
         self._weeks = sorted(nearest[:_WEEKS_OFFERED])
@@ -190,8 +195,11 @@ class _Form:
         """Returns whether Import was pressed."""
         imgui.begin_child("Week and area", (0.46 * imgui.get_content_region_avail().x, -_FOOTER_HEIGHT))
         widgets.section("Week")
+        imgui.set_next_item_width(-1)
         if (picked := fields.choice("##Week", self._week_names, self._weeks.index(self.week))) is not None:
             self.week = self._weeks[picked]
+        widgets.section("Track")
+        self._draw_track()
         widgets.section("Area")
         self._area.draw()
         imgui.end_child()
@@ -207,6 +215,17 @@ class _Form:
             f"{len(self._chosen):,} of {counted(len(self._routes), 'route')}. It is free, and can be undone."
         )
         return pressed
+
+    def _draw_track(self) -> None:
+        from game.formats.osm.reading import SUFFIXES
+
+        is_real = int(self.extract is not None)
+        if widgets.segmented("Track", ["Generated", "From OpenStreetMap"], is_real) != is_real:
+            self.extract = None
+            if not is_real:
+                self.ui.pick_file("Choose an extract", SUFFIXES, lambda path: setattr(self, "extract", path))
+        if self.extract:
+            widgets.muted(f"From {self.extract.name}, and generated beyond it.")
 
     def _draw_routes(self) -> None:
         self._query = widgets.search_box("Filter routes", self._query, width=-124)

@@ -161,6 +161,7 @@ def test_blank_times_are_spread_by_distance(tmp_path):
         ("A, B 10:03, C 10:12", "no first or last time: t2 (line 4)"),
         ("A 10:00, B 10:03, C", "no first or last time: t2 (line 6)"),
         ("A 10:00, B 09:59", "times that go backward"),
+        ("A 10:00, B 200:00", "a length of over six days"),
         ("A 10:00, B ten", "cannot be read: t2 (line 5)"),
         ("A 10:00, Z 10:09", "a stop that stops.txt lacks"),
         ("A 10:00, A 10:09", "only one station"),
@@ -183,6 +184,13 @@ def test_trips_with_no_times_or_no_calendar_are_listed(tmp_path):
     problems = read(feed.write(tmp_path))[1]
     assert "no calendar: t2" in problems
     assert "no stop times: bare" in problems
+
+
+def test_a_name_is_kept_to_one_line(tmp_path):
+    feed = line()
+    feed.tables["stops"][0]["stop_name"] = "Zürich\r\nHB\0"
+    feed.trip("A 08:00, B 08:05")
+    assert read(feed.write(tmp_path))[0].stations[0].name == "Zürich HB"
 
 
 def test_identical_trips_are_merged_and_reported(tmp_path):
