@@ -36,6 +36,7 @@ _SLOT_STEPS_S = (
     *range(5 * MINUTE, 30 * MINUTE, 30),
     *range(30 * MINUTE, 3 * HOUR, MINUTE),
 )
+_LEAD_IN_S = HOUR  # long enough to settle which platform each train is at
 _PHASES_TRIED = 120
 _PLACES = {
     "Platform": "its platform at",
@@ -66,7 +67,7 @@ def find_conflicts(forecast: Forecast, line_id: int = 0, progress: Progress | No
 
 def conflicts_between(forecast: Forecast, runs: Array, starts_s: Array, from_s: int, until_s: int) -> Array:
     """Each clash among `runs` that begins between two clock times, if runs started at `starts_s`."""
-    moves = forecast.moves(runs, starts_s, from_s, until_s)
+    moves = forecast.moves(runs, starts_s, from_s - _LEAD_IN_S, until_s)
     outcomes = sweep(forecast.hops, moves, len(forecast.is_junction), len(forecast.schedule.shifts))
     clashing = np.flatnonzero(
         (outcomes["rival"] != NONE) & (from_s <= outcomes["at"]) & (outcomes["at"] < until_s)

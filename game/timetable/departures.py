@@ -63,10 +63,12 @@ def even_week(circuits: list[Circuit], fleets: dict[int, int], phase_s: int) -> 
     """The most frequent service that is even all week. Each train makes a whole number of trips."""
     headway_s = max(fleet_headway_s(circuits, fleets), least_headway_s(circuits), SHORTEST_HEADWAY_S)
     trip_count = int(WEEK / headway_s)
+    laps = max(WEEK // sum(circuit.round_trip_s for circuit in circuits), 1)
     while trip_count:
         fits = fit_together(circuits, WEEK / trip_count)
         if fits is None or not _within(fleets, circuits, [fit.train_count for fit in fits]):
-            trip_count = int(trip_count / _STRETCH)
+            # It never steps past a count that some number of trains could keep with no waiting at all.
+            trip_count = max(int(trip_count / _STRETCH), (trip_count - 1) // laps * laps)
         elif any(trip_count % fit.train_count for fit in fits):
             trip_count = _next_divisible(circuits, fits, trip_count)
         else:

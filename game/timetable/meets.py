@@ -17,10 +17,15 @@ def loop_sites(circuit: Circuit, headway_s: float) -> list[Position]:
         return []
     departures_s = np.cumsum([0, *circuit.gaps_s])
     homeward = {(part.track, part.direction) for leg in circuit.legs[turn:] if leg for part in leg.stretches}
+
+    def single_mm(leg: Leg) -> int:
+        return sum(part.length_mm for part in leg.stretches if (part.track, -part.direction) in homeward)
+
     sites = []
     for time_s in np.arange(departures_s[turn] - circuit.stops[turn].dwell_s / 2, 0, -headway_s / 2)[1:]:
         at = int(np.searchsorted(departures_s, time_s)) - 1
-        if (leg := circuit.legs[at]) and leg.stretches:
+        # The two-way ends of a double track are no place for a loop.
+        if (leg := circuit.legs[at]) and 2 * single_mm(leg) > 1_000 * leg.metres:
             site = _along(leg, (time_s - departures_s[at]) / circuit.legs_s[at])
             if (site.track, -site.direction) in homeward:
                 sites.append(site)

@@ -191,3 +191,12 @@ def test_no_roster_gives_a_train_two_trips_at_once(seed):
     trains = roster(starts, starts + lengths)
     for train in set(trains):
         assert (gaps(starts[trains == train]) >= lengths[trains == train]).all()
+
+
+def test_a_train_that_has_no_room_does_not_slow_the_others():
+    def week(trains):
+        railway = Lines()
+        railway.line(railway.single_track([10_000]), trains=trains)
+        return departures(railway.timetable().schedule).tolist()
+
+    assert week(2) == week(1)

@@ -201,3 +201,43 @@ def test_a_stop_is_pinned_in_the_times_tab(player):
     player.click("Pin to the clock")
     player.fill("Past the hour", 25)
     assert set(departures(player.ui.engine.schedule, 1) % HOUR) == {25 * MINUTE}
+
+
+def test_a_run_is_added_given_a_new_train_and_then_a_train_of_another_line(player):
+    railway, _ = fixed_railway(DAY)
+    line_id = railway.line(railway.ring())
+    panel = open_timetable(player, railway.world, line_id)
+    player.click("Runs")
+    player.click("Add a run")
+    player.click("Add")
+    player.click("Buy 1 train")
+    assert departures(player.ui.engine.schedule).tolist() == [8 * HOUR, DAY]
+    player.click("row")
+    player.choose("Worked by", "Train 1")
+    assert player.ui.engine.schedule.shifts["run_count"].tolist() == [2, 0]
+    player.click("Refit")
+    assert [run.start_s for run in panel.planning.chosen_runs] == [8 * HOUR]
+
+
+def test_lines_are_fitted_interleaved_and_connected_in_the_service_tab(player):
+    railway = Lines()
+    ring, bands = railway.ring(), (Band(6 * HOUR, 9 * HOUR, 1_200),)
+    railway.line(ring, trains=1, name="Blue", bands=bands)
+    line_id = railway.line(ring, trains=1, bands=bands)
+    player.new_game(railway.world)
+    player.ui.select(line_id)
+    player.sync()
+    player.click("Service")
+
+    def first_gap_s():
+        return np.diff(departures(player.ui.engine.schedule))[:2].min()
+
+    assert first_gap_s() == 0
+    player.click("Fit around other trains")
+    player.finish_jobs()
+    assert 30 < first_gap_s() < 590
+    player.click("Time the connection")
+    assert any(stop.pin_s is not None for each in player.world.patterns.values() for stop in each.stops)
+    player.press("Ctrl+Z")
+    player.choose("Interleave with", "Blue")
+    assert first_gap_s() == pytest.approx(600, abs=2)

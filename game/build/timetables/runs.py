@@ -154,6 +154,12 @@ def give_to_shift(draft: Draft, ref: RunRef, shift_id: int, by_s: int = 0) -> No
     remove_runs(draft, [ref])
 
 
+def give_to_train(draft: Draft, ref: RunRef, train_id: int) -> None:
+    if not draft.world.trains[train_id].shift:
+        draft.update(train_id, shift=draft.put(Shift(draft.new_id(), ())).id)
+    give_to_shift(draft, ref, draft.world.trains[train_id].shift)
+
+
 def buy_trains_for(draft: Draft, line_id: int, shift_ids: Iterable[int]) -> None:
     """Like the line's reference train, or else like one that works it."""
     world = draft.world

@@ -26,6 +26,7 @@ REQUIRED = ("run", "day", "station", "arrival", "departure")
 OPTIONAL = ("train", "pattern", "then")
 MOST_ROWS = 1_000_000
 
+_PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 _THEN = {"stabled": True, "stays": False, "": False}
 
 
@@ -64,8 +65,8 @@ def replace_runs(draft: Draft, line_id: int, table: Table, current: list[ListedR
     A run goes to the train that the sheet names, to a new shift if the name is unknown, or to any free train.
     """
     world = draft.world
-    workers = {label.casefold(): key for key, label in worker_labels(world, current).items()}
-    workers = {train.name.casefold(): train.id for train in world.dependants(line_id, Train)} | workers
+    workers = {_plain(label): key for key, label in worker_labels(world, current).items()}
+    workers = {_plain(train.name): train.id for train in world.dependants(line_id, Train)} | workers
     by_worker = _Reader(draft, line_id, table).runs_by_worker()
     unplaced = by_worker.pop("", [])
     weeks: dict[int, list[Run]] = {}
@@ -77,7 +78,7 @@ def replace_runs(draft: Draft, line_id: int, table: Table, current: list[ListedR
     for key in sorted(shift_ids | {train.shift for train in world.dependants(line_id, Train)}, key=abs):
         weeks[key] = [run for run in world.shifts[key].runs if run.timing not in own]
     for label, runs in by_worker.items():
-        key = workers.get(label.casefold()) or draft.put(Shift(draft.new_id(), (), label[:120])).id
+        key = workers.get(_plain(label)) or draft.put(Shift(draft.new_id(), (), label[:120])).id
         weeks.setdefault(world.trains[key].shift if key in world.trains else key, []).extend(runs)
     for key, week in weeks.items():
         draft.update(key, runs=tuple(sorted(week, key=lambda run: run.start_s)))
@@ -111,8 +112,9 @@ class _Reader:
         for rows in self._rows_by_run():
             route = self._route(rows)
             start_s, timing_id = self._timing(rows, route)
+            day_text = self._shared(rows, "day")
             with self._blaming(rows[0], "day"):
-                days = parse_days(self._shared(rows, "day"))
+                days = parse_days(day_text)
             then = self._shared(rows, "then").casefold()
             if then not in _THEN:
                 raise self._table.refusal(rows[0], "then", f"'{then}' should be 'stabled' or 'stays'.")
@@ -129,7 +131,7 @@ class _Reader:
         rows: dict[str, list[int]] = defaultdict(list)
         label = ""
         for row, cell in enumerate(table.columns["run"]):
-            if not (label := cell.casefold() or label):
+            if not (label := _plain(cell) or label):
                 raise table.refusal(
                     row, "run", "it needs a number or a name, the same on each row of the run."
                 )
@@ -144,7 +146,7 @@ class _Reader:
         found = ""
         for row in rows if column in self._table.columns else ():
             cell = self._table.columns[column][row]
-            if cell and found and cell.casefold() != found.casefold():
+            if cell and found and _plain(cell) != _plain(found):
                 raise self._table.refusal(
                     row, column, f"'{cell}' differs from '{found}' earlier in the same run."
                 )
@@ -241,4 +243,5 @@ def _skipping(stops: tuple[Stop, ...], places: list[int]) -> tuple[Stop, ...]:
 
 
 def _plain(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """Without what typing and spreadsheets change: case, spacing, and the style of quotes and dashes."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(_PLAIN_MARKS).split())

@@ -231,7 +231,7 @@ def test_a_sheet_has_local_times_and_comes_back_as_the_same_timetable(tmp_path):
 TYPED = """Summer timetable;;;;
 
 Run;Day;Station;Arrival;Departure
-early;Mon-Wed;a;;11:55 pm
+early;Mon–Wed;a;;11:55 pm
 ;;b;23:58;23:59
 ;;D;1:10:30;
 """
@@ -239,7 +239,7 @@ early;Mon-Wed;a;;11:55 pm
 
 def test_a_typed_sheet_may_skip_stops_and_leave_out_what_repeats(tmp_path):
     game, sheet = across_a_zone_border(), tmp_path / "red.csv"
-    sheet.write_text(TYPED)
+    sheet.write_text(TYPED, "utf-8")
     Timetables(game).import_sheet("Red", sheet)
     runs = Timetables(game).runs("Red")
     assert [run.start_s for run in runs] == [day * DAY - 5 * MINUTE for day in (1, 2, 3)]
@@ -253,15 +253,15 @@ def test_a_typed_sheet_may_skip_stops_and_leave_out_what_repeats(tmp_path):
         ("23:59", "23:57", "line 5, column departure: 23:57 is before"),
         ("23:58", "soon", "line 5, column arrival: 'soon' is not a time"),
         (";D;", ";Z;", "line 6, column station: Red does not call at 'Z' after b"),
-        ("Mon-Wed", "Moonday", "line 4, column day: 'Moonday' is not a day"),
-        (";;b", ";Fri;b", "line 5, column day: 'Fri' differs"),
+        ("Mon–Wed", "Moonday", "line 4, column day: 'Moonday' is not a day"),
+        (";;b", ";Fri;b", "^[^,]*, line 5, column day: 'Fri' differs"),
         (";;D", "other;Mon;D", "line 6, column run: a run needs"),
         ("Station", "Stop", "no column named station"),
     ],
 )
 def test_a_bad_sheet_names_its_row_and_column_and_changes_nothing(tmp_path, good, bad, message):
     game, sheet = across_a_zone_border(), tmp_path / "red.csv"
-    sheet.write_text(TYPED.replace(good, bad))
+    sheet.write_text(TYPED.replace(good, bad), "utf-8")
     before = game.state_hash()
     with pytest.raises(Refusal, match=message):
         Timetables(game).import_sheet("Red", sheet)

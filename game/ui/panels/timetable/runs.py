@@ -11,7 +11,7 @@ from game.core.clock import DAY, DAY_NAMES, HOUR, MINUTE, WEEK, format_duration,
 from game.edits.draft import Draft
 from game.timetable.local_time import station_offset_s
 from game.ui import fields, theme, widgets
-from game.ui.names import counted
+from game.ui.names import counted, natural_order
 from game.ui.panels.timetable import inputs
 from game.ui.panels.timetable.planning import Planning
 from game.ui.tables import Column, Table
@@ -207,6 +207,7 @@ class RunsView:
         ui, planning = self.ui, self.planning
         if fault := self._fault(run):
             widgets.warning(fault)
+        self._draw_worker(run)
         stabled = fields.toggle(
             "Then leaves the map", run.stabled, "Otherwise the train waits for its next run"
         )
@@ -225,6 +226,25 @@ class RunsView:
                 self._draw_call(run, stop)
         imgui.pop_style_var()
         imgui.end_table()
+
+    def _draw_worker(self, run: ListedRun) -> None:
+        """Any train that is not automatic can take it, whatever line it works."""
+        ui = self.ui
+
+        def candidates() -> dict[int, str]:
+            trains = sorted(ui.world.trains.values(), key=lambda train: natural_order(train.name))
+            others = {train.id: train.name for train in trains if train.shift or not train.line}
+            return {run.worker_id: self._labels()[run.worker_id]} | others
+
+        choices = ui.cached(("workers for", run.worker_id), candidates)
+        picked = fields.choice("Worked by", list(choices.values()), 0)
+        if picked is not None and (refs := self.planning.refs_of([run])):
+            train_id = list(choices)[picked]
+            ui.edit(
+                "Hand over run",
+                lambda draft: editing.give_to_train(draft, refs[0], train_id),
+                lambda _: self.planning.choose([(train_id, run.start_s)]),
+            )
 
     def _draw_call(self, run: ListedRun, stop: int) -> None:
         imgui.table_next_row()

@@ -3,7 +3,7 @@
 import msgspec
 from imgui_bundle import imgui
 
-from game.build.lines import stops_of
+from game.build.lines import stops_of, trains_of
 from game.build.timetables import connections, fixing, headways
 from game.build.timetables.listing import pattern_name, station_at
 from game.build.timetables.runs import timings_of_line
@@ -26,6 +26,7 @@ from game.ui.widgets import icons
 from game.world.service import Band, Line, Pattern
 from game.world.shapes import place_at
 from game.world.station import Platform
+from game.world.stock import Car
 
 _WEEKDAYS = 0b001_1111
 _MOST_BANDS = 24
@@ -124,6 +125,9 @@ class ServiceTab(Tab):
                     "Buy trains",
                     lambda draft: headways.buy_needed_trains(draft, line.id, service.trains_needed),
                 )
+        elif (spare := service.train_count - len(service.duties)) and service.duties and not service.problems:
+            widgets.fact("Spare", counted(spare, "train"))
+            widgets.muted("Branches and pins keep one headway, which only more trains would shorten.")
         for at, problem in enumerate(service.problems[:4]):
             imgui.push_id(at)
             self._draw_problem(problem)
@@ -147,6 +151,7 @@ class ServiceTab(Tab):
     def _draw_settings(self, line: Line) -> None:
         ui = self.ui
         widgets.section("Running")
+        self._draw_reference(line)
         if (margin := fields.integer("Margin", line.margin_percent, 0, 100, "%")) is not None:
             ui.update(line, "Change the margin", margin_percent=margin)
         widgets.tooltip("Added to every calculated leg, so that a late train can catch up")
@@ -169,6 +174,18 @@ class ServiceTab(Tab):
                 if (automatic := fields.toggle(label, pattern.automatic)) is not None:
                     ui.update(pattern, "Change automatic routes", automatic=automatic)
             imgui.tree_pop()
+
+    def _draw_reference(self, line: Line) -> None:
+        ui = self.ui
+
+        def formations() -> dict[tuple[Car, ...], str]:
+            own = {train.cars: train.name for train in reversed(trains_of(ui.world, line.id))}
+            return {line.reference_cars: "A set formation"} | own | {(): "Its first train"}
+
+        choices = ui.cached(("formations", line.id), formations)
+        if (picked := fields.choice("Timed for", list(choices.values()), 0)) is not None:
+            ui.update(line, "Choose the reference train", reference_cars=list(choices)[picked])
+        widgets.tooltip("The train that legs are timed for. Choose the slowest.")
 
     def _depots(self, line: Line) -> list[int]:
         """None, its own, and the nearest stations at which no passenger line calls."""
