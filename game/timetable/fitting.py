@@ -50,9 +50,9 @@ def fit_together(circuits: list[Circuit], headway_s: float) -> list[Fit] | None:
     fits = []
     for circuit in circuits:
         hops = _hops(circuit)
-        shared = [sharers[hop] > 1 or sharers[hops[at - 1]] > 1 for at, hop in enumerate(hops)]
+        users = [max(sharers[hop], sharers[hops[at - 1]]) for at, hop in enumerate(hops)]
         pins = {at: float(stop.pin_s) for at, stop in enumerate(circuit.stops) if stop.pin_s is not None}
-        fit = _fit(circuit, headway_s, pins, _alternating(hops, sharers, passing, headway_s), shared, held)
+        fit = _fit(circuit, headway_s, pins, _alternating(hops, sharers, passing, headway_s), users, held)
         if fit is None:
             return None
         fits.append(fit)
@@ -108,11 +108,11 @@ def _alternating(
 
 
 def _fit(
-    circuit: Circuit, headway_s: float, pins: _Pins, alternating: _Pins, shared: list[bool], held: _Held
+    circuit: Circuit, headway_s: float, pins: _Pins, alternating: _Pins, users: list[int], held: _Held
 ) -> Fit | None:
     wanted = pins or alternating
     search = _Search(circuit, headway_s, min(wanted, default=0), held)
-    spread = search.spread(wanted, shared)
+    spread = search.spread(wanted, users)
     fit = search.settle(wanted, spread)
     if fit and fit.train_count == round((spread[-1] - spread[0]) / headway_s):
         return fit
@@ -145,7 +145,7 @@ class _Search:
         self.spans = self.spans[np.lexsort((self.spans["from_s"], self.spans["first"]))]
         self.earlier, self.later = self._rivals()
 
-    def spread(self, pins: _Pins, shared: list[bool]) -> list[float]:
+    def spread(self, pins: _Pins, users: list[int]) -> list[float]:
         """Departures that meet the pins, with the time to spare spent where it does least harm."""
         times_s = [pins.get(self.start, 0.0)]
         pinned = [place for place in range(1, self.count) if self.stop_at[place] in pins]
@@ -153,7 +153,7 @@ class _Search:
             places = range(len(times_s), end + 1)
             ready_s = times_s[-1] + sum(self.gaps_s[place - 1] for place in places)
             spare_s = self._on_beat(ready_s, pins.get(self.stop_at[end], times_s[0])) - ready_s
-            waits_s = self._waits([self.stop_at[place] for place in places], spare_s, shared)
+            waits_s = self._waits([self.stop_at[place] for place in places], spare_s, users)
             for place in places:
                 times_s.append(times_s[-1] + self.gaps_s[place - 1] + waits_s.get(self.stop_at[place], 0.0))
         return times_s
@@ -177,24 +177,26 @@ class _Search:
     def _on_beat(self, time_s: float, beat_s: float) -> float:
         return beat_s + math.ceil((time_s - beat_s) / self.headway_s - _ROUNDING) * self.headway_s
 
-    def _waits(self, stops: list[int], spare_s: float, shared: list[bool]) -> dict[int, float]:
+    def _waits(self, stops: list[int], spare_s: float, users: list[int]) -> dict[int, float]:
         """As much as their platforms allow at the turns, and the rest evenly along the way."""
         possible = [stop for stop in stops if stop not in self.ends] or stops
-        free = [stop for stop in possible if not shared[stop]] or possible
+        free = [stop for stop in possible if users[stop] == 1] or possible
         turns = [stop for stop in free if self.circuit.turns[stop]] or free[-1:]
         waits_s = {}
-        for done, stop in enumerate(sorted(turns, key=self._room_s)):
-            waits_s[stop] = min(self._room_s(stop), spare_s / (len(turns) - done))
+        rooms_s = {stop: self._room_s(stop, users[stop]) for stop in turns}
+        for done, stop in enumerate(sorted(turns, key=rooms_s.__getitem__)):
+            waits_s[stop] = min(rooms_s[stop], spare_s / (len(turns) - done))
             spare_s -= waits_s[stop]
         others = [stop for stop in free if stop not in turns] or turns
         return waits_s | {stop: waits_s.get(stop, 0.0) + spare_s / len(others) for stop in others}
 
-    def _room_s(self, at: int) -> float:
+    def _room_s(self, at: int, users: int) -> float:
+        """The longest wait at a stop that `users` circuits take turns at."""
         stop = self.circuit.stops[at]
         standing_s = stop.dwell_s + (
             self.circuit.stops[at - 1].dwell_s if not self.circuit.legs[at - 1] else 0
         )
-        return max(0.0, self.headway_s * (1 + len(stop.alternatives)) - standing_s - REOCCUPATION_S)
+        return max(0.0, self.headway_s * (1 + len(stop.alternatives)) / users - standing_s - REOCCUPATION_S)
 
     def _earliest(self, pins: _Pins, not_before_s: list[float]) -> Array:
         times_s: list[float] = []

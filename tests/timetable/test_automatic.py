@@ -200,3 +200,12 @@ def test_a_train_that_has_no_room_does_not_slow_the_others():
         return departures(railway.timetable().schedule).tolist()
 
     assert week(2) == week(1)
+
+
+@pytest.mark.parametrize("layout", [Lines.out_and_back, Lines.ring])
+def test_two_lines_on_one_route_leave_each_other_room_at_every_platform(layout):
+    railway = Lines()
+    berths = layout(railway)
+    red = railway.line(berths, trains=1, bands=(Band(6 * HOUR, 9 * HOUR, 1_800),))
+    railway.line(berths, trains=1, name="Blue", interleaved_with=red)
+    assert np.diff(departures(railway.timetable().schedule, 1)[:12]) == pytest.approx(900, abs=1)
