@@ -3,7 +3,8 @@
 import functools
 import importlib
 import pkgutil
-from typing import TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar, cast
 
 from game.ui import panels, tools
 from game.ui.parts import Part
@@ -27,8 +28,13 @@ def _scan() -> tuple[list[type[Part]], dict[str, Exception]]:
     return sorted(classes, key=lambda part: (part.order, part.title)), failures
 
 
-def parts(kind: type[Kind]) -> list[type[Kind]]:
-    return [part for part in _scan()[0] if issubclass(part, kind)]
+@functools.cache
+def _of_kind(kind: type) -> tuple[Any, ...]:
+    return tuple(part for part in _scan()[0] if issubclass(part, kind))
+
+
+def parts(kind: type[Kind]) -> Sequence[type[Kind]]:
+    return _of_kind(cast(type, kind))
 
 
 def failures() -> dict[str, Exception]:

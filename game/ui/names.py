@@ -16,6 +16,7 @@ from game.world.world import World
 
 __all__ = ["counted", "folded", "icon_of", "name_of", "natural_order", "platform_name", "searchable"]
 
+_DIGITS = re.compile(r"\d+")
 _ICONS: dict[type, str] = {
     Station: icons.ICON_FA_LOCATION_DOT,
     Platform: icons.ICON_FA_LOCATION_DOT,
@@ -58,10 +59,12 @@ def searchable(world: World) -> list[tuple[str, str, int]]:
 @functools.lru_cache(maxsize=1 << 16)
 def folded(text: str) -> str:
     """Without case or accents, so that "zurich" finds Zürich."""
+    if text.isascii():
+        return text.lower()
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def natural_order(text: str) -> str:
     """A sort key that puts "Line 9" before "Line 10"."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), folded(text))
+    return _DIGITS.sub(lambda digits: digits[0].zfill(12), folded(text))

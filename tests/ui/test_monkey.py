@@ -11,23 +11,25 @@ from imgui_bundle import imgui
 
 from game.edits.checks import check_world
 from game.ui import discovery
-from game.ui.parts import Tab
+from game.ui.panels.line_stops import LineStops
+from game.ui.parts import Tab, Tool
 from tests.support.towns import forked_town
 
 FIRST_SEED, SEED_COUNT = map(int, os.environ.get("THROUGHLINE_MONKEY", "0:2").split(":"))
-ACTIONS = 120
+ACTIONS = 60
 TYPED = ["", "0", "-5", "1e9", "99999999999", "nan", "08:15", "%s%n", "a##b###c", "東京", "x" * 300]
 # The monkey stays in the game, and away from the network and from files outside its own folder.
 KEPT_AWAY_FROM = ("Quit", "Main menu", "Full screen", "Street", "Host", "Join", "Multiplayer")
 
 
-def click_a_widget(player, chance):
+def click_a_widget(player, chance, within=""):
     items = [item for item in player.items if item.interactive and item.enabled and item.visible]
     items = [
         item
         for item in items
         if not any(word in text for text in (*item.names, item.window) for word in KEPT_AWAY_FROM)
     ]
+    items = [item for item in items if within in item.window] or items
     popups = [
         item for item in items if "Popup" in item.window or "Dialog" in item.window or "Combo" in item.window
     ]
@@ -82,6 +84,36 @@ def inspect_something(player, chance):
     player.sync()
 
 
+def clear_the_screen(player):
+    for dialog in player.app.dialogs:
+        dialog.closed = True
+    for panel in list(player.ui.open_panels):
+        player.ui.close_panel(panel)
+    player.press("Esc")
+    if player.sees("Main menu"):
+        player.press("Esc")
+    player.ui.camera.jump_to(*player.ui.view_of(player.ui.view.box_of(None) or player.ui.camera.box()))
+
+
+def use_a_tool(player, chance):
+    clear_the_screen(player)
+    player.ui.use_tool(chance.choice([tool for tool in discovery.parts(Tool) if tool.in_toolbar]))
+    for act in chance.choices([click_the_map, click_the_map, drag_the_map], k=2):
+        act(player, chance)
+    player.press("Enter")
+
+
+def edit_stops(player, chance):
+    clear_the_screen(player)
+    if player.world.lines:
+        player.ui.select(chance.choice(sorted(player.world.lines)), tab=LineStops)
+        player.sync()
+        for _ in range(6):
+            click_a_widget(player, chance, within="Stops")
+            if not player.ui.tool.in_toolbar:
+                click_the_map(player, chance)
+
+
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEED_COUNT))
 def test_a_monkey_breaks_nothing(player, seed, monkeypatch):
     chance, town = random.Random(seed), forked_town()
@@ -93,6 +125,7 @@ def test_a_monkey_breaks_nothing(player, seed, monkeypatch):
         player.app, "open_game", lambda engine, *arguments, **named: player.app.retire(engine)
     )
     acts = [click_a_widget] * 8 + [click_the_map] * 3 + [press_a_key] * 3 + [drag_the_map, inspect_something]
+    acts += [use_a_tool, use_a_tool, edit_stops]
     revision = player.ui.revision
     for _ in range(ACTIONS):
         chance.choice(acts)(player, chance)

@@ -1,5 +1,6 @@
 """The search box: stations, lines, trains and places by name."""
 
+import heapq
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from game.geo.places import Place, search_places
 from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.jobs import Job
-from game.ui.names import folded, icon_of, natural_order, searchable
+from game.ui.names import folded, icon_of, searchable
 from game.ui.widgets import icons
 
 _MOST_OWN, _MOST_PLACES = 7, 6
@@ -62,11 +63,14 @@ def result_row(icon: str, name: str, detail: str, chosen: bool = False) -> bool:
 
 
 def matching(entries: list[tuple[str, str, int]], query: str) -> list[int]:
-    """Whole names and codes first, then names that start so, then names that hold it."""
+    """Whole names and codes first, then names that start so, then names that hold it; short before long."""
     wanted = folded(query)
-    hits = [entry for entry in entries if wanted in entry[0] or wanted == entry[1]]
-    hits.sort(key=lambda hit: (wanted not in hit[:2], not hit[0].startswith(wanted), natural_order(hit[0])))
-    return [entity_id for _, _, entity_id in hits[:_MOST_OWN]]
+    hits = (
+        (wanted not in (name, code), not name.startswith(wanted), len(name), name, entity_id)
+        for name, code, entity_id in entries
+        if wanted in name or wanted == code
+    )
+    return [hit[-1] for hit in heapq.nsmallest(_MOST_OWN, hits)]
 
 
 class Search:

@@ -14,10 +14,10 @@ from game.edits.draft import Draft
 from game.ui import fields, widgets
 from game.ui.dialogs import Answer, Question
 from game.ui.names import counted
-from game.ui.panels.line_overview import LineOverview
+from game.ui.panels.line_overview import LineOverview, has_fixed_timetable
 from game.ui.parts import Alert, Tab, Watcher
 from game.ui.widgets import icons
-from game.world.service import Line, Pattern, Timing
+from game.world.service import Line
 from game.world.stock import Train
 from game.world.world import World
 
@@ -120,10 +120,9 @@ class LineWatcher(Watcher):
         ui, world = self.ui, self.ui.world
         alerts = []
         for line in world.lines.values():
-            patterns = world.dependants(line.id, Pattern)
             if line.suspended or line.technical or world.dependants(line.id, Train):
                 continue
-            if not any(world.dependants(pattern.id, Timing) for pattern in patterns):
+            if not has_fixed_timetable(world, line.id):
                 remedy = ("Buy trains", functools.partial(ui.select, line.id, tab=LineOverview))
                 alerts.append(Alert(f"{line.name} has no trains.", line.id, remedy=remedy))
         return alerts
