@@ -22,7 +22,9 @@ from game.net.invitations import DEFAULT_PORT
 
 Result = TypeVar("Result")
 
-CONSOLE_HELP = "Commands: pause, play, speed N or max, players, builder NAME, viewer NAME, remove NAME, say TEXT, save, stop."
+CONSOLE_HELP = (
+    "Type pause, play, speed N, players, builder NAME, viewer NAME, remove NAME, say, save or stop."
+)
 
 
 class Server:

@@ -219,14 +219,12 @@ class GuestEngine(Engine):
 
     def _differ(self, session: Session, finding: str) -> None:
         self._start_again()
-        folder, where = data_folder() / "desyncs", ""
+        folder, where, clock = data_folder() / "desyncs", "", session.simulation.clock
         with contextlib.suppress(OSError, Refusal):
             folder.mkdir(parents=True, exist_ok=True)
             path = folder / f"{datetime.now():%Y-%m-%d %H.%M.%S}.txt"
             with replacing(path) as file:
-                file.write(
-                    f"This game differed from the host's at clock {session.simulation.clock}.\n{finding}\n".encode()
-                )
+                file.write(f"This game differed from the host's at clock {clock}.\n{finding}\n".encode())
             for old in sorted(folder.glob("*.txt"))[:-_KEPT_REPORTS]:
                 old.unlink()
             where = f" A report is in {path}."

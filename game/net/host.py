@@ -59,7 +59,7 @@ class _Follower:
 
 
 class Host:
-    """Made on the window's thread. `follow` and its helpers run on the sim's, and `_heard` on the network's."""
+    """Made on the window's thread. `follow` runs on the sim's, and `_heard` on the network's."""
 
     def __init__(
         self,

@@ -28,6 +28,7 @@ LARGEST_MESSAGE = 8 << 20
 MESSAGES_A_SECOND, BYTES_A_SECOND, BURST_S = 100, 2 << 20, 8
 MOST_UNSENT = 20_000  # messages, for a guest that has stopped reading
 MOST_REMEMBERED = 256  # players who have left, and may come back as themselves
+_TOO_FAST = f"You sent more than {MESSAGES_A_SECOND} messages or {BYTES_A_SECOND >> 20} MB a second."
 _FRAGMENT = 1 << 18
 
 Outgoing = bytes | Future[bytes] | Goodbye
@@ -215,9 +216,7 @@ class Door:
                 if visit.over:
                     continue
                 if not (count.spend(1) and size.spend(len(data))):
-                    raise Refusal(
-                        f"You sent more than {MESSAGES_A_SECOND} messages or {BYTES_A_SECOND >> 20} MB a second."
-                    )
+                    raise Refusal(_TOO_FAST)
                 message = messages.decode(data, "guest")
                 if isinstance(message, Hello):
                     raise Refusal("The guest said hello twice.")

@@ -119,6 +119,7 @@ class Simulation:
         self.count_calls_from_now()
 
     def withdraw(self, train_id: int) -> None:
+        self.fleet.drivers["deadlocked"][self.fleet.indices(self.describe_train(train_id).deadlock)] = False
         self.fleet.lift(np.array([self._index_of(train_id)]))
 
     def export_state(self) -> Columns:

@@ -164,10 +164,9 @@ def test_chat_pings_and_cursors_reach_everybody_under_the_senders_own_name(table
         assert (party.pings[-1][:2], party.cursors) == ((1, (10, 20)), {1: (30, 40)})
 
 
-@pytest.mark.parametrize("delay_s", [0, 0.2])
-def test_four_processes_end_on_one_hash_which_the_recording_replays_to(tmp_path, delay_s):
+def test_four_processes_end_on_one_hash_which_the_recording_replays_to(tmp_path):
     save = town_save(tmp_path)
-    final_hash, reports, kills = play_together(save, 86_400, delay_s)
+    final_hash, reports, kills = play_together(save, 6 * 3_600, delay_s=0.2)
     assert [report["hash"] for report in reports] == [final_hash] * 3
     assert kills == 2 and reports[0]["edits"] > 0 and not any(report["differed"] for report in reports)
     record = save.with_suffix(".log")

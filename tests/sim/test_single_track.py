@@ -98,8 +98,8 @@ def test_a_circular_wait_is_found_and_clears_when_a_train_is_withdrawn():
     assert game.faults() == {"deadlocks": 1}
     assert game.sim.describe_train(trains[0]).deadlock == tuple(trains)
     game.sim.withdraw(trains[0])
-    assert len(game.run(100).calls(trains[1])) == 2
     assert not game.sim.snapshot().trains["deadlocked"].any()
+    assert len(game.run(100).calls(trains[1])) == 2
 
 
 @pytest.mark.parametrize("platform_m", [120, 200])

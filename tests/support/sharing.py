@@ -80,8 +80,9 @@ class Proxy:
 
     async def _pair(self, reader, writer):
         with contextlib.suppress(OSError, asyncio.CancelledError):
+            self._writers.append(writer)
             far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._port)
-            self._writers += [writer, far_writer]
+            self._writers.append(far_writer)
             await asyncio.gather(self._pipe(reader, far_writer), self._pipe(far_reader, writer))
 
     async def _pipe(self, reader, writer):
@@ -97,8 +98,8 @@ class Proxy:
 def play_together(save, game_seconds, delay_s=0.0, seed=0):
     """A server and three guests, all real processes, until the clock has run `game_seconds`.
 
-    The server's speed changes, one guest joins late, and guests are killed and replaced. Returns the final hash
-    of the server's save, the guests' last reports, and how many were killed.
+    The server's speed changes, one guest joins late, and guests are killed and replaced. Returns the
+    final hash of the server's save, the guests' last reports, and how many were killed.
     """
     rng, kills = random.Random(seed), 0
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}

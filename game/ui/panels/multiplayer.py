@@ -86,7 +86,8 @@ class MultiplayerPanel(Panel):
             self._public = imgui.input_text_with_hint(
                 fields.label("Public address"), "Name or IP address", self._public
             )[1]
-        self._port = fields.integer("Port", self._port, 0, 65_535) or self._port
+        if (port := fields.integer("Port", self._port, 0, 65_535)) is not None:
+            self._port = port
         if widgets.button("Start hosting", self.icon, primary=True, width=-1):
             if self._reach == 2 and not self._public.strip():
                 raise Refusal("Give the address at which your router is reached from the internet.")
@@ -97,9 +98,8 @@ class MultiplayerPanel(Panel):
             self.ui.part(JoinAction).run()
 
     def _draw_invitation(self, host: Host) -> None:
-        widgets.muted(
-            f"Hosting at {host.invitation.host}:{host.port}. {_REACH_NOTES[self._reach].format(port=host.port)}"
-        )
+        reach = _REACH_NOTES[self._reach].format(port=host.port)
+        widgets.muted(f"Hosting at {host.invitation.host}:{host.port}. {reach}")
         if widgets.button("Copy the invitation", icons.ICON_FA_COPY, primary=True):
             imgui.set_clipboard_text(str(host.invitation))
             self.ui.notify("Copied. Send it only to those who may join.")
