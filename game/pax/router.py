@@ -48,7 +48,7 @@ class Method(Enum):
 class Answers(NamedTuple):
     answers: Array  # ANSWER, for each request
     plans: Array  # RIDE
-    searched: int  # how many requests the tables did not settle
+    searched: int  # how many of the journeys came from a search
 
 
 _Part = tuple[Array, Array]  # results, and the plans that they point into
@@ -127,14 +127,18 @@ class Router:
         return np.split(members, first[1:-1])[:-1]
 
     def _collect(self, batch: Batch, parts: list[_Part], to_search: Array, bias: int, spare: int) -> Answers:
-        parts = parts + self._search(batch, to_search, bias)
+        parts = parts + (found := self._search(batch, to_search, bias))
         answers = np.zeros(len(batch.requests), ANSWER)
         answers["plan"] = NONE
         offset = spare
         for results, plans in parts:
             record_answers(self.graph.rides, batch, results, plans, offset, answers)
             offset += len(plans)
-        return Answers(answers, join([np.zeros(spare, RIDE), *(plans for _, plans in parts)]), len(to_search))
+        return Answers(
+            answers,
+            join([np.zeros(spare, RIDE), *(plans for _, plans in parts)]),
+            sum(len(results) for results, _ in found),
+        )
 
     def _sweep(
         self, batch: Batch, unsettled: Array, start: int, end: int, keep_s: int, method: Method

@@ -11,7 +11,7 @@ from game.pax.tables import EXTENT, NOT_KEPT, Table
 from game.timetable.rides_builder import RideGraph
 
 _ROW_BYTES = 4 * LANES
-_KEPT_BYTES_PER_STATION, _LEAST_KEPT_BYTES, _MOST_KEPT_BYTES = 160_000, 256e6, 1_500e6
+_KEPT_BYTES_PER_STATION, _LEAST_KEPT_BYTES, _MOST_KEPT_BYTES = 160_000, 256e6, 1_200e6
 _MOST_SCRATCH_BYTES = 1_000e6  # over all workers, though two may always work
 _KEPT_BUFFER = NONE  # the other buffers are named after their workers
 

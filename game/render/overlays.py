@@ -148,7 +148,7 @@ class LoadLayer(Layer):
     def show(self, starts: Array, ends: Array, widths: Array, colours: Array, left_hand: bool) -> None:
         """Points are x + iy in map coordinates, and widths are in points."""
         along = ends - starts
-        aside = along / np.maximum(abs(along), 1e-9) * (1j if left_hand else -1j) * (widths / 2 + 3)
+        aside = along / np.maximum(abs(along), 1e-9) * (1j if left_hand else -1j) * (widths / 2 + 1.5)
         order = np.argsort(-widths)
         self._strokes = between(starts, ends, colours, widths, (aside, aside))[order]
 

@@ -54,26 +54,26 @@ class BruteForce:
             return None
         rides = []
         for left in range(ride_count - 1, -1, -1):
-            options = sorted(ride for way in self._ways(here) for ride in self._rides_from(*way, arrival))
+            options = sorted(ride for way in self.ways(here) for ride in self.rides_from(*way, arrival))
             rides.append(
                 next(
                     ride
                     for ride in options
-                    if self._earliest(self._after(ride), destination, arrival, left)[0] == arrival
+                    if self._earliest(self.after(ride), destination, arrival, left)[0] == arrival
                 )
             )
-            here = self._after(rides[-1])
+            here = self.after(rides[-1])
         return arrival, rides
 
     def tolerable(self, origin, time, rides, wait_s=0):
         here = (origin, time, wait_s, 0)
         for ride in rides:
-            if ride.departure - dict(self._ways(here))[ride.origin] > WAIT_LIMIT:
+            if ride.departure - dict(self.ways(here))[ride.origin] > WAIT_LIMIT:
                 return False
-            here = self._after(ride)
+            here = self.after(ride)
         return True
 
-    def _after(self, ride):
+    def after(self, ride):
         return (
             ride.destination,
             ride.arrival,
@@ -81,12 +81,12 @@ class BruteForce:
             int(ride.instant),
         )
 
-    def _ways(self, here):
+    def ways(self, here):
         station, time, wait_s, least_walk_s = here
         walks = {} if least_walk_s is None else self.walks[station]
         return [(station, time + wait_s), *((to, time + max(s, least_walk_s)) for to, s in walks.items())]
 
-    def _finish(self, here, destination):
+    def finish(self, here, destination):
         station, time, _, least_walk_s = here
         if station == destination:
             return time
@@ -94,14 +94,14 @@ class BruteForce:
 
     def _earliest(self, here, destination, deadline, most_rides):
         """The earliest arrival by the deadline in at most so many rides, and the fewest that make it."""
-        best = (self._finish(here, destination), 0)
-        ready, fresh, ride_count = {}, dict(self._ways(here)), 0
+        best = (self.finish(here, destination), 0)
+        ready, fresh, ride_count = {}, dict(self.ways(here)), 0
         while fresh and ride_count < most_rides:
             ride_count += 1
             tried_from, ready = ready, ready | fresh
             reached = {}
             for station, time in fresh.items():
-                for ride in self._rides_from(
+                for ride in self.rides_from(
                     station, time, min(deadline, best[0]), tried_from.get(station, math.inf)
                 ):
                     key = ride.destination, ride.instant
@@ -109,13 +109,13 @@ class BruteForce:
                         reached[key] = ride
             fresh = {}
             for ride in reached.values():
-                best = min(best, (self._finish(self._after(ride), destination), ride_count))
-                for station, time in self._ways(self._after(ride)):
+                best = min(best, (self.finish(self.after(ride), destination), ride_count))
+                for station, time in self.ways(self.after(ride)):
                     if time < min(ready.get(station, math.inf), fresh.get(station, math.inf)):
                         fresh[station] = time
         return best if best[0] <= deadline else (math.inf, 0)
 
-    def _rides_from(self, station, time, deadline, before=math.inf):
+    def rides_from(self, station, time, deadline, before=math.inf):
         boardings = self.boardings[station]
         for index in range(bisect.bisect_left(boardings, (time,)), len(boardings)):
             departure, train_id, order, hops = boardings[index]
@@ -186,9 +186,8 @@ def rides_of(journey):
     return journey.arrival, rides
 
 
-def summary(brute, origin, destination, time, deadline=math.inf):
-    """What the planner should answer."""
-    found = brute.journey(origin, destination, time, deadline)
+def summary(brute, origin, time, found):
+    """What the planner should answer, given the best journey."""
     if found is None or not brute.tolerable(origin, time, found[1]):
         return None, []
     return found[0], [

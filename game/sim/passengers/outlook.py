@@ -25,8 +25,8 @@ from game.timetable.rides import Rides
 SPARE_PLAN_RIDES = 100_000  # for each worker
 
 _SHORTEST_WINDOW_S, _LONGEST_WINDOW_S = 5 * MINUTE, 3 * HOUR
-_MOST_CANDIDATES = 8_000_000  # in a window, which bounds its memory
-_FIRST_WINDOW_S = HOUR  # at most
+_MOST_CANDIDATES, _MORE_FOR_EACH_STATION = 6_000_000, 650  # in a window, which bounds its memory
+_FIRST_WINDOW_S = 20 * MINUTE  # at most
 _LATE_TRAINS_S = 20 * MINUTE  # tables reach this far back, for those who ask about late trains
 _KEPT_AFTER_S = 40 * MINUTE
 _SPARE_GRAPH_S = 8 * HOUR
@@ -41,7 +41,7 @@ class Window(NamedTuple):
     plans: Array  # with each worker's spare rows first
     unserved_by_source: Array
     planned: int  # trips with stations at both ends
-    searched: int  # those of them that no table settled
+    searched: int  # those of them whose journey came from a search
 
 
 class Present(NamedTuple):
@@ -53,20 +53,18 @@ class Present(NamedTuple):
     rides: Rides  # that the plans point into
 
 
-def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int) -> int:
-    """Short just after an edit, so that it is soon in effect, and longer the longer there has been none."""
+def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int, flat_out: bool) -> int:
+    """Short after an edit, so that it is soon in effect, and short at leisure, so that no pause is felt."""
     trips_per_s = float(expected_trips(demand, now, now + HOUR).sum()) / HOUR + 1e-9
     hops = 2 * int(router.builder.schedule.runs["call_count"].sum()) * _LOOK_AHEAD_S / WEEK
     fixed_ns = _WINDOW_NS + hops * router.block_count * SWEEP_NS_PER_HOP
-    even_s = fixed_ns / (_TRIP_NS * trips_per_s)  # its trips then cost as much as its sweeps
-    length = (
-        min(max(5 * even_s, undisturbed_s / 4), 20 * even_s)
-        if undisturbed_s
-        else min(even_s, _FIRST_WINDOW_S)
-    )
-    return max(
-        int(min(max(length, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S, _MOST_CANDIDATES / trips_per_s)), 1
-    )
+    length = even_s = fixed_ns / (_TRIP_NS * trips_per_s)  # its trips then cost as much as its sweeps
+    if not undisturbed_s:
+        length = min(even_s, _FIRST_WINDOW_S)
+    elif flat_out:
+        length = min(max(5 * even_s, undisturbed_s / 4), 20 * even_s)
+    affordable_s = (_MOST_CANDIDATES + _MORE_FOR_EACH_STATION * len(router.builder.nodes)) / trips_per_s
+    return max(int(min(max(length, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S, affordable_s)), 1)
 
 
 def plan_window(router: Router, demand: Demand, now: int, end: int, present: Present) -> Window:

@@ -1,5 +1,6 @@
 """The passengers of a running game: all that happens to them between steps."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,6 +34,7 @@ from game.world.station import Station
 from game.world.world import Change, World
 
 _SHAPES_DEMAND = (Rules, Station, Sign, DemandCurve, PopulationBlock)
+_LEISURE = 20  # a game that spends this much longer between plans than on them is not running flat out
 _WAITING_FOR_AN_ASK = 100  # a crowd is likely to be left behind, and to need its station's tables
 
 
@@ -47,7 +49,7 @@ class Passengers:
         self._census = Census(state)
         self._router: Router | None = None
         self._demand: Demand | None = None
-        self._disturbed_at = clock
+        self._disturbed_at, self._planned_between = clock, (0.0, 0.0)  # they steer only the length of windows
         self._cache_hits = self._cache_misses = 0
         # The kernels need routes of the right types even while there are none.
         self._no_routes = _routes_of(
@@ -180,20 +182,23 @@ class Passengers:
     def _plan_ahead(self, now: int) -> Window:
         if self.window is None:
             self._disturbed_at = now
-        end = now + window_length(self.router, self.demand, now, now - self._disturbed_at)
+        began_s, (last_began_s, last_ended_s) = time.perf_counter(), self._planned_between
+        flat_out = began_s - last_ended_s < _LEISURE * (last_ended_s - last_began_s)
+        end = now + window_length(self.router, self.demand, now, now - self._disturbed_at, flat_out)
         self._close_window()
         pax = self.arrays
         self.router.far_asks += self.waiting() // _WAITING_FOR_AN_ASK
         present = Present(pax.people, everyone(pax)[0], *self._plans)
         self.window = window = plan_window(self.router, self.demand, now, end, present)
         self._plans = window.plans, self.router.graph.rides
-        self._cache_hits += window.planned - window.searched
+        self._cache_hits += max(window.planned - window.searched, 0)
         self._cache_misses += window.searched
         pax.step["window_start"], pax.step["window_end"] = now, end
         pax.tallies["spare_plan"] = np.arange(self.workers) * SPARE_PLAN_RIDES
         pax.tallies["spare_plan_end"] = pax.tallies["spare_plan"] + SPARE_PLAN_RIDES
         routes = _routes_of(self.router, window.plans, bias_of(self.world.rules))
         self.arrays = pax._replace(seconds=window.seconds, spawns=window.spawns, routes=routes)
+        self._planned_between = began_s, time.perf_counter()
         return window
 
 

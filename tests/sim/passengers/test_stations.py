@@ -5,6 +5,7 @@ import pytest
 from game.core.clock import HOUR
 from game.sim.passengers.choices import LATE_PAD_S
 from game.sim.passengers.crowd import Place
+from game.sim.passengers.phases import CROWD_LIMIT
 from game.sim.passengers.views import cache_entries, describe_passenger, riding_on, waiting_at
 from tests.support.puppets import Show
 from tests.support.timetables import FIRST_TRAIN, A, B, C, Call, D, Timetable, Trip, trip
@@ -194,3 +195,28 @@ def test_a_passengers_plan_can_be_read():
     assert (person.place, person.station, person.final) == (Place.PLATFORM, A, C)
     assert [(leg.line_id, leg.arrival) for leg in person.legs] == [(7, EIGHT + 300), (8, EIGHT + 700)]
     assert describe_passenger(show.passengers, show.run(900).clock, row["id"]) is None
+
+
+def riders_with(fare_cents=150, hop_s=300, **options):
+    places = {A: (1_000_000, 1_000_000), B: (1_600_000, 1_000_000)}
+    trains = [[trip([A, B], EIGHT + start, hop_s)] for start in range(300, 2 * HOUR, 300)]
+    show = Show(
+        Timetable(2, trains, places=places).schedule(), EIGHT, **{"people_per_cell": 60_000} | options
+    )
+    show.till.duties["flat_cents"] = fare_cents
+    return show.run(HOUR)
+
+
+def test_dear_fares_and_slow_trains_put_people_off():
+    free, usual, dear, slow = (
+        riders_with(*terms).totals()["spawned"] for terms in ((0, 300), (150, 300), (650, 300), (150, 3_600))
+    )
+    assert free > usual > 100
+    assert dear == pytest.approx(free / 2, rel=0.2)  # 650 cents is the price at which half stay at home
+    assert slow < 0.8 * usual
+
+
+def test_nobody_new_comes_to_a_station_that_is_packed():
+    show = riders_with(demand_factor=200.0, capacity=10)
+    spawned = show.totals()["spawned"]
+    assert show.waiting_at(A) >= CROWD_LIMIT and show.run(60).totals()["spawned"] == spawned

@@ -28,7 +28,7 @@ _UNSERVED = Scale((0, 20, 100, 300, 1_000, 2_000, 4_000), _HEAT, _HEAT_OPACITIES
 _LOADS = Scale((0, 25, 50, 75, 95), (0x3A7CA5, 0x3FB68B, 0xE8CF2A, 0xF2862B, 0xE5383D), (1.0,) * 5)
 _TIME_COLOURS = (0xF6E85A, 0x8FD760, 0x35B98B, 0x2A8EA6, 0x3B5FB0, 0x5A3A9A, 0x5A3A9A)
 _LONGEST_MINUTES = (30, 60, 120, 360)
-_THINNEST, _WIDEST = 1.5, 11.0  # points
+_THINNEST, _WIDEST = 2.0, 9.0  # points
 
 POPULATION, UNSERVED, LOADS, TRAVEL_TIME = range(4)
 
@@ -42,7 +42,7 @@ class OverlaysPanel(Panel):
     icon = icons.ICON_FA_FIRE
     key = "O"
     about = "Colour the map by population, unserved demand, loads or travel time."
-    size = (400, 290)
+    size = (400, 280)
     order = 73
 
     def __init__(self, ui: Context) -> None:
@@ -53,6 +53,7 @@ class OverlaysPanel(Panel):
     def opened(self) -> None:
         self.field, self.loads = FieldLayer(self.ui.view.ctx), LoadLayer()
         self.ui.view.overlays += [self.field, self.loads]
+        self._shown_before = self.ui.view.options.lines, self.ui.view.options.trains
         self._planner, self.time = BackgroundPlanner(), self.ui.engine.clock
         self._forget()
 
@@ -60,6 +61,7 @@ class OverlaysPanel(Panel):
         for layer in (self.field, self.loads):
             self.ui.view.overlays.remove(layer)
             layer.release()
+        self.ui.view.options.lines, self.ui.view.options.trains = self._shown_before
         self._planner.close()
         stop_asking(self.ui, self)
 
@@ -78,6 +80,9 @@ class OverlaysPanel(Panel):
         self._hops = np.zeros(0, HOP_LOAD)
         self.field.clear()
         self.loads.clear()
+        # The lines' own colours would be taken for loads.
+        options = self.ui.view.options
+        options.lines, options.trains = (False, False) if self.mode == LOADS else self._shown_before
 
     def _is_new(self, key: Hashable, data: object) -> bool:
         if key == self._showing[0] and data is self._showing[1]:

@@ -28,7 +28,7 @@ class JourneyPlanner(Panel):
     icon = icons.ICON_FA_DIAMOND_TURN_RIGHT
     key = "F6"
     about = "See how a passenger would travel between two points."
-    size = (360, 540)
+    size = (360, 600)
     order = 72
 
     def __init__(self, ui: Context) -> None:
