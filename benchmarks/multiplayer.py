@@ -33,7 +33,7 @@ def seconds_to_run(engine, until):
 
 
 def guest_process(invitation):
-    """Prints the seconds to join. Then it times an edit, or waits for a clock time, for each line of input."""
+    """Prints the seconds to join. For each line of input, it times an edit or waits for a clock time."""
     import game.sim.simulation  # noqa: F401 (the window has loaded it before the player joins)
 
     started = time.perf_counter()
@@ -78,12 +78,8 @@ def measure(save):
                 seconds_to_run(engine, start + 60 + SPAN_S)
                 fetched_again = reply(start + 60 + SPAN_S)
                 shared_s = time.perf_counter() - started
-                print(
-                    f"traffic flat out, both ways, TLS included: {(proxy.bytes_passed - before) / shared_s / 1e3:.1f} kB/s"
-                )
-                print(
-                    f"one core each: {SPAN_S / shared_s:,.0f} times real time, {alone_s / shared_s:.0%} of one core alone"
-                )
+                print(f"traffic, flat out: {(proxy.bytes_passed - before) / shared_s / 1e3:.1f} kB/s")
+                print(f"a core each: {SPAN_S / shared_s:,.0f}x, {alone_s / shared_s:.0%} of one core alone")
                 print(f"fetched again: {fetched_again:.0f} times")
                 for speed in (0, 1, 60):
                     engine.speed, engine.paused = speed or 1, not speed
@@ -92,7 +88,7 @@ def measure(save):
                         time.sleep(0.1)
                         delays.append(1e3 * reply("edit"))
                     print(
-                        f"edit to visible at {speed}x: median {statistics.median(delays):.0f} ms, worst {max(delays):.0f} ms"
+                        f"edit at {speed}x: median {statistics.median(delays):.0f}, worst {max(delays):.0f} ms"
                     )
 
 
@@ -102,9 +98,7 @@ def week():
             final_hash, reports, kills = play_together(town_save(Path(folder)), 7 * 86_400, delay_s)
         hashes = {final_hash, *(report["hash"] for report in reports)}
         edits, differed = (sum(report[key] for report in reports) for key in ("edits", "differed"))
-        print(
-            f"delay {delay_s} s: {len(hashes)} hash, {edits} edits by the last guests, {kills} killed, {differed} differed"
-        )
+        print(f"delay {delay_s} s: {len(hashes)} hash, {edits}+ edits, {kills} killed, {differed} differed")
 
 
 if __name__ == "__main__":
