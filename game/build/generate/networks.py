@@ -85,6 +85,7 @@ def _build_region(
     with Draft(sim.world) as draft:
         capital = next(route for route in routes if route.town).main.calls[0].site.point
         _set_rules(draft, region.name, seed, *from_map(capital.real, capital.imag))
+        draft.update(RULES_ID, demand_factor=region.demand_factor)
         works = Works(draft)
         for done, route in enumerate(routes):
             progress("Laying track", 0.5 * done / len(routes))
