@@ -1,6 +1,7 @@
 """Checking new track against the ground and other track: refuse the impossible, and record flat crossings."""
 
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from game.build.ways import covers, level_at
 from game.core.errors import Refusal
 from game.core.records import Array
 from game.edits.draft import Draft
-from game.geo.projection import LATITUDE_LIMIT, from_map, nearest_turn
+from game.geo.projection import LATITUDE_LIMIT, WORLD_WIDTH, from_map, nearest_turn
 from game.geo.water import is_water
 from game.world import shapes
 from game.world.station import Platform
@@ -84,14 +85,11 @@ def _meet_other_track(draft: Draft, index: TrackIndex, fresh: list[Track], rigid
     import shapely
 
     world = draft.world
-    samples = shapes.sample_many([track.shape for track in fresh], _TOLERANCE_M)
-    origin_x, scale = float(samples.x[0]), shapes.scale_at(float(samples.y[0]))
-    lines = _lines(samples, origin_x)
-    others = _tracks_around(draft, index, fresh, shapely.bounds(lines), _TOO_CLOSE_M / scale)
-    if others:
-        other_samples = shapes.sample_many([track.shape for track in others], _TOLERANCE_M)
-        lines = np.concatenate((lines, _lines(other_samples, origin_x)))
-    tracks = fresh + others
+    tracks = fresh + _tracks_around(draft, index, fresh)
+    samples = shapes.sample_many([track.shape for track in tracks], _TOLERANCE_M)
+    scale = shapes.scale_at(float(samples.y[0]))
+    owners = np.repeat(np.arange(len(tracks)), np.diff(samples.starts))
+    lines = shapely.linestrings(nearest_turn(samples.x, samples.x[0]), samples.y, indices=owners)
     close = shapely.STRtree(lines).query(lines[: len(fresh)], "dwithin", _TOO_CLOSE_M / scale)
     close = close[:, close[1] >= len(fresh)] if rigid else close
     linked = [{other for end in (0, 1) for other in world.linked_ends(track.id, end)} for track in fresh]
@@ -116,19 +114,17 @@ def _part_at_a_switch(
     )
 
 
-def _lines(samples: shapes.Samples, origin_x: float) -> Array:
-    import shapely
-
-    owners = np.repeat(np.arange(len(samples.starts) - 1), np.diff(samples.starts))
-    return shapely.linestrings(nearest_turn(samples.x, origin_x), samples.y, indices=owners)
-
-
-def _tracks_around(
-    draft: Draft, index: TrackIndex, fresh: list[Track], boxes: Array, reach: float
-) -> list[Track]:
-    box = (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
+def _tracks_around(draft: Draft, index: TrackIndex, fresh: list[Track]) -> list[Track]:
+    nodes = [node for track in fresh for node in shapes.chain_of(track.shape).nodes]
+    xs = [nodes[0].real + math.remainder(node.real - nodes[0].real, WORLD_WIDTH) for node in nodes]
+    ys = [node.imag for node in nodes]
+    # An arc strays from its chord by at most an eighth of its length times its turn.
+    bulge_m = (
+        max(max(map(abs, map(operator.mul, t.shape.lengths_mm, t.shape.turns_urad))) for t in fresh) / 8e9
+    )
+    reach = (bulge_m + _TOO_CLOSE_M) / shapes.scale_at(max(map(abs, ys)))
     ids = {change.after.id for change in draft.changes() if isinstance(change.after, Track)}
-    ids.update(index.in_box(Track, box, reach))
+    ids.update(index.in_box(Track, (min(xs), min(ys), max(xs), max(ys)), reach))
     return [draft.world.tracks[track_id] for track_id in sorted(ids - {track.id for track in fresh})]
 
 

@@ -64,6 +64,8 @@ class Builder(Player):
         assert not self.refusal
 
     def buy_trains(self):
+        self.until(lambda: not self.ui.questions.unanswered)  # the suggested number comes from the sim
+        self.sync()
         self.click(next(label for label in self.labels() if re.match(r"Buy \d", label)))
 
     def track_at(self, east, north):

@@ -64,8 +64,12 @@ class BlueprintsPanel(Panel):
             self._draw_buttons(plan, outlook)
 
     def _plan(self) -> Plan:
-        among = None if self.chosen is None else (*self.chosen.new, *self.chosen.old)
-        return self.ui.cached((self, among), lambda: plan_of(self.ui.world, among))
+        """In a shared game, "all" leaves out what the other players have planned."""
+        world, chosen, others = self.ui.world, self.chosen, self.ui.engine.others_plans
+        if chosen is None:
+            return self.ui.cached((self, others), lambda: plan_of(world, world.tracks.keys() - others))
+        among = (*chosen.new, *chosen.old)
+        return self.ui.cached((self, among), lambda: plan_of(world, among))
 
     def _outlook(self, plan: Plan) -> Outlook:
         world = self.ui.world
