@@ -88,7 +88,7 @@ def measure(save):
                         time.sleep(0.1)
                         delays.append(1e3 * reply("edit"))
                     print(
-                        f"edit at {speed}x: median {statistics.median(delays):.0f}, worst {max(delays):.0f} ms"
+                        f"edit, {speed}x: median {statistics.median(delays):.0f}, worst {max(delays):.0f} ms"
                     )
 
 
