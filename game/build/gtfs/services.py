@@ -55,7 +55,7 @@ def build_services(
 def _add_line(draft: Draft, route: Route, cars: tuple[Car, ...]) -> Line:
     colour = route.colour
     if colour is None:
-        red, green, blue = colorsys.hls_to_rgb(0.6 + _GOLDEN_TURN * len(draft.world.lines), 0.52, 0.7)
+        red, green, blue = colorsys.hls_to_rgb(0.6 + _GOLDEN_TURN * len(draft.world.lines), 0.55, 0.58)
         colour = round(255 * red) << 16 | round(255 * green) << 8 | round(255 * blue)
     return draft.put(Line(draft.new_id(), route.name, route.code, colour, reference_cars=cars))
 

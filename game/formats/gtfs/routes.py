@@ -10,6 +10,12 @@ from game.core.errors import Refusal
 from game.formats.gtfs.archive import Archive, whole, wording
 from game.formats.gtfs.feed import MODES, Route, counted, listed
 
+_OTHER_TYPES = {
+    **dict.fromkeys((3, 11, *range(200, 210), *range(700, 717), 800), "by bus"),
+    **dict.fromkeys((4, 1000, 1200), "by boat"),
+    **dict.fromkeys((6, 7, *range(1300, 1308), 1400), "by cable car or funicular"),
+}
+
 
 class Agency(NamedTuple):
     name: str
@@ -48,7 +54,7 @@ def read_routes(archive: Archive, agencies: dict[str, Agency], problems: list[st
         wording("route_short_name"), wording("route_long_name"), type=whole("route_type")
     ).iter_rows(named=True):
         if row["type"] not in MODES:
-            skipped[row["route_type"] or "blank"] += 1
+            skipped[_OTHER_TYPES.get(row["type"]) or f"of type {row['route_type'] or 'blank'}"] += 1
             continue
         code, colour = row["route_short_name"] or "", (row["route_color"] or "").removeprefix("#")
         routes[row["route_id"]] = Route(
@@ -59,7 +65,7 @@ def read_routes(archive: Archive, agencies: dict[str, Agency], problems: list[st
             mode=MODES[row["type"]],
             colour=int(colour, 16) if re.fullmatch("[0-9a-fA-F]{6}", colour) else None,
         )
-    types = listed([f"{count:,} of type {kind}" for kind, count in sorted(skipped.items())])
+    types = listed([f"{count:,} {kind}" for kind, count in sorted(skipped.items())])
     if not routes:
         others = f"Its routes are not tram, metro or rail: {types}." if skipped else "routes.txt is empty."
         raise Refusal(f"{archive.path} has no rail service. {others}")

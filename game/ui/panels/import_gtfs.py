@@ -1,5 +1,6 @@
 """Importing and exporting GTFS feeds."""
 
+import bisect
 from collections import Counter
 from datetime import date
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from game.core.clock import HOUR, WEEK, format_time
 from game.core.units import MM_PER_M
-from game.edits.commands import Applied
+from game.edits.commands import Applied, MoveClock
 from game.formats.gtfs.feed import Choice, Progress, Route, counted
 from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 _FOOTER_HEIGHT = 50
 _WEEKS_OFFERED = 300  # about the busiest; some calendars run for centuries
+_LONGEST_WAIT_S = 2 * HOUR
 _NO_COLOUR = 0x6B7585
 
 
@@ -134,18 +137,22 @@ class GtfsReport(Panel):
         super().__init__(ui)
         self._facts: dict[str, str] = {}
         self._problems: list[str] = []
+        self._starts_s: list[int] = []
 
     def show(self, imported: "Imported", applied: Applied) -> None:
         made = [change.after for change in applied.changes if change.after and not change.before]
         counts = Counter(map(type, made))
         track_mm = sum(track.length_mm for track in made if isinstance(track, Track))
         self._problems = imported.problems
+        self._starts_s = sorted(
+            run.start_s for shift in made if isinstance(shift, Shift) for run in shift.runs
+        )
         self._facts = {
             "Week of": _spelled(imported.week),
             "Stations": f"{counts[Station]:,}",
             "Lines": f"{counts[Line]:,}",
             "Trains": f"{counts[Train]:,}",
-            "Runs a week": f"{sum(len(shift.runs) for shift in made if isinstance(shift, Shift)):,}",
+            "Runs a week": f"{len(self._starts_s):,}",
             "Track": self.ui.units.distance(track_mm / MM_PER_M),
         }
         self.ui.show([station.id for station in made if isinstance(station, Station)])
@@ -165,7 +172,13 @@ class GtfsReport(Panel):
             widgets.muted("Nothing: every trip that you chose is in the timetable.")
         imgui.end_child()
         imgui.separator()
-        if widgets.button("Run it", icons.ICON_FA_PLAY, primary=True):
+        now_s = self.ui.engine.clock % WEEK
+        next_s = self._starts_s[bisect.bisect(self._starts_s, now_s) % len(self._starts_s)]
+        is_far_off = (next_s - now_s) % WEEK > _LONGEST_WAIT_S  # as when a feed covers only one day
+        label = f"Run from {format_time(next_s)}" if is_far_off else "Run it"
+        if widgets.button(label, icons.ICON_FA_PLAY, primary=True):
+            if is_far_off:
+                self.ui.submit(MoveClock(next_s))
             self.ui.engine.paused = False
             self.ui.close_panel(self)
         imgui.same_line()

@@ -237,7 +237,7 @@ def test_only_rail_route_types_are_taken_and_the_rest_are_counted(tmp_path):
     modes = {pattern.route.id: pattern.route.mode for pattern in result.patterns}
     assert modes == {"2": Mode.RAIL, "109": Mode.RAIL, "401": Mode.METRO, "900": Mode.TRAM}
     assert "Skipped 3 routes" in problems
-    assert "1 of type 1700, 1 of type 715" in problems
+    assert "1 by bus, 1 of type 1700, 1 of type boat" in problems
 
 
 def test_a_rule_for_all_trains_sets_a_transfer_before_one_for_some(tmp_path):
@@ -290,7 +290,7 @@ def replaced(name, old, new):
             replaced("calendar.txt", "20210404", "04/04/2021"),
             "calendar.txt, line 2: end_date is '04/04/2021'",
         ),
-        (replaced("routes.txt", "R,1", "R,3"), "no rail service.*1 of type 3"),
+        (replaced("routes.txt", "R,1", "R,3"), "no rail service.*1 by bus"),
         (replaced("stop_times.txt", "t1,", '"t1,'), "stop_times.txt: it cannot be read|no usable rail trip"),
         (lambda texts: texts | {"stop_times.txt": ""}, "no usable rail trip.*no stop times: t1"),
         (lambda texts: texts | {"stops.txt": ""}, "no usable rail trip.*stops.txt lacks"),

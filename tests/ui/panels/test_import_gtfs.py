@@ -1,3 +1,4 @@
+from game.core.clock import HOUR
 from tests.support.feeds import TinyFeed, read, runs_of_feed
 from tests.support.window import player  # noqa: F401
 
@@ -30,7 +31,8 @@ def test_a_player_picks_the_week_routes_and_area_then_exports_and_undoes(player,
     assert player.sees("Skipped 1 route")
     assert [line.code for line in player.world.lines.values()] == ["R"]
     assert sorted(station.code for station in player.world.stations.values()) == ["A", "B"]
-    player.click("Close")
+    player.click("Run from Mon 10:00")
+    assert player.ui.engine.clock >= 10 * HOUR
 
     player.click("Menu")
     player.click("Export the timetable")
