@@ -36,6 +36,9 @@ from game.world.world import World
 
 PEAK_TRIPS_AN_HOUR = 0.24  # for each person, where the time curve is 1: the one calibration, used everywhere
 WIDEST_CATCHMENT_M = 50_000
+MOST_TRIPS_AN_HOUR = (
+    60_000_000  # over twice a continent's; beyond it, all demand is scaled down to fit memory
+)
 
 _BAND_EDGES_M = np.array([0, *(2_000 << band for band in range(13)), 20_100_000], np.float64)
 _TRIPS_PER_JOB = 30_000
@@ -137,6 +140,9 @@ def compile_demand(
     middles = np.arange(SLOT_S // 2, WEEK, SLOT_S)
     scale = max(rules.demand_factor, 0.0) * PEAK_TRIPS_AN_HOUR * SLOT_S / HOUR
     rates = np.array([demand_at(curve, middles) * scale for curve in times.curves])
+    people_by_curve = np.bincount(sources["time_curve"], sources["people"], len(rates))
+    busiest = np.cumsum(people_by_curve * rates.max(axis=1))[-1] * HOUR / SLOT_S
+    rates *= MOST_TRIPS_AN_HOUR / max(busiest, MOST_TRIPS_AN_HOUR)
     shares, weights = (
         np.array(table) for table in zip(*map(_distance_tables, distances.curves), strict=True)
     )

@@ -12,7 +12,14 @@ from game.core.maths import distance_m
 from game.core.records import NONE
 from game.pax.census import Census
 from game.pax.curves import default_curve, demand_at
-from game.pax.demand import PEAK_TRIPS_AN_HOUR, compile_demand, draw, find_catchments
+from game.pax.demand import (
+    MOST_TRIPS_AN_HOUR,
+    PEAK_TRIPS_AN_HOUR,
+    compile_demand,
+    draw,
+    expected_trips,
+    find_catchments,
+)
 from game.pax.doorsteps import DoorPlanner
 from game.pax.router import Method, Router
 from game.pax.trips import HALL_S
@@ -246,3 +253,9 @@ def test_a_change_of_rules_or_curves_takes_effect_in_the_next_step():
     show.world.apply(changes)
     show.passengers.update(show.world, changes, show.schedule, show.clock, show.cabins)
     assert show.run(600).totals()["spawned"] == before > 1_000
+
+
+def test_absurd_demand_is_scaled_down_to_the_limit():
+    megacity = Sign(600, "Megacity", MIDDLE, MIDDLE, population=100_000_000)
+    demand = demand_of(one_station(), FLAT, megacity, time_curve=500, demand_factor=1_000.0)
+    assert expected_trips(demand, 0, HOUR).sum() == pytest.approx(MOST_TRIPS_AN_HOUR)

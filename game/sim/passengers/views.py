@@ -20,7 +20,9 @@ from game.sim.passengers.passengers import Passengers
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
 
-_MOST_SEARCHES = 50  # for one look at a station, which must not hold up the game
+_SEARCHED_STATIONS = (
+    250_000  # searches times the network's stations, so that a look does not hold up the game
+)
 _MOST_LATE_TRAINS = 8
 _LONGEST_LISTED_S = 6 * HOUR
 
@@ -92,7 +94,7 @@ def _entries_at(
     schedule, rides = passengers.schedule, passengers.router.graph.rides
     requests, ends = single_requests(np.full(len(finals), station), finals, np.full(len(finals), time))
     requests["deadline"], requests["least_walk_s"] = time + _LONGEST_LISTED_S, 0 if walking else NONE
-    answers, plans, _ = passengers.router.consult(requests, ends, _MOST_SEARCHES)
+    answers, plans, _ = passengers.router.consult(requests, ends, _SEARCHED_STATIONS // len(rides.nodes))
     found = np.flatnonzero(answers["tolerable"])
     found = found[plans["board"][answers["plan"][found]] != NONE]
     firsts = answers["plan"][found]
