@@ -50,6 +50,8 @@ def shuttle(world: World) -> Edit:
 @functools.cache
 def warm_up_once() -> None:
     from game.pax.journeys import Planner
+    from game.pax.router import Method
+    from game.sim.passengers.views import cache_entries
 
     with contextlib.closing(Session(start_simulation(blank_game(), threads=2))) as session:
         sim = session.simulation
@@ -59,7 +61,9 @@ def warm_up_once() -> None:
         sim.snapshot()
         sim.describe_train(*sim.world.trains)
         south, north = sorted(sim.world.stations)
-        Planner(sim.schedule, sim.world.rules).journey(south, north, sim.clock)
+        for method in (Method.SWEEP, Method.SEARCH):
+            Planner(sim.schedule, sim.world.rules, method=method).journey(south, north, sim.clock)
+        cache_entries(sim.passengers, sim.fleet.cabins, sim.clock, south)
         capture = session.capture()
         start_simulation(SavedGame(capture.summary, sim.world.copy(), capture.state), threads=1).close()
         session.undo()
