@@ -11,8 +11,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from game.build.gtfs.polyline import Polyline, alignment, points_of, unit
 from game.core.records import Array
-from game.formats.gtfs.feed import Feed, Mode, Route, TripPattern, counted, listed
+from game.formats.gtfs.feed import Feed, Mode, Route, TripPattern, listed
 from game.geo.projection import ground_scale, nearest_turn, to_map
+from game.timetable.problems import counted
 
 _FARTHEST_FROM_SHAPE_M = 300
 _LEAST_SHARE_ON_SHAPE = 0.6  # of a pattern's stops, or the shape is not used at all

@@ -4,8 +4,9 @@ import polars as pl
 
 from game.core.clock import DAY
 from game.formats.gtfs.archive import LINE, Archive, angle, number, seconds, whole, wording
-from game.formats.gtfs.feed import Area, counted, listed
+from game.formats.gtfs.feed import Area, listed
 from game.geo.projection import distance_m
+from game.timetable.problems import counted
 
 _MAP_EDGE_DEGREES = 85
 _NOT_AVAILABLE = 1  # a pickup_type or drop_off_type

@@ -98,10 +98,6 @@ class Feed(NamedTuple):
     transfers: list[Transfer]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(names: Sequence[str]) -> str:
     """The first few names, and how many more there are."""
     rest = len(names) - _EXAMPLES_LISTED

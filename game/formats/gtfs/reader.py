@@ -21,11 +21,11 @@ from game.formats.gtfs.feed import (
     Route,
     Transfer,
     TripPattern,
-    counted,
     listed,
 )
 from game.formats.gtfs.routes import Agency, read_agencies, read_routes
 from game.formats.gtfs.runs import gather_patterns
+from game.timetable.problems import counted
 
 _NOT_POSSIBLE = 3  # a transfer_type; those above are for staying aboard
 _LONGEST_TRANSFER_S = 3 * HOUR

@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from game.core.errors import Refusal
 from game.formats.gtfs.archive import Archive, whole, wording
-from game.formats.gtfs.feed import MODES, Route, counted, listed
+from game.formats.gtfs.feed import MODES, Route, listed
+from game.timetable.problems import counted
 
 _OTHER_TYPES = {
     **dict.fromkeys((3, 11, *range(200, 210), *range(700, 717), 800), "by bus"),

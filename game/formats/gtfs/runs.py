@@ -10,7 +10,8 @@ from game.core.clock import DAY, WEEK
 from game.core.errors import Refusal
 from game.core.records import Array
 from game.formats.gtfs.archive import LINE, Archive, seconds, whole
-from game.formats.gtfs.feed import Route, TripPattern, counted, listed
+from game.formats.gtfs.feed import Route, TripPattern, listed
+from game.timetable.problems import counted
 
 MOST_CALLS = 100_000_000  # in a week; New York has 1.5 million
 

@@ -17,8 +17,8 @@ from game.core.records import Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.formats.atomic import replacing
 from game.formats.gtfs.calendars import WEEKDAY_COLUMNS, monday_of
-from game.formats.gtfs.feed import counted
 from game.geo.projection import from_map
+from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
 from game.world import shapes
 from game.world.service import Line, Pattern

@@ -11,7 +11,8 @@ from imgui_bundle import imgui
 from game.core.clock import HOUR, WEEK, format_time
 from game.core.units import MM_PER_M
 from game.edits.commands import Applied, MoveClock
-from game.formats.gtfs.feed import Choice, Progress, Route, counted
+from game.formats.gtfs.feed import Choice, Progress, Route
+from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets
 from game.ui.context import Context
