@@ -32,7 +32,8 @@ class Notices:
         self.toasts: list[Notice] = []
 
     def toast(self, text: str, bad: bool = False) -> None:
-        others = [each for each in self.toasts if each.text != text]
+        """It takes the place of an earlier toast with the same text, or of earlier good news."""
+        others = [each for each in self.toasts if each.text != text and (bad or each.bad)]
         self.toasts = [*others, Notice(text, _reading_time_s(text) * (1 + bad), bad)][-_MOST_TOASTS:]
 
     def point_out(self, text: str, spot: Callable[[], Point]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from imgui_bundle import ImVec2, imgui
 
@@ -46,10 +46,14 @@ def box(corner: Point, opposite: Point, colour: int | None = None) -> None:
 
 def arrow(at: Point, heading: float, colour: int | None = None, size: float = 9) -> None:
     """An arrowhead with a white rim. `heading` is in radians, anticlockwise from east."""
-    for reach, fill in ((size + 3, packed(0xFFFFFF)), (size, _colour(colour))):
-        corners = [heading + turn for turn in (0, -2.4, 2.4)]
-        first, second, third = ((at[0] + reach * math.cos(a), at[1] - reach * math.sin(a)) for a in corners)
-        imgui.get_background_draw_list().add_triangle_filled(first, second, third, fill)
+    draw = imgui.get_background_draw_list()
+    outline = ((1.3, 0), (1.1, -2.4), (0.3, math.pi), (1.1, 2.4))  # reach and turn, from the tip round
+    corners: list[Any] = [
+        (at[0] + size * reach * math.cos(heading + turn), at[1] - size * reach * math.sin(heading + turn))
+        for reach, turn in outline
+    ]
+    draw.add_concave_poly_filled(corners, _colour(colour))
+    draw.add_polyline(corners, packed(0xFFFFFF), 1.5, imgui.ImDrawFlags_.closed)
 
 
 def badge(at: Point, words: str, colour: int | None = None) -> None:

@@ -63,6 +63,7 @@ class Tool(Part):
     """
 
     in_toolbar: ClassVar[bool] = True  # if not, a panel hands it over with `ui.use_tool`
+    builds: ClassVar[bool] = True  # the map then shows signals and platforms from further out
     shows_selection: ClassVar[bool] = True  # if not, the selection is not lit on the map
 
     def enter(self) -> None:

@@ -229,6 +229,9 @@ class Player:
 
     def click_starting(self, start, **where):
         """Click the widget whose label starts so, such as "Buy " for "Buy 3 trains"."""
+        self.sync()
+        self.until(lambda: not self.ui.questions.unanswered)  # an answer may yet change the label
+        self.frames(1)
         found = [item for item in self.items if item.interactive and item.names[0].startswith(start)]
         assert found, f"Nothing on screen starts with '{start}', only: {self.labels()}"
         self.click(found[0].names[0], **where)

@@ -61,7 +61,7 @@ def build_a_line(player):
     (pattern,) = player.world.patterns.values()
     assert len(pattern.stops) == 5
 
-    player.click(next(label for label in player.labels() if label.startswith("Buy ") and label[4].isdigit()))
+    player.click_starting("Buy ")
     assert player.world.trains, player.refusal
 
 

@@ -16,7 +16,6 @@ from game.ui.map_input import MapInput
 from game.ui.names import counted
 from game.ui.parts import Panel, Watcher
 from game.ui.shortcuts import Shortcut, Shortcuts
-from game.ui.tools.select import SelectTool
 
 _ANY_POPUP = imgui.PopupFlags_.any_popup
 
@@ -62,7 +61,7 @@ class Screen:
         for panel in list(ui.open_panels):
             self._draw_panel(panel)
         with guard("the map"):
-            ui.view.options.building = not isinstance(ui.tool, SelectTool)
+            ui.view.options.building = ui.tool.builds
             selected = [ui.selection] if ui.selection and ui.tool.shows_selection else []
             ui.view.highlight([*selected, *ui.marked], ui.hovered)
             ui.app.street_map.draw_credit(self.map_right)

@@ -55,6 +55,8 @@ def pattern_name(world: World, pattern: Pattern) -> str:
         if first == last
         else f"{first} {'↔' if is_mirrored(world, pattern) else '→'} {last}"
     )
+    if first in pattern.name:  # an imported name says as much already
+        return pattern.name
     return f"{pattern.name}: {course}" if pattern.name else course
 
 

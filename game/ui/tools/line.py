@@ -28,6 +28,7 @@ class LineTool(Tool):
     key = "L"
     about = "Make a line by clicking its first and last stations."
     order = 13
+    builds = False
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)

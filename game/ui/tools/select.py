@@ -12,6 +12,7 @@ class SelectTool(Tool):
     key = "V"
     about = "Click a train, station, line or track to inspect it."
     order = 0
+    builds = False
 
     _under = 0
 

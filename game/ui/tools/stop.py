@@ -29,7 +29,7 @@ class _PatternTool(Tool):
     """It works on one pattern, and is put down if that goes."""
 
     in_toolbar = False
-    shows_selection = False
+    builds = shows_selection = False
     pattern_id = 0
 
     @property
@@ -191,7 +191,7 @@ class StopPickerTool(_StopTool):
     def hint(self) -> str:
         if self._exact:
             return "Click where the head of the train stops. [R] reverses it. [Esc] cancels."
-        return "Click the arrow of a platform and direction. [Esc] cancels."
+        return "Click the arrow of a platform and direction. The green one is in use. [Esc] cancels."
 
     def options(self) -> None:
         self._exact = bool(widgets.segmented("Mode", ["Easy", "Exact point"], self._exact))
@@ -223,13 +223,13 @@ class StopPickerTool(_StopTool):
         aimed = aimed if aimed and aimed.platform in world.platforms else None
         self.draw_legs(pattern, colour, self._describe(aimed) if aimed else "")
         for berth in [] if self._exact else berths_of(world, station_of(world, stop)):
-            draw_pose(ui, arrow_pose(world, berth), theme.colours.muted, 12 if berth == aimed else 8)
+            draw_pose(ui, arrow_pose(world, berth), theme.colours.accent, 9)
         if aimed and aimed.head_mm is not None:
             body = walk(world, turned(berth_position(world, aimed, aimed.head_mm)), self._train_mm(), True)
             Trace(world, body).draw(ui, theme.colours.accent, 8)
-        draw_pose(ui, arrow_pose(world, stop.berth), colour)
+        draw_pose(ui, arrow_pose(world, stop.berth), theme.LIGHT.good, 9)
         if aimed:
-            draw_pose(ui, arrow_pose(world, aimed), theme.colours.accent, 12)
+            draw_pose(ui, arrow_pose(world, aimed), theme.colours.accent, 13)
 
     def _describe(self, berth: Berth) -> str:
         platform = self.ui.world.platforms[berth.platform]
@@ -250,8 +250,8 @@ class StopPickerTool(_StopTool):
             pose = arrow_pose(self.ui.world, berth)
             return math.dist(self.ui.to_screen(pose.x, pose.y), pointer.screen)
 
-        hit = self.ui.index.nearest_platform(pointer.x, pointer.y, pointer.reach)
-        near = [berth for berth in berths if (berth.platform == hit.platform if hit else gap(berth) < 20)]
+        hit = self.ui.index.nearest_platform(pointer.x, pointer.y, 2.5 * pointer.reach)
+        near = [berth for berth in berths if hit and berth.platform == hit.platform]
         return min(near, key=gap, default=None)
 
     def _point_at(self, pointer: Pointer, berths: list[Berth], stop: Stop) -> Berth | None:
