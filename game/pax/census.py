@@ -8,21 +8,14 @@ import numpy as np
 
 from game.core.errors import Refusal
 from game.core.records import NONE, Array, Columns
-from game.core.units import E7_PER_DEGREE
 from game.geo import population
+from game.pax.catchments import squares_near
 from game.pax.trips import COLUMNS, ROWS, SIDE, Density
 from game.world.demand import PopulationBlock
 from game.world.world import World
 
 _SQUARE_ROWS, _SQUARE_COLUMNS = ROWS // SIDE, COLUMNS // SIDE
 _MARGIN = 16  # cells around a catchment whose squares are held too
-
-
-def cell_of(lon: Array, lat: Array) -> tuple[Array, Array]:
-    """The row and column of the world's grid of cells."""
-    row = (lat.astype(np.int64) + 90 * E7_PER_DEGREE) * SIDE // E7_PER_DEGREE
-    column = (lon.astype(np.int64) + 180 * E7_PER_DEGREE) * SIDE // E7_PER_DEGREE
-    return np.clip(row, 0, ROWS - 1), column % COLUMNS
 
 
 def _square_of(row: Array, column: Array) -> Array:
@@ -36,16 +29,10 @@ class Census:
         if state is not None:
             self._restore(state)
 
-    def hold(self, cells: Array) -> None:
-        """Hold just the squares near these cells, which are given as `row * COLUMNS + column`."""
-        row, column = np.divmod(cells, COLUMNS)
-        near = [
-            _square_of(row + up, column + right)
-            for up in (-_MARGIN, _MARGIN)
-            for right in (-_MARGIN, _MARGIN)
-        ]
+    def hold(self, stations: Array) -> None:
+        """Hold just the squares near a schedule's stations."""
         held, self._squares = self._squares, {}
-        for square in np.unique(near).tolist():
+        for square in squares_near(stations, _MARGIN).tolist():
             south, west = divmod(square, _SQUARE_COLUMNS)
             self._squares[square] = (
                 held[square] if square in held else population.block(west - 180, south - 90)

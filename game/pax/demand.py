@@ -1,15 +1,14 @@
 """Compiles the tables that trips are drawn from, and draws a window's trips."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from game.core.clock import HOUR, WEEK
-from game.core.maths import chord_m, position_m, sine
+from game.core.maths import chord_m, position_m
 from game.core.profile import zone
-from game.core.records import Array, ranges
+from game.core.records import Array
 from game.core.units import E7_PER_DEGREE
-from game.pax.census import Census, cell_of
+from game.pax.catchments import WIDEST_CATCHMENT_M, cell_of, find_catchments
+from game.pax.census import Census
 from game.pax.crew import join, share_out
 from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at, interpolate
 from game.pax.requests import END, MOST_ENDS, REQUEST
@@ -35,46 +34,12 @@ from game.world.demand import DemandCurve, Sign
 from game.world.world import World
 
 PEAK_TRIPS_AN_HOUR = 0.24  # for each person, where the time curve is 1: the one calibration, used everywhere
-WIDEST_CATCHMENT_M = 50_000
 MOST_TRIPS_AN_HOUR = (
     60_000_000  # over twice a continent's; beyond it, all demand is scaled down to fit memory
 )
 
 _BAND_EDGES_M = np.array([0, *(2_000 << band for band in range(13)), 20_100_000], np.float64)
 _TRIPS_PER_JOB = 30_000
-
-
-class Catchments(NamedTuple):
-    """Each pair of a station and a cell that its catchment touches, by cell and then nearest first."""
-
-    cell_keys: Array
-    stations: Array
-
-
-def find_catchments(stations: Array) -> Catchments:
-    """`stations` is the schedule's. A cell that is only nearly touched may be listed too."""
-    index = np.flatnonzero(stations["catchment_m"] > 0)
-    lon, lat = (stations[field][index].astype(np.int64) for field in ("lon", "lat"))
-    radius = np.minimum(stations["catchment_m"][index], WIDEST_CATCHMENT_M) / CELL_HEIGHT_M
-    row, column = cell_of(lon, lat)
-    rows = radius.astype(np.int64) + 1
-    width = np.maximum(
-        sine(0.25 - (abs(row - ROWS // 2) + rows + 1) / COLUMNS), 0.05
-    )  # of a cell, in heights
-    columns = (radius / width).astype(np.int64) + 1
-    counts = (2 * rows + 1) * (2 * columns + 1)
-    owner = np.repeat(np.arange(len(index)), counts)
-    up, right = np.divmod(ranges(np.zeros_like(counts), counts), 2 * columns[owner] + 1)
-    up, right = up - rows[owner], right - columns[owner]
-    north = abs(up + 0.5 - (lat * SIDE % E7_PER_DEGREE / E7_PER_DEGREE)[owner])
-    east = abs(right + 0.5 - (lon * SIDE % E7_PER_DEGREE / E7_PER_DEGREE)[owner])
-    gap_north, gap_east = np.maximum(north - 0.5, 0), np.maximum(east - 0.5, 0) * width[owner]
-    gaps = gap_north * gap_north + gap_east * gap_east
-    cell_row = row[owner] + up
-    touched = np.flatnonzero((gaps <= (radius * radius)[owner]) & (cell_row >= 0) & (cell_row < ROWS))
-    keys = cell_row * COLUMNS + (column[owner] + right) % COLUMNS
-    order = touched[np.lexsort(((north + east * width[owner])[touched], keys[touched]))]
-    return Catchments(keys[order], index[owner[order]])
 
 
 class _CurveList:
@@ -92,10 +57,9 @@ class _CurveList:
         return self._indices.get(curve_id, 0)
 
 
-def compile_demand(
-    world: World, stations: Array, served: Array, catchments: Catchments, census: Census
-) -> Demand:
+def compile_demand(world: World, stations: Array, served: Array, census: Census) -> Demand:
     """Only `served` stations are picked, but people near any station want to travel."""
+    catchments = find_catchments(stations)
     cell_keys, first_pair, cell_index = np.unique(
         catchments.cell_keys, return_index=True, return_inverse=True
     )

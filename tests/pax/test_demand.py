@@ -18,7 +18,6 @@ from game.pax.demand import (
     compile_demand,
     draw,
     expected_trips,
-    find_catchments,
 )
 from game.pax.doorsteps import DoorPlanner
 from game.pax.router import Method, Router
@@ -39,9 +38,9 @@ def demand_of(timetable, *entities, catchment_m=1_000, **options):
     schedule = timetable.schedule()
     schedule.stations["catchment_m"] = catchment_m
     world = world_for(schedule, *entities, **{"zone_mode": ZoneMode.ZERO} | options)
-    census, catchments = Census(None), find_catchments(schedule.stations)
-    census.hold(catchments.cell_keys)
-    return compile_demand(world, schedule.stations, np.ones(len(schedule.stations), bool), catchments, census)
+    census = Census(None)
+    census.hold(schedule.stations)
+    return compile_demand(world, schedule.stations, np.ones(len(schedule.stations), bool), census)
 
 
 def one_station():

@@ -9,7 +9,7 @@ from game.core.clock import DAY
 from game.core.profile import zone
 from game.core.records import Array, Columns
 from game.pax.census import Census
-from game.pax.demand import compile_demand, find_catchments
+from game.pax.demand import compile_demand
 from game.pax.journeys import bias_of
 from game.pax.queries import RIDE, WAIT_LIMIT_S
 from game.pax.router import Router
@@ -58,12 +58,12 @@ class Passengers:
         crowd = nobody(len(schedule.shifts)) if state is None else from_columns(state, schedule, clock)
         self.arrays = scatter(crowd, len(schedule.stations), workers, self._no_routes)
         self._plans = self._no_routes.plans, self._no_routes.rides  # what the passengers' plans point into
-        self._survey()
+        self._census.hold(schedule.stations)
 
     @property
     def router(self) -> Router:
-        if self._router is None:
-            self._router = Router(self.schedule, self.workers)
+        if self._router is None or self._router.builder.schedule is not self.schedule:
+            self._router = Router(self.schedule, self.workers, self._router)
         return self._router
 
     @property
@@ -71,17 +71,14 @@ class Passengers:
         if self._demand is None:
             with zone("compile demand"):
                 served = self.router.builder.served
-                self._demand = compile_demand(
-                    self.world, self.schedule.stations, served, self._catchments, self._census
-                )
+                self._demand = compile_demand(self.world, self.schedule.stations, served, self._census)
         return self._demand
 
     def provide(self, clock: int, cabins: Array) -> None:
         """Get ready for the step after `clock`."""
         window = self.planned_window(clock)
-        first, end = window.seconds["first_spawn"][clock + 1 - self.arrays.step["window_start"][0] :][
-            :2
-        ].tolist()
+        second = clock + 1 - int(self.arrays.step["window_start"][0])
+        first, end = window.seconds["first_spawn"][second : second + 2].tolist()
         self.arrays = with_spare_rows(self.arrays, end - first)
 
     def planned_window(self, clock: int) -> Window:
@@ -94,10 +91,7 @@ class Passengers:
     def routable(self, clock: int, until: int) -> Rides:
         """The router's graph, made to reach a time so that a panel can consult it."""
         self.planned_window(clock)
-        if not self.router.graph.covers(clock - WAIT_LIMIT_S, until + 1):
-            self.router.cover(
-                clock - WAIT_LIMIT_S, until + 1, spare_s=DAY
-            )  # the kernels keep the one they have
+        self.router.cover(clock - WAIT_LIMIT_S, until + 1, spare_s=DAY)  # the kernels keep the one they have
         return self.router.graph.rides
 
     def update(
@@ -106,12 +100,7 @@ class Passengers:
         old, self.world, self.schedule = self.schedule, world, schedule
         if schedule is not old:
             self._replace(carry_over(gather(self.arrays), old, schedule, clock), cabins)
-            self._router = self._router and Router(schedule, self.workers, self._router)
-            if not all(
-                np.array_equal(old.stations[field], schedule.stations[field])
-                for field in ("lon", "lat", "catchment_m")
-            ):
-                self._survey()
+            self._census.hold(schedule.stations)
         if schedule is not old or any(isinstance(change.entity, _SHAPES_DEMAND) for change in changes):
             self._demand = None
             self._close_window()
@@ -160,10 +149,6 @@ class Passengers:
         return sum(
             int(queues["count"].sum()) for queues in (pax.hall[:HALL_SLOTS], pax.at_stations, pax.on_trains)
         )
-
-    def _survey(self) -> None:
-        self._catchments = find_catchments(self.schedule.stations)
-        self._census.hold(self._catchments.cell_keys)
 
     def _replace(self, crowd: Crowd, cabins: Array | None) -> None:
         self._cache_hits += int(self.arrays.tallies["cache_hits"].sum())

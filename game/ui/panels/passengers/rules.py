@@ -1,4 +1,4 @@
-"""The Game rules panel: how many people travel, and how they choose their way."""
+"""The Game rules panel: how many people travel, how they choose their way, and the running side."""
 
 from game.ui import fields, widgets
 from game.ui.panels.passengers.curves import CurvesPanel, curve_choice
@@ -16,13 +16,22 @@ _PICKING = {
 class GameRules(Panel):
     title = "Game rules"
     icon = icons.ICON_FA_SCALE_BALANCED
-    about = "How many people travel, and how they choose their way."
-    size = (440, 500)
+    about = "How many people travel, how they choose their way, and the running side."
+    size = (440, 600)
     order = 70
 
     def draw(self) -> None:
         self._draw_demand()
         self._draw_routing()
+        self._draw_track()
+
+    def _draw_track(self) -> None:
+        rules = self.ui.world.rules
+        widgets.section("Trains keep to the")
+        left = not widgets.segmented("Side", ["Left", "Right"], not rules.left_hand_running)
+        if left != rules.left_hand_running:
+            self.ui.update(rules, "Change the running side", left_hand_running=left)
+        widgets.muted("For track laid from now on. What is built keeps its directions.")
 
     def _draw_demand(self) -> None:
         ui, rules = self.ui, self.ui.world.rules
