@@ -2,11 +2,13 @@
 
     python -m benchmarks.train_steps
 
-Each line is 40 km of one-way track, in tracks of 500 m with a signal on each, worked by ten trains.
+Corridors is the generated network of that name. Each ring is 40 km of one-way track, in tracks of 500 m
+with a signal on each, worked by ten trains.
 """
 
 import time
 
+from game.api.generate import generate
 from game.sim.simulation import Simulation
 from tests.support.railway import Railway
 
@@ -33,18 +35,28 @@ def ring_lines(trains, leg_km):
     return railway.world
 
 
-def nanoseconds_a_train_step(world):
-    sim = Simulation(world, threads=1)
+def nanoseconds_a_train_step(sim):
+    """The best of three spans, since other work on the machine can only add to one."""
     sim.run(3_600)
-    before, started = sim.totals()["train_seconds"], time.process_time()
-    sim.run(HOURS * 3_600)
-    seconds, totals = time.process_time() - started, sim.totals()
+    costs = []
+    for _ in range(3):
+        before, started = sim.totals()["train_seconds"], time.process_time()
+        sim.run(HOURS * 1_200)
+        seconds, totals = time.process_time() - started, sim.totals()
+        costs.append(1e9 * seconds / (totals["train_seconds"] - before))
     assert not totals["collisions"] and not totals["deadlocks"]
-    return 1e9 * seconds / (totals["train_seconds"] - before)
+    return min(costs)
+
+
+def corridors(trains):
+    with generate("corridors", lines=trains * 36 // 600) as game:
+        return Simulation(game.world, clock=game.clock, threads=1)
 
 
 if __name__ == "__main__":
-    print("trains  leg km  ns a train-step")
+    print("trains  network                 ns a train-step")
     for trains in (600, 6_000):
+        print(f"{trains:6,}  {'corridors, 2 km legs':24}{nanoseconds_a_train_step(corridors(trains)):6.1f}")
         for leg_km in (1, 4, 20):
-            print(f"{trains:6,} {leg_km:7} {nanoseconds_a_train_step(ring_lines(trains, leg_km)):16.1f}")
+            cost = nanoseconds_a_train_step(Simulation(ring_lines(trains, leg_km), threads=1))
+            print(f"{trains:6,}  {f'rings, {leg_km} km legs':24}{cost:6.1f}", flush=True)

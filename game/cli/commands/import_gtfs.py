@@ -1,14 +1,16 @@
 """`throughline import gtfs`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from game.cli.options import Json, Output, check_output, parse_date
 from game.cli.output import progress_bar, show
 from game.core.errors import Refusal
-from game.formats.gtfs.feed import Area, Choice
+
+if TYPE_CHECKING:
+    from game.formats.gtfs.feed import Area
 
 
 def command(
@@ -36,6 +38,7 @@ def command(
     from game.api import Game
     from game.api.real_world import import_gtfs_on_track
     from game.api.reports import counts
+    from game.formats.gtfs.feed import Choice
 
     day = None if week is None else parse_date(week)
     choice = Choice(
@@ -54,7 +57,9 @@ def command(
     show(report | {"week": str(imported.week), "problems": imported.problems + report["problems"]}, as_json)
 
 
-def _parse_area(text: str) -> Area:
+def _parse_area(text: str) -> "Area":
+    from game.formats.gtfs.feed import Area
+
     try:
         south, west, north, east = map(float, text.split(","))
         if -90 <= south < north <= 90 and abs(west) <= 180 and abs(east) <= 180:
