@@ -23,7 +23,8 @@ from game.net.invitations import DEFAULT_PORT
 Result = TypeVar("Result")
 
 CONSOLE_HELP = (
-    "Type pause, play, speed N, players, builder NAME, viewer NAME, remove NAME, say, save or stop."
+    "Type pause, play, speed N, players, builder NAME, viewer NAME, newcomers builder, newcomers viewer, "
+    "remove NAME, invitation, say TEXT, save or stop."
 )
 
 
@@ -53,7 +54,7 @@ class Server:
             self.engine.speed = speed
             self.engine.wait_until_ready()
             self._recorder = self._between_steps(recorder.Recorder) if record else None
-            self.host = Host(self.engine, "Server", bind, port, public)
+            self.host = Host(self.engine, "Server", bind, port, public, builds=False)
             unless_whole.pop_all()
 
     def tend(self) -> None:
@@ -71,12 +72,19 @@ class Server:
 
     def obey(self, line: str) -> None:
         """One line typed at the server's console."""
-        word, _, rest = line.strip().partition(" ")
+        word, _, rest = " ".join(line.split()).partition(" ")
         match word.lower():
             case "pause" | "play":
                 self.paused = word.lower() == "pause"
+                self._tell("Paused." if self.paused else "The game runs while a guest is in it.")
             case "speed":
                 self.engine.speed = parse_speed(rest)
+                self._tell(f"The speed is {rest}.")
+            case "newcomers" if rest.lower() in ("builder", "viewer"):
+                self.host.new_role = "viewer" if rest.lower() == "viewer" else "builder"
+                self._tell(f"Newcomers join as {self.host.new_role}s.")
+            case "invitation":
+                self._tell(f"Invitation: {self.host.invitation}")
             case "players":
                 self._tell(", ".join(f"{player.name} ({player.role})" for player in self.host.party.players))
             case "builder" | "viewer":
@@ -104,9 +112,9 @@ class Server:
                 time.sleep(0.01)
             if isinstance(outcomes[0], Refusal):
                 raise outcomes[0]
-            self._tell(f"Saved {self._save}")
             if self._record and self._recorder:
                 write_recording(self._record, self._between_steps(self._recorder.finish))
+            self._tell(f"Saved {self._save}")  # last, since the terminal may have gone
 
     def _guest(self, name: str) -> int:
         for player in self.host.party.players[1:]:

@@ -68,8 +68,14 @@ class Host:
         bind: str = LOOPBACK,
         port: int = DEFAULT_PORT,
         public: str = "",
+        *,
+        builds: bool = True,
     ) -> None:
-        """It listens on `bind`. Invitations name `public`, if that is given."""
+        """It listens on `bind`. Invitations name `public`, if that is given.
+
+        The blueprints already in the game are the host's if it `builds`, and otherwise anybody's.
+        """
+        self._builds = builds
         self._address = host_for_invitation(address_to_announce(bind, public))
         self._engine, self._identity, self._loop = engine, Identity(), NetworkLoop()
         self.party = Party(lambda talk: self._loop.call(self._door.relay, talk))
@@ -142,13 +148,14 @@ class Host:
             for follower in self._followers.values():
                 follower.ticks.append((tick.clock, now_s))
             self._slow_for_stragglers(now_s)
+        self._name_stragglers(now_s)
         if self._followers and now_s >= self._check_at_s:
             self._broadcast(Check(sim.clock, sim.part_hashes()))
             self._check_at_s = now_s + max(CHECK_EVERY_S, (time.perf_counter() - now_s) / CHECK_SHARE)
 
     def _attach(self, session: Session) -> None:
         self._engine.runner.companion = self
-        tracks = session.simulation.world.tracks.values()
+        tracks = session.simulation.world.tracks.values() if self._builds else ()
         note_planners(self._planners, (Change(None, track) for track in tracks), HOST_ID)
         session.on_apply = lambda clock, command, applied: self._announce(clock, command, applied, HOST_ID, 0)
 
@@ -187,6 +194,9 @@ class Host:
             late = now_s - sent_at_s > BEHIND_S + visit.connection.latency
             if late and self._tick.clock - clock > BEHIND_STEPS and now_s - follower.heard_at_s < SILENT_S:
                 self._engine.runner.rest_until_s, follower.behind_at_s = now_s + REST_S, now_s
+
+    def _name_stragglers(self, now_s: float) -> None:
+        for visit, follower in self._followers.items():
             if (behind := now_s - follower.behind_at_s < SILENT_S) != visit.player.behind:
                 self._loop.call(self._door.update, visit.player.id, {"behind": behind})
 

@@ -27,6 +27,7 @@ class Said(NamedTuple):
 
 class Pinged(NamedTuple):
     player: int
+    name: str
     at: tuple[int, int]
     at_s: float
 
@@ -64,7 +65,8 @@ class Party:
         if isinstance(talk, Chat):
             self.note(one_line(talk.text), talk.player)
         elif isinstance(talk, Ping):
-            self.pings = (*self.pings[-15:], Pinged(talk.player, talk.at, time.monotonic()))
+            ping = Pinged(talk.player, self.name_of(talk.player), talk.at, time.monotonic())
+            self.pings = (*self.pings[-15:], ping)
         elif talk.player != self.me:
             others = {key: at for key, at in self.cursors.items() if key != talk.player}
             self.cursors = others | ({talk.player: talk.at} if talk.at else {})
@@ -83,6 +85,10 @@ class Party:
         self.cursors = {key: at for key, at in self.cursors.items() if key in now}
         for key in sorted(before.keys() ^ now.keys()) if before else ():
             self.note(f"{now[key].name} joined." if key in now else f"{before[key].name} left.")
+        for key in sorted(before.keys() & now.keys()):
+            if before[key].role != now[key].role:
+                self.note(f"{now[key].name} is now a {now[key].role}.")
+        self._pointed = 0.0, (None if now.keys() - before.keys() else self._pointed[1])  # tell a newcomer
 
 
 def note_planners(planners: dict[int, int], changes: Iterable[Change], player: int) -> None:

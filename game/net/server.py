@@ -192,7 +192,7 @@ class Door:
         if len(self.visits) >= MOST_GUESTS:
             raise Refusal(f"The game is full: it takes {MOST_GUESTS} guests.")
         token = hello.token if known else secrets.token_urlsafe(18)
-        player = known or Player(next(self._ids), self._free_name(hello.name), self.new_role)
+        player = known or self._newcomer(self._free_name(hello.name))
         self._known.pop(token, None)
         self._known[token] = player = msgspec.structs.replace(player, behind=False)
         if len(self._known) > MOST_REMEMBERED:
@@ -202,6 +202,14 @@ class Door:
         self._tell_roster()
         self._heard(visit, hello)
         return visit
+
+    def _newcomer(self, name: str) -> Player:
+        """One who restarts their game has no token, and is known by name. That never gains them a right."""
+        for token, old in self._known.items():
+            if old.name.casefold() == name.casefold():
+                del self._known[token]
+                return Player(old.id, name, "viewer" if old.role == "viewer" else self.new_role)
+        return Player(next(self._ids), name, self.new_role)
 
     def _free_name(self, wanted: str) -> str:
         wanted = messages.one_line(wanted) or "Guest"

@@ -127,6 +127,18 @@ def test_a_dropped_guest_comes_back_as_the_same_player_with_what_it_missed(table
     assert guest.party.me == 1 and "B" in names(table.engine)
 
 
+def test_a_guest_who_restarts_keeps_their_undo_and_gains_no_rights(table):
+    first = table.join("Ana")
+    answer(first, first.submit, rename(first, "B", "Bee"))
+    table.host.set_role(first.party.me, "viewer")
+    table.until(lambda: first.party.chat and first.party.chat[-1].text == "Ana is now a viewer.")
+    table.engines.pop().close()
+    table.until(lambda: len(table.host.party.players) == 1)
+    again = table.join("ana")
+    table.until(lambda: again.undo_label)
+    assert (again.party.me, again.party.players[1].role) == (first.party.me, "viewer")
+
+
 def test_a_slow_guest_slows_the_game_visibly(table):
     guest = table.join("Slow")
 

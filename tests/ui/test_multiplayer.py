@@ -9,6 +9,7 @@ from pathlib import Path
 from game.net.guest import GuestEngine
 from game.ui.panels.multiplayer import MultiplayerPanel, party_of
 from tests.support.real_mouse import RealMousePlayer, virtual_display
+from tests.support.sharing import Table, town_save
 from tests.support.window import LONDON
 
 
@@ -104,6 +105,19 @@ def test_the_host_sees_chat_and_pings_and_manages_the_players(player):
         player.until(lambda: guest.line.ended)
     player.click("Stop hosting")
     assert player.sees("Start hosting")
+
+
+def test_a_guest_whose_host_has_gone_plays_on_alone(player, tmp_path):
+    with contextlib.closing(Table(town_save(tmp_path))) as table:
+        player.click("Join a game")
+        player.fill("Invitation", table.host.invitation)
+        player.until(lambda: party_of(player.ui) and player.ui.snapshot)
+    player.ui.open_panel(MultiplayerPanel)
+    player.until(lambda: player.sees("The host has closed the game."))
+    player.click("Play on alone")
+    player.pick_file(tmp_path / "mine.sav")
+    player.until(lambda: not party_of(player.ui) and player.ui.snapshot)
+    assert player.ui.engine.path == tmp_path / "mine.sav" and player.world.trains
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """`throughline serve`"""
 
+import contextlib
 import queue
 import signal
-import sys
 import threading
 from pathlib import Path
 from typing import Annotated
@@ -52,6 +52,8 @@ def command(
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: server.stopping.set())
+    if hasattr(signal, "SIGTTIN"):  # or a server started with & is suspended when it reads its console
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
     typed: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_read_console, args=(typed,), name="console", daemon=True).start()
     try:
@@ -72,6 +74,6 @@ def command(
 
 def _read_console(typed: "queue.SimpleQueue[str]") -> None:
     # Unbuffered, since a thread that waits on `sys.stdin` holds a lock that stops Python from exiting.
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as console:
+    with contextlib.suppress(OSError), open(0, "rb", buffering=0, closefd=False) as console:
         for line in console:
             typed.put(line.decode(errors="replace"))

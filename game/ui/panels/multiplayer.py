@@ -6,6 +6,7 @@ from imgui_bundle import imgui
 
 from game.build.lines import LINE_COLOURS
 from game.core.errors import Refusal
+from game.engine.engine import Engine
 from game.net.addresses import EVERY_ADDRESS, LOOPBACK, local_network_address
 from game.net.guest import GuestEngine
 from game.net.host import Host
@@ -39,6 +40,17 @@ def colour_of(player_id: int) -> int:
     return LINE_COLOURS[player_id % len(LINE_COLOURS)]
 
 
+def play_on_alone(ui: "Context") -> None:
+    """Leave a shared game, and keep this copy of it as a game of one's own."""
+    games, engine = ui.app.screen.games, ui.engine
+
+    def reopen() -> None:
+        if path := engine.path:
+            games.open_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=ui.app.threads))
+
+    games.save_as(reopen)
+
+
 def _name_field(ui: "Context") -> None:
     settings = ui.app.settings
     if (name := fields.text("Your name", settings.player_name, longest=LONGEST_NAME)) is not None:
@@ -66,8 +78,8 @@ class MultiplayerPanel(Panel):
             return
         if self.host:
             self._draw_invitation(self.host)
-        elif isinstance(self.ui.engine, GuestEngine) and self.ui.engine.line.trouble:
-            widgets.warning(self.ui.engine.line.trouble)
+        elif isinstance(self.ui.engine, GuestEngine):
+            self._draw_leaving(self.ui.engine)
         widgets.section("Players")
         for player in party.players:
             imgui.push_id(player.id)
@@ -109,6 +121,15 @@ class MultiplayerPanel(Panel):
             self.host = None
         if (watching := fields.toggle("Newcomers only watch", host.new_role == "viewer")) is not None:
             host.new_role = "viewer" if watching else "builder"
+
+    def _draw_leaving(self, guest: GuestEngine) -> None:
+        if guest.line.trouble:
+            widgets.warning(guest.line.trouble)
+        if widgets.button("Play on alone", tip="Leave, and save this copy as a game of your own."):
+            play_on_alone(self.ui)
+        imgui.same_line()
+        if widgets.button("Leave", danger=True):
+            self.ui.app.screen.games.to_start_menu()
 
     def _draw_player(self, party: Party, player: Player) -> None:
         imgui.align_text_to_frame_padding()
@@ -181,17 +202,23 @@ class _JoinDialog(Dialog):
 
     def draw(self) -> None:
         _name_field(self._ui)
-        self._invitation = imgui.input_text_with_hint(
+        edited, self._invitation = imgui.input_text_with_hint(
             fields.label("Invitation"), "throughline://…", self._invitation
-        )[1]
+        )
+        entered = imgui.is_item_deactivated() and widgets.enter_pressed()
+        if edited:
+            self._problem = ""
         if self._problem:
             widgets.warning(self._problem)
         if widgets.button("Paste", icons.ICON_FA_PASTE):
-            self._invitation = (imgui.get_clipboard_text() or "")[:1_000]
+            self._invitation, self._problem = (
+                " ".join((imgui.get_clipboard_text() or "")[:10_000].split()),
+                "",
+            )
         imgui.same_line()
         pressed = button_row(["Cancel", "Join"])
         self.closed = pressed == 0
-        if pressed == 1:
+        if pressed == 1 or entered:
             self._join()
 
     def _join(self) -> None:
