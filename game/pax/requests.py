@@ -109,9 +109,10 @@ def _best_pair(rides: Rides, table: Table, batch: Batch, request: Row, block: in
         for destination in range(request.destination_count):
             last = batch.ends[last_ends + destination]
             rank = rides.nodes[last.station].rank
-            if rank // LANES == block and last.station != query.station:
-                cost = (int64(table.rows[row, rank % LANES]) >> STAY_BITS) + (table.start << RIDE_BITS)
-                best = min(best, _score(cost, last, origin, destination))
+            cost = (int64(table.rows[row, rank % LANES]) >> STAY_BITS) + (table.start << RIDE_BITS)
+            # A branch here could not be predicted.
+            cost += NO_JOURNEY * ((rank // LANES != block) | (last.station == query.station))
+            best = min(best, _score(cost, last, origin, destination))
     return best
 
 

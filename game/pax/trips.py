@@ -331,8 +331,8 @@ def draw_trips(
                 time, share, band = slot * SLOT_S + int(uniform(key, 0) * SLOT_S), uniform(key, 1), 0
                 if not start <= time < end or share >= shares[-1]:
                     continue
-                while share >= shares[band]:
-                    band += 1
+                for shorter in shares:
+                    band += share >= shorter
                 if demand.bands[band].inner_m > demand.widest_m:
                     _count_unserved(drawn, origin, time)
                     continue
