@@ -83,6 +83,7 @@ class Trains(NamedTuple):
     forces: Array
     to_attend: Array  # int32 trains, in no set order: nothing may depend on it
     to_claim: Array
+    to_release: Array  # each chunk of extrapolators has its own part
     counters: Array  # int64
     calls_made: Array  # CALL_MADE, a ring
 

@@ -4,6 +4,7 @@ from game.company.till import Till, book_distance
 from game.core.atomics import atomic_add
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Row
+from game.pax.memory import prefetch
 from game.rail.paths import REVERSAL_HALT_S
 from game.rail.reservations import release_behind, wants_track
 from game.rail.rider import cruise_end_mm, ride, weigh
@@ -25,9 +26,11 @@ from game.sim.drivers import (
     Trains,
     show_cabin,
 )
+from game.sim.fetching import fetch_for_release
 from game.sim.shift_lookup import call_of, dwell_end
 from game.timetable.schedule import Schedule
 
+FETCH_AHEAD = 8  # trains
 KEEP_TIME_EVERY_S = 8
 LATE_S = 5  # a train that leaves later than this ignores its service speed
 TIME_IN_HAND = 1.05  # a hurrying train slows to its service speed once it has this much to spare
@@ -119,8 +122,7 @@ def _keep_time(driver: Row, rider: Row, now: int) -> None:
 
 
 @inline
-def _run(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) -> None:
-    driver, rider = trains.drivers[train], trains.riders[train]
+def _move(trains: Trains, driver: Row, rider: Row, now: int) -> None:
     if driver.service_speed and now % KEEP_TIME_EVERY_S == 0:
         _keep_time(driver, rider, now - 1)
     from_mm, rider.last_speed = rider.head_mm, rider.speed
@@ -128,19 +130,24 @@ def _run(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) -
         atomic_add(trains.counters, PASSED_AT_DANGER, 1)
     rider.moved_mm = rider.head_mm - from_mm
     rider.odometer_mm += rider.moved_mm
-    if rider.head_mm >= rider.release_mm:
-        release_behind(trains.paths, trains.locks, rider, train)
-    if rider.head_mm >= rider.stop_mm:
-        _halt(schedule, trains, till, train, now)
     rider.cruise_until_mm = cruise_end_mm(rider) if driver.run != NONE else 0.0
+    if rider.head_mm + 2 * rider.moved_mm > rider.row_end_mm:
+        prefetch(trains.paths.profile, rider.first_row + rider.next_profile_row)
 
 
 @kernel
 def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end: int, now: int) -> None:
     """Take some of the trains through the step that ends at `now`."""
-    on_a_run, drivers, riders = 0, trains.drivers[first:end], trains.riders[first:end]
+    drivers, riders, to_release = (
+        trains.drivers[first:end],
+        trains.riders[first:end],
+        trains.to_release[first:end],
+    )
+    on_a_run = releases = 0
     for index in range(len(riders)):
         driver, rider = drivers[index], riders[index]
+        prefetch(riders, index + FETCH_AHEAD)
+        prefetch(drivers, index + FETCH_AHEAD)
         if rider.head_mm < rider.cruise_until_mm and (now % KEEP_TIME_EVERY_S or not driver.service_speed):
             from_mm = rider.head_mm
             rider.head_mm += rider.speed * 1e3
@@ -149,6 +156,16 @@ def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end:
             continue
         on_a_run += driver.stage >= DWELLING and driver.run != NONE
         if driver.stage == RUNNING:
-            _run(schedule, trains, till, first + index, now)
+            _move(trains, driver, rider, now)
+            if rider.head_mm >= min(rider.release_mm, rider.stop_mm):
+                to_release[releases] = first + index
+                releases += 1
+                continue
         enlist(trains, first + index, now)
+    fetch_for_release(schedule, trains, to_release[:releases])
+    for train in to_release[:releases]:
+        release_behind(trains.paths, trains.locks, trains.riders[train], train)
+        if trains.riders[train].head_mm >= trains.riders[train].stop_mm:
+            _halt(schedule, trains, till, train, now)
+        enlist(trains, train, now)
     atomic_add(trains.counters, TRAIN_SECONDS, on_a_run)

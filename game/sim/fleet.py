@@ -37,7 +37,7 @@ class Fleet:
         self._profile: Array = np.zeros(0, PROFILE)
         self._forces = RangePool(np.float64)
         self._first_forces: dict[Consist, int] = {}
-        self._lists = np.zeros((2, 0), np.int32)
+        self._lists = np.zeros((3, 0), np.int32)
         self._clear_locks()
         self.renumber(world.trains)
 
@@ -63,6 +63,7 @@ class Fleet:
             self._forces.rows,
             self._lists[0],
             self._lists[1],
+            self._lists[2],
             self.counters,
             self.calls_made,
         )
@@ -107,7 +108,7 @@ class Fleet:
         )
         riders["blocker"] = NONE
         self.drivers, self.riders, self.cabins = drivers, riders, cabins
-        self._lists = np.zeros((2, len(ids)), np.int32)
+        self._lists = np.zeros((3, len(ids)), np.int32)
         self.reseat_all()
 
     def _clear_locks(self) -> None:

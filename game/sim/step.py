@@ -21,6 +21,7 @@ from game.sim.audit import AUDIT_EVERY_S, count_collisions, find_deadlocks
 from game.sim.dispatch import attend
 from game.sim.drivers import ANOTHER_ROUND, DEPARTING, NEEDS_ROOM, RUNNING, TO_ATTEND, TO_CLAIM, Trains
 from game.sim.extrapolator import enlist, extrapolate, set_off
+from game.sim.fetching import fetch_for_claims, fetch_for_planning
 from game.sim.passengers import phases
 from game.sim.routing import Scratch
 from game.sim.shift_lookup import call_of
@@ -95,10 +96,12 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
     first = chunk * control[CHUNK_SIZE]
     end = min(first + control[CHUNK_SIZE], control[ITEMS])
     if phase == ATTEND:
+        fetch_for_planning(live.graph, live.schedule, trains, trains.to_attend[first:end])
         for train in trains.to_attend[first:end]:
             if attend(live.graph, live.schedule, trains, scratch, train, now):
                 enlist(trains, train, now)
     elif phase == BID:
+        fetch_for_claims(trains, trains.to_claim[first:end])
         for train in trains.to_claim[first:end]:
             if _may_bid(trains, train):
                 bid(

@@ -1,0 +1,89 @@
+"""Fetches ahead for a list of trains, so that their cache misses overlap. It changes nothing.
+
+With thousands of trains, what a train reads at an event has long left the cache, and each row tells where
+the next one is. So each pass here follows one link for all the trains.
+"""
+
+from game.core.kernels import kernel
+from game.core.records import NONE, Array
+from game.pax.memory import prefetch
+from game.rail.graph import Graph
+from game.sim.drivers import Trains
+from game.timetable.schedule import Schedule
+
+
+@kernel
+def fetch_for_release(schedule: Schedule, trains: Trains, listed: Array) -> None:
+    for train in listed:
+        rider = trains.riders[train]
+        prefetch(trains.paths.spans, rider.first_row + rider.tail_span)
+        prefetch(trains.paths.spans, rider.first_row + rider.tail_span + 1)
+        prefetch(trains.paths.route, rider.first_row + rider.tail_row + 1)
+        if rider.head_mm >= rider.stop_mm:
+            prefetch(schedule.runs, trains.drivers[train].run)
+            prefetch(trains.cabins, train)
+    for train in listed:
+        driver, rider = trains.drivers[train], trains.riders[train]
+        prefetch(trains.locks.sections, trains.paths.spans[rider.first_row + rider.tail_span].lock)
+        if rider.head_mm >= rider.stop_mm and driver.run != NONE:
+            prefetch(schedule.calls, schedule.runs[driver.run].first_call + driver.stop)
+
+
+@kernel
+def fetch_for_claims(trains: Trains, listed: Array) -> None:
+    for train in listed:
+        prefetch(trains.riders, train)
+        prefetch(trains.drivers, train)
+    for train in listed:
+        rider = trains.riders[train]
+        prefetch(trains.paths.route, rider.first_row + rider.directed_row)
+        for row in range(-1, 5, 2):
+            prefetch(trains.paths.spans, rider.first_row + rider.next_span + row)
+    for train in listed:
+        rider = trains.riders[train]
+        for span in trains.paths.spans[rider.first_row :][rider.next_span : rider.span_count][:4]:
+            prefetch(trains.locks.sections, span.lock)
+            prefetch(trains.locks.bids, span.lock)
+
+
+@kernel
+def fetch_for_planning(graph: Graph, schedule: Schedule, trains: Trains, listed: Array) -> None:
+    paths = trains.paths
+    for train in listed:
+        prefetch(trains.riders, train)
+        prefetch(trains.drivers, train)
+        prefetch(trains.cabins, train)
+    for train in listed:
+        rider = trains.riders[train]
+        prefetch(schedule.runs, trains.drivers[train].run)
+        prefetch(paths.route, rider.first_row)
+        prefetch(paths.route, rider.first_row + rider.tail_row)
+        prefetch(paths.spans, rider.first_row + rider.tail_span)
+        for row in range(0, 8, 2):
+            prefetch(paths.spans, rider.first_row + row)
+        prefetch(paths.profile, rider.first_row)
+        prefetch(paths.profile, rider.first_row + rider.row_count - rider.row_count // 3)
+    for train in listed:
+        driver, rider = trains.drivers[train], trains.riders[train]
+        if driver.run != NONE and rider.route_count:
+            prefetch(schedule.calls, schedule.runs[driver.run].first_call + driver.stop)
+            prefetch(schedule.calls, schedule.runs[driver.run].first_call + driver.stop + 1)
+            prefetch(schedule.stations, driver.station)
+            prefetch(graph.ways, paths.route[rider.first_row + rider.tail_row].way)
+            prefetch(graph.ways, paths.route[rider.first_row + rider.tail_row].way ^ 1)
+            prefetch(trains.locks.sections, paths.spans[rider.first_row + rider.tail_span].lock)
+    for train in listed:
+        driver, rider = trains.drivers[train], trains.riders[train]
+        if driver.run != NONE and rider.route_count:
+            run, way = (
+                schedule.runs[driver.run],
+                graph.ways[paths.route[rider.first_row + rider.tail_row].way],
+            )
+            prefetch(
+                schedule.targets,
+                schedule.calls[run.first_call + min(driver.stop + 1, run.call_count - 1)].first_target,
+            )
+            prefetch(graph.nexts, way.first_next)
+            prefetch(graph.limits, way.first_limit)
+            for row in range(0, min(way.mark_count, 8), 2):
+                prefetch(graph.marks, way.first_mark + row)
