@@ -30,8 +30,6 @@ class Table(NamedTuple):
 
 def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
     """A text file as editors and spreadsheets save it: by its byte order mark, or UTF-8, or Windows-1252."""
-    from bs4 import UnicodeDammit
-
     try:
         with open(path, "rb") as file:
             data = file.read(most_bytes + 1)
@@ -39,6 +37,12 @@ def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
         raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > most_bytes:
         raise Refusal(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
+    return decode_text(data, path)
+
+
+def decode_text(data: bytes, path: Path | str) -> str:
+    from bs4 import UnicodeDammit
+
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
         raise Refusal(f"{path} is not a text file. From a spreadsheet, save it as CSV or tab-separated text.")
@@ -56,12 +60,12 @@ def parse_table(
 
     Rows above the header, empty rows and columns that were not asked for are passed over.
     """
-    separator, header_line, header = _find_header(source, text, required)
+    separator, header_line, header = find_header(source, text, required)
     places = {name: header.index(_key(name)) for name in (*required, *optional) if _key(name) in header}
     if repeated := [name for name in places if header.count(_key(name)) > 1]:
         raise Refusal(f"{source}, line {header_line}: there are two columns named {repeated[0]}.")
     table = Table(source, {name: [] for name in places}, [], separator)
-    for line, cells in _rows(source, text, separator):
+    for line, cells in split_rows(source, text, separator):
         if line <= header_line or not any(cells):
             continue
         if any(cells[len(header) :]):
@@ -107,7 +111,7 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
-def _rows(
+def split_rows(
     source: Path | str, text: str, separator: str, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
@@ -122,11 +126,11 @@ def _rows(
         raise Refusal(f"{source}, line {line + 1}: check its quotation marks ({error}).") from None
 
 
-def _find_header(source: Path | str, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+def find_header(source: Path | str, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
     missing = list(required)
     for separator in "\t,;|":
         for line, cells in itertools.islice(
-            _rows(source, text[:100_000], separator, False), _ROWS_ABOVE_HEADER
+            split_rows(source, text[:100_000], separator, False), _ROWS_ABOVE_HEADER
         ):
             header = [_key(cell) for cell in cells]
             absent = [name for name in required if _key(name) not in header]

@@ -94,9 +94,10 @@ def _course(pattern: TripPattern, stops: Array, hops: list[Polyline | None]) -> 
 
 def _evened(points: Array) -> Polyline:
     """Without needless points, but with steps short enough that few hold two stops."""
-    line = shapely.simplify(
-        Polyline(np.append(points, points[-1])).line, _SHAPE_TOLERANCE, preserve_topology=False
-    )
+    whole = Polyline(np.append(points, points[-1]))
+    line = shapely.simplify(whole.line, _SHAPE_TOLERANCE, preserve_topology=False)
+    if not line.length:
+        return Polyline(points[[0, 0]])
     return Polyline(points_of(shapely.segmentize(line, max(100.0, line.length / _MOST_SHAPE_STEPS))))
 
 

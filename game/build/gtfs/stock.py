@@ -22,7 +22,10 @@ _TOLERATED_LATE_SHARE = 0.01  # more than with the fastest family
 # For each mode, by the longest usual leg in metres: the families that suit it, the plainest first.
 _CANDIDATES: dict[Mode, list[tuple[float, tuple[str, ...]]]] = {
     Mode.TRAM: [(900, ("tram", "light_rail")), (np.inf, ("light_rail",))],
-    Mode.METRO: [(np.inf, ("metro", "express_metro"))],
+    Mode.METRO: [
+        (6_000, ("metro", "express_metro")),
+        (np.inf, ("metro", "express_metro", "regional", "high_speed")),
+    ],
     Mode.RAIL: [
         (8_000, ("commuter", "regional", "express")),
         (22_000, ("regional", "express", "high_speed")),

@@ -5,19 +5,33 @@ from collections import Counter
 
 import numpy as np
 
+from game.build.gtfs.corridors import Way
 from game.build.gtfs.lanes import Lanes, Traffic
 from game.build.gtfs.layout import Layout, Piece
 from game.build.gtfs.levels import FlatCrossing, Levels, Profile
 from game.build.gtfs.standards import OVERRUN_M
 from game.build.gtfs.traffic import Service
 from game.build.laying import gradient_between
+from game.build.standards import STANDARDS
 from game.core.units import MM_PER_M
 from game.edits.draft import Draft
+from game.edits.limits import LONGEST_TRACK_MM
 from game.formats.gtfs.feed import Feed
 from game.geo.projection import distance_m
 from game.world import shapes
 from game.world.station import Platform, Station, Walk
-from game.world.track import Crossing, Direction, End, Link, Position, Signal, Stretch, Track, TrackKind
+from game.world.track import (
+    TOP_SPEED_KMH,
+    Crossing,
+    Direction,
+    End,
+    Link,
+    Position,
+    Signal,
+    Stretch,
+    Track,
+    TrackKind,
+)
 
 _SIGNAL_SET_BACK_MM = 4_000  # from the end of a track
 _SHORTEST_TRACK_MM = 5_000
@@ -26,6 +40,8 @@ _LONGEST_BLOCK_M = 15_000
 _BLOCKS_ON_A_QUIET_LANE = 4
 _BLOCKS_A_TRAIN = 5
 _CRUISE = {TrackKind.TRAM: 8, TrackKind.METRO: 14, TrackKind.MAIN_LINE: 25, TrackKind.HIGH_SPEED: 40}  # m/s
+_NEXT_KIND = {TrackKind.TRAM: TrackKind.METRO, TrackKind.METRO: TrackKind.MAIN_LINE}
+_LONG_LEG_S = 90
 _WALKING_SPEED = 1.1  # m/s
 _SHORTEST_WALK_S, _LONGEST_WALK_S = 60, 10_800
 
@@ -49,6 +65,27 @@ def build_stations(draft: Draft, feed: Feed) -> list[int]:
     return ids
 
 
+def _open_line_kinds(services: list[Service], layout: Layout) -> dict[Way, TrackKind]:
+    """Long legs that need more speed than their mode's track allows get the next kind up."""
+    kinds: dict[Way, TrackKind] = {}
+    for service in services:
+        usual = layout.standard(service.steps[0].way.start).kind
+        for step in service.steps if usual in _NEXT_KIND else ():
+            wanted_kmh = service.speeds_kmh[step.leg] or service.stock.speeds_kmh[-1]
+            if wanted_kmh > TOP_SPEED_KMH[usual] and service.running_s[step.leg] > _LONG_LEG_S:
+                kinds[step.way] = _NEXT_KIND[usual]
+    return kinds
+
+
+def _with_length_limit(marks: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Offsets and levels, with more between any two that are too far apart for one track."""
+    limited = []
+    for (from_mm, level), (to_mm, _) in itertools.pairwise(marks):
+        parts = (to_mm - from_mm) // LONGEST_TRACK_MM + 1
+        limited += [(from_mm + (to_mm - from_mm) * part // parts, level) for part in range(parts)]
+    return [*limited, marks[-1]]
+
+
 class Trackwork:
     def __init__(
         self, draft: Draft, layout: Layout, lanes: Lanes, services: list[Service], station_ids: list[int]
@@ -63,9 +100,11 @@ class Trackwork:
             for step in service.steps
             for port in step.way
         }
-        pieces, levels = layout.pieces(), Levels(layout)
+        pieces, levels, open_kinds = layout.pieces(), Levels(layout), _open_line_kinds(services, layout)
         for piece in pieces:
             kind = TrackKind.HIGH_SPEED if piece.port in fast else layout.standard(piece.port).kind
+            if piece.lane and piece.port not in fast:
+                kind = open_kinds.get(piece.lane[0], kind)
             self._lay(piece, kind, levels.profile(piece))
         numbers = Counter[int]()
         for piece in pieces:
@@ -96,11 +135,14 @@ class Trackwork:
             offset_mm = round(share * length_mm)
             if marks[-1][0] + _SHORTEST_TRACK_MM <= offset_mm <= length_mm - _SHORTEST_TRACK_MM:
                 marks.append((offset_mm, level))
+        marks = _with_length_limit([*marks, (length_mm, profile[-1][1])])
         tracks = self._tracks[piece] = []
-        for (from_mm, start), (to_mm, end) in itertools.pairwise([*marks, (length_mm, profile[-1][1])]):
-            shape = shapes.cut(piece.shape, from_mm, to_mm) if len(marks) > 1 else piece.shape
+        for (from_mm, start), (to_mm, end) in itertools.pairwise(marks):
+            shape = shapes.cut(piece.shape, from_mm, to_mm) if len(marks) > 2 else piece.shape
             gradient_ppm = gradient_between((start, end), to_mm - from_mm)
-            track = Track(self.draft.new_id(), shape, kind, piece.exit_end, start, end, gradient_ppm)
+            too_steep = abs(gradient_ppm) > STANDARDS[kind].steepest_ppm  # ramps are sized for the mode
+            own_kind = self.layout.standard(piece.port).kind if too_steep else kind
+            track = Track(self.draft.new_id(), shape, own_kind, piece.exit_end, start, end, gradient_ppm)
             tracks.append(self.draft.put(track))
         for before, after in itertools.pairwise(tracks):
             self._link(before, 1, after)

@@ -1,14 +1,17 @@
 """The tables of a feed, from a zip file or a folder."""
 
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import polars as pl
 
 from game.core.errors import Refusal
+from game.formats.tables import MOST_TABLE_BYTES, decode_text, find_header, split_rows
 
 # Unpacked. The largest national feeds, buses included, have about 3 GB of stop times.
 LARGEST_TABLE_BYTES = 8 * 2**30
@@ -17,6 +20,8 @@ LINE = "line"  # the column that `Archive.table` adds: each row's line in its fi
 _LONGEST_NAME = 200
 _REQUIRED_TABLES = ("stops.txt", "routes.txt", "trips.txt", "stop_times.txt")
 _UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+
+_Rows = tuple[pl.LazyFrame, set[str]]  # with their lines in the column "#"; and the columns that they have
 
 
 class Archive:
@@ -48,25 +53,17 @@ class Archive:
         data = self._read(name) if name in self._members else b""
         if not data[:4_096].decode("utf-8-sig", "replace").strip():
             return pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(wanted, pl.String)})
+        may_be_untidy = len(data) <= MOST_TABLE_BYTES
         try:
-            rows = pl.scan_csv(data, infer_schema=False, encoding="utf8-lossy", truncate_ragged_lines=True)
-            headers = {header.strip().strip('"').lower(): header for header in rows.collect_schema()}
-            for column in required:
-                if column not in headers:
-                    cause = f"there is no column {column}. A table starts with column names between commas"
-                    raise self.refusal(name, cause, line=1)
-            columns = [
-                _trimmed(pl.col(headers[column])) if column in headers else pl.lit(None, pl.String)
-                for column in wanted
-            ]
-            rows = rows.with_row_index("#", offset=2).select(
-                pl.col("#").alias(LINE), **dict(zip(wanted, columns, strict=True))
-            )
-            filled = pl.any_horizontal(pl.col(wanted).is_not_null())
-            return rows.filter(filled if keep is None else keep).collect(engine="streaming")
+            if rows := _standard_rows(data, required, "utf8" if may_be_untidy else "utf8-lossy"):
+                return _selected(*rows, wanted, keep)
+            cause = f"its first line should name the columns {', '.join(required)}, between commas"
         except pl.exceptions.PolarsError as error:
-            cause = str(error).strip().partition("\n")[0][:120]
-            raise self.refusal(name, f"it cannot be read as comma-separated text ({cause})") from error
+            detail = str(error).strip().partition("\n")[0][:120]
+            cause = f"it cannot be read as comma-separated text ({detail})"
+        if not may_be_untidy:
+            raise self.refusal(name, cause)
+        return _selected(*_untidy_rows(data, f"{self.path}, {name}", required, wanted), wanted, keep)
 
     def require(self, name: str, rows: pl.DataFrame, column: str, value: pl.Expr, kind: str) -> pl.DataFrame:
         """`rows` with `column` replaced by `value`, which must not be null."""
@@ -106,6 +103,8 @@ class Archive:
             raise Refusal(
                 f"{self.path} holds {len(feeds)} feeds, in {', '.join(feeds)}. Import one at a time."
             )
+        if not feeds and (inner := sorted(name for name in files if name.lower().endswith(".zip"))):
+            raise Refusal(f"{self.path} holds other zip files, such as {inner[0]}. Import one of those.")
         if not feeds:
             raise Refusal(f"{self.path} is not a GTFS feed: it has no stops.txt.")
         return folders[feeds[0]]
@@ -119,6 +118,43 @@ class Archive:
                 return archive.read(full_name)
         except _UNPACKING_ERRORS as error:
             raise self.refusal(name, f"it is damaged or cannot be read ({error})") from error
+
+
+def _standard_rows(data: bytes, required: Sequence[str], encoding: Any) -> _Rows | None:
+    """The quick way, for a table whose header is just as GTFS requires."""
+    first_line = data[:10_000].decode("utf-8-sig", "replace").partition("\n")[0].removesuffix("\r")
+    names = [name.strip('"') for name in first_line.split(",")]
+    if not (set(required) <= set(names) and all(re.fullmatch("[a-z0-9_]*", name) for name in names)):
+        return None
+    rows = pl.scan_csv(data, infer_schema=False, encoding=encoding, truncate_ragged_lines=True)
+    return rows.with_row_index("#", offset=2), set(names)
+
+
+def _untidy_rows(data: bytes, source: str, required: Sequence[str], wanted: Sequence[str]) -> _Rows:
+    """A table as a spreadsheet saves it, or with quotation marks inside its names."""
+    text = decode_text(data, source)
+    separator, header_line, header = find_header(source, text, required)
+    places = {name: header.index(name) for name in wanted if name in header}
+    columns: dict[str, list[str]] = {name: [] for name in places}
+    lines = [header_line]
+    for line, cells in split_rows(source, text, separator, strict=False):
+        if line > header_line:
+            if line > lines[-1] + 1 and any(cell.count(separator) >= len(header) - 1 for cell in cells):
+                raise Refusal(f"{source}, line {lines[-1] + 1}: a quotation mark is never closed.")
+            lines.append(line)
+            for name, place in places.items():
+                columns[name].append(cells[place] if place < len(cells) else "")
+    rows = pl.LazyFrame({"#": lines[1:], **columns}, {"#": pl.UInt32, **dict.fromkeys(places, pl.String)})
+    return rows, set(places)
+
+
+def _selected(rows: pl.LazyFrame, present: set[str], wanted: list[str], keep: pl.Expr | None) -> pl.DataFrame:
+    columns = {
+        name: _trimmed(pl.col(name)) if name in present else pl.lit(None, pl.String) for name in wanted
+    }
+    filled = pl.any_horizontal(pl.col(wanted).is_not_null())
+    rows = rows.select(pl.col("#").alias(LINE), **columns)
+    return rows.filter(filled if keep is None else keep).collect(engine="streaming")
 
 
 def _trimmed(text: pl.Expr) -> pl.Expr:
@@ -150,5 +186,6 @@ def seconds(column: str) -> pl.Expr:
 
 def angle(column: str, limit_degrees: int) -> pl.Expr:
     """Degrees as 1e-7 degrees, and null if they are out of range."""
-    in_range = pl.when(number(column).abs() <= limit_degrees).then(number(column))
+    degrees = pl.col(column).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    in_range = pl.when(degrees.abs() <= limit_degrees).then(degrees)
     return (in_range * 10_000_000).round().cast(pl.Int64)

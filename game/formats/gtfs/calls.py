@@ -1,14 +1,17 @@
 """Stops, and each trip's calls at them with every time filled in."""
 
+import numpy as np
 import polars as pl
 
-from game.core.clock import DAY
+from game.core.clock import DAY, HOUR
 from game.formats.gtfs.archive import LINE, Archive, angle, number, seconds, whole, wording
 from game.formats.gtfs.feed import Area, listed
 from game.geo.projection import distance_m
 from game.timetable.problems import counted
 
 _MAP_EDGE_DEGREES = 85
+_LEAST_WRAP_S = 18 * HOUR  # a time that steps back further than this is on the next day
+_FASTEST, _LEAST_STRAY_M = 170, 50_000  # m/s, and a margin: a hop that needs more is not a railway's
 _NOT_AVAILABLE = 1  # a pickup_type or drop_off_type
 
 
@@ -58,7 +61,11 @@ def read_calls(
     first, last = _is_first(), _is_last()
     for cause, fault in (
         ("a time or stop_sequence that cannot be read", pl.col("garbled")),
-        ("a stop that stops.txt lacks, or gives no valid position", pl.col("lon").is_null()),
+        ("a stop that stops.txt lacks", pl.col("stop").is_null()),
+    ):
+        calls = _without_trips(calls, fault, cause, trips, problems)
+    calls = _without_lost_stops(_carry_past_midnight(calls, trips, problems), trips, stops, problems)
+    for cause, fault in (
         ("no first or last time", (first | last) & pl.col("arrival").is_null()),
         ("times that go backward", _goes_backward()),
         (
@@ -145,6 +152,61 @@ def _without_trips(
     names = [f"{trip} (line {line})" for trip, line in zip(ids, faults[LINE], strict=True)]
     problems.append(f"stop_times.txt: skipped {counted(len(names), 'trip')} with {cause}: {listed(names)}.")
     return calls.filter(~pl.col("trip").is_in(faults["trip"].implode()))
+
+
+def _carry_past_midnight(calls: pl.DataFrame, trips: pl.DataFrame, problems: list[str]) -> pl.DataFrame:
+    """Some feeds write 00:03 after 23:58, where GTFS wants 24:03."""
+    left_before = pl.col("departure").forward_fill().shift(1)
+    on_the_way = (~_is_first() & (left_before - pl.col("arrival") > _LEAST_WRAP_S)).fill_null(False)
+    at_the_stop = (pl.col("arrival") - pl.col("departure") > _LEAST_WRAP_S).fill_null(False)
+    wrapping = calls.filter(on_the_way | at_the_stop)["trip"].unique().sort()
+    if wrapping.is_empty():
+        return calls
+    problems.append(
+        f"stop_times.txt: took times that start again from 00:00 as the next day's, in "
+        f"{counted(len(wrapping), 'trip')}: {listed(trips['trip_id'].gather(wrapping).to_list())}."
+    )
+    calls = calls.with_columns(wraps=on_the_way.cast(pl.Int32) + at_the_stop, stands=at_the_stop)
+    days = pl.col("wraps").cum_sum().over("trip")
+    return calls.with_columns(
+        pl.col("arrival") + (days - pl.col("stands")) * DAY, pl.col("departure") + days * DAY
+    ).drop("wraps", "stands")
+
+
+def _without_lost_stops(
+    calls: pl.DataFrame, trips: pl.DataFrame, stops: pl.DataFrame, problems: list[str]
+) -> pl.DataFrame:
+    """Trains pass over a stop with no position or a wrong one, so that one slip does not cost a line."""
+    lost = pl.concat([calls.filter(pl.col("lon").is_null())["stop"], _out_of_reach(calls.drop_nulls("lon"))])
+    if lost.is_empty():
+        return calls
+    names = sorted(stops["stop_id"].gather(lost.unique()))
+    problems.append(
+        f"stops.txt: left out {counted(len(names), 'stop')} with no valid position, or one far beyond "
+        f"the reach of any train: {listed(names)}."
+    )
+    placed = ~pl.col("stop").is_in(lost.implode())
+    too_few = placed.sum().over("trip") < 2
+    return _without_trips(calls, too_few, "fewer than two other stops", trips, problems).filter(placed)
+
+
+def _out_of_reach(calls: pl.DataFrame) -> pl.Series:
+    """The stops that no trip could get to or from in time, where the fault is not their neighbour's."""
+    lons, lats = calls["lon"].to_numpy(), calls["lat"].to_numpy()
+    crow_m = pl.Series(distance_m(np.roll(lons, 1), np.roll(lats, 1), lons, lats))
+    allowed_s = (pl.col("arrival").backward_fill() - pl.col("departure").forward_fill().shift(1)).abs()
+    calls = calls.select(
+        "stop",
+        too_far=(~_is_first() & (crow_m > _LEAST_STRAY_M + _FASTEST * allowed_s)).fill_null(False),
+        first=_is_first(),
+    )
+    if not calls["too_far"].any():
+        return calls["stop"].clear()
+    too_far, reached = pl.col("too_far"), ~pl.col("too_far") & ~pl.col("first")
+    calls = calls.with_columns(sound=reached | reached.shift(-1, fill_value=False))
+    calls = calls.with_columns(pl.col("sound").any().over("stop"))
+    blamed = (too_far & pl.col("sound").shift(1)) | (too_far & pl.col("sound")).shift(-1)
+    return calls.filter(blamed & ~pl.col("sound"))["stop"]
 
 
 def _fill_blank_times(calls: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,8 @@
 """Read one week of a feed's rail service."""
 
+import contextlib
 from collections import Counter
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +12,7 @@ import polars as pl
 from game.core.clock import HOUR
 from game.core.errors import Refusal
 from game.core.records import Array
-from game.formats.gtfs.archive import Archive, angle, number, whole
+from game.formats.gtfs.archive import LINE, Archive, angle, number, whole
 from game.formats.gtfs.calendars import Calendars, busiest_week, monday_of
 from game.formats.gtfs.calls import read_calls, read_stops
 from game.formats.gtfs.feed import (
@@ -83,15 +85,29 @@ def read_feed(path: Path, week: date | None, choice: Choice, progress: Progress,
         )
     stations = _keep_served_stations(stops, patterns)
     progress("Reading shapes", 0.8)
+    shapes, transfers = {}, []
+    with _or_done_without(problems):
+        shapes = _read_shapes(feed.archive, {pattern.shape for pattern in patterns if pattern.shape})
+    with _or_done_without(problems):
+        transfers = _read_transfers(feed.archive, stops, stations, problems)
     return Feed(
         name=agency.name,
         week=monday,
         utc_offset_s=agency.utc_offset_s(monday, standard=True),
         stations=stations,
         patterns=patterns,
-        shapes=_read_shapes(feed.archive, {pattern.shape for pattern in patterns if pattern.shape}),
-        transfers=_read_transfers(feed.archive, stops, stations, problems),
+        shapes=shapes,
+        transfers=transfers,
     )
+
+
+@contextlib.contextmanager
+def _or_done_without(problems: list[str]) -> Iterator[None]:
+    """For a table that the timetable does not need."""
+    try:
+        yield
+    except Refusal as refusal:
+        problems.append(f"{refusal} The table was left out.")
 
 
 def _open(path: Path, choice: Choice, problems: list[str]) -> _Opened:
@@ -109,13 +125,7 @@ def _open(path: Path, choice: Choice, problems: list[str]) -> _Opened:
         if (choice.agencies is None or route.agency in choice.agencies)
         and (choice.routes is None or route.id in choice.routes)
     }
-    trips = archive.table(
-        "trips.txt",
-        ["trip_id", "route_id", "service_id"],
-        ["shape_id", "block_id"],
-        keep=pl.col("route_id").is_in(pl.Series(list(routes), dtype=pl.String).implode()),
-    )
-    trips = trips.drop_nulls("trip_id").unique("trip_id", keep="first")
+    trips = _read_trips(archive, list(routes), problems)
     calendars = Calendars(archive)
     trips_by_week = calendars.trips_by_week(trips)
     if not trips_by_week:
@@ -126,6 +136,20 @@ def _open(path: Path, choice: Choice, problems: list[str]) -> _Opened:
             f"Skipped {counted(len(undated), 'trip')} whose service has no calendar: {listed(undated)}."
         )
     return _Opened(archive, agencies, routes, trips, calendars, trips_by_week)
+
+
+def _read_trips(archive: Archive, route_ids: list[str], problems: list[str]) -> pl.DataFrame:
+    trips = archive.table("trips.txt", ["trip_id", "route_id", "service_id"], ["shape_id", "block_id"])
+    trips = trips.drop_nulls("trip_id")
+    routeless = trips.join(archive.table("routes.txt", ["route_id"]), on="route_id", how="anti")
+    trips = trips.filter(pl.col("route_id").is_in(pl.Series(route_ids, dtype=pl.String).implode()))
+    repeated = trips.filter(~pl.col("trip_id").is_first_distinct())
+    for rows, cause in ((routeless, "a route that routes.txt lacks"), (repeated, "the id of an earlier one")):
+        if names := [f"{trip} (line {line})" for line, trip in rows.sort(LINE)[LINE, "trip_id"].rows()]:
+            problems.append(
+                f"trips.txt: skipped {counted(len(names), 'trip')} with {cause}: {listed(names)}."
+            )
+    return trips.unique("trip_id", keep="first")
 
 
 def _trips_of_week(feed: _Opened, monday: date) -> tuple[pl.DataFrame, Agency]:
@@ -173,12 +197,20 @@ def _read_transfers(
 ) -> list[Transfer]:
     """One for each pair of stations. A rule for all trains wins; of the rest, the quickest does."""
     narrowing = ["from_route_id", "to_route_id", "from_trip_id", "to_trip_id"]
-    optional = ["from_stop_id", "to_stop_id", "transfer_type", "min_transfer_time", *narrowing]
-    rows = archive.table("transfers.txt", [], optional).select(
+    optional = ["from_stop_id", "to_stop_id", "min_transfer_time", *narrowing]
+    rows = archive.table("transfers.txt", ["transfer_type"], optional)
+    # In 1.200 or 1,200 the mark may divide thousands.
+    clear = pl.when(~pl.col("min_transfer_time").str.contains(r"\.\d{3}$")).then(number("min_transfer_time"))
+    if lines := rows.filter(pl.col("min_transfer_time").is_not_null() & clear.is_null())[LINE].to_list():
+        problems.append(
+            f"transfers.txt: ignored {counted(len(lines), 'time')} not written as plain seconds, "
+            f"such as 1200: {listed([f'line {line}' for line in lines])}."
+        )
+    rows = rows.select(
         "from_stop_id",
         "to_stop_id",
         kind=whole("transfer_type").fill_null(0),
-        seconds=number("min_transfer_time").clip(0, _LONGEST_TRANSFER_S).ceil().cast(pl.Int64),
+        seconds=clear.clip(0, _LONGEST_TRANSFER_S).ceil().cast(pl.Int64),
         narrow=pl.any_horizontal(pl.col(narrowing).is_not_null()),
     )
     index = {station.code: place for place, station in enumerate(stations)}

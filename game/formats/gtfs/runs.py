@@ -41,7 +41,7 @@ def read_frequencies(archive: Archive, trips: pl.DataFrame, problems: list[str])
     faults = []
     for line, trip_id, start, end, headway in rows.iter_rows():
         windows.setdefault(trip_id, [])
-        if start is None or end is None or headway is None or headway <= 0 or end < start:
+        if start is None or end is None or headway is None or headway <= 0 or end <= start:
             faults.append(f"{trip_id} (line {line})")
         else:
             windows[trip_id].append(range(start, end, headway))

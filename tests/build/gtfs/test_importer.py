@@ -255,6 +255,25 @@ def test_a_railway_may_cross_longitude_180(game, tmp_path):
     assert_runs_to_time(game)
 
 
+def test_a_shape_of_one_point_is_done_without(game, tmp_path):
+    feed = TinyFeed(A=(0, 0), B=(2, 0))
+    feed.shape("dot", (0, 0))
+    feed.trip("A 07:00, B 07:04", shape_id="dot")
+    assert "1 shape: dot" in game.import_gtfs(feed.write(tmp_path)).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("route_type", "km", "minutes"), [(0, 12, 9), (1, 40, 17), (12, 30, 11), (102, 2_500, 1_500)]
+)
+def test_fast_and_long_legs_get_track_on_which_they_keep_time(game, tmp_path, route_type, km, minutes):
+    feed = TinyFeed(A=(0, 0), B=(km, 0))
+    feed.route("R", route_type)
+    feed.trip(f"A 07:00, B {clock(7 * HOUR + minutes * MINUTE)}")
+    game.import_gtfs(feed.write(tmp_path))
+    assert not game.info()["problems"]
+    assert_track_is_continuous(game.world)
+
+
 def random_feed(seed):
     """Routes that wander over scattered stops, some of which coincide, with and without shapes."""
     chance = random.Random(seed)

@@ -176,6 +176,65 @@ def test_an_unusable_trip_is_skipped_and_listed(tmp_path, calls, cause):
     assert cause in problems
 
 
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda feed: {name: text.encode("cp1252") for name, text in feed.texts().items()},
+        lambda feed: {name: text.encode("utf-16") for name, text in feed.texts(delimiter="\t").items()},
+        lambda feed: feed.texts(lineterminator="\r"),
+        lambda feed: {
+            name: "Title\n\n" + text.replace(".", ",") for name, text in feed.texts(delimiter=";").items()
+        },
+        lambda feed: {
+            name: text.replace('","', '", "') for name, text in feed.texts(quoting=csv.QUOTE_ALL).items()
+        },
+        lambda feed: replaced("stops.txt", '"The ""Y"', 'The "Y')(feed.texts()),
+    ],
+)
+def test_tables_read_the_same_however_they_were_saved(tmp_path, save):
+    feed = two_agencies()
+    for stop, name in zip(feed.tables["stops"], ("São João", 'The "Y', "Nord, Est"), strict=True):
+        stop["stop_name"] = name
+    feed.add("transfers", from_stop_id="A", to_stop_id="A", transfer_type=2, min_transfer_time=180)
+    path = write_zip(tmp_path / "saved.zip", save(feed))
+    assert summary(path) == summary(feed.write(tmp_path))
+    assert read(path)[0].transfers == [Transfer(0, 0, 180)]
+
+
+def test_times_that_start_again_at_midnight_are_the_next_day_s(tmp_path):
+    feed = line()
+    feed.trip("A 23:50, B 23:59-00:01, C 00:12")
+    feed.trip("A 23:58, B, C 00:10")
+    result, problems = read(feed.write(tmp_path))
+    assert [[call[1:] for call in run[1:]] for run in runs_of_feed(result)] == [
+        [(DAY - 60, DAY + 60), (DAY + 720, DAY + 720)],
+        [(DAY + 60, DAY + 60), (DAY + 600, DAY + 600)],
+    ]
+    assert "next day's, in 2 trips: t1, t2" in problems
+
+
+@pytest.mark.parametrize("slip", [{"stop_lat": ""}, {"stop_lon": "-13.04"}, {"stop_lat": 0, "stop_lon": 0}])
+@pytest.mark.parametrize("place", [0, 1, 3])
+def test_one_misplaced_stop_does_not_cost_the_line(tmp_path, slip, place):
+    feed = TinyFeed(A=(0, 0), B=(3, 0), C=(6, 0), D=(9, 0))
+    feed.trip("A 10:00, B 10:04, C 10:08, D 10:12")
+    feed.tables["stops"][place] |= slip
+    result, problems = read(feed.write(tmp_path))
+    assert "".join(station.code for station in result.stations) == "ABCD".replace("ABCD"[place], "")
+    assert f"any train: {'ABCD'[place]}." in problems
+
+
+def test_nothing_is_passed_over_in_silence(tmp_path):
+    feed = line()
+    feed.trip("A 08:00, B 08:05", shape_id="s")
+    feed.add("trips", route_id="gone", service_id="monday", trip_id="lost")
+    feed.add("transfers", from_stop_id="A", to_stop_id="A", transfer_type=2, min_transfer_time="1.200")
+    feed.add("shapes", shape_id="s")
+    problems = read(feed.write(tmp_path))[1]
+    for words in ("routes.txt lacks: lost (line 3)", "plain seconds", "shapes.txt has no column"):
+        assert words in problems
+
+
 def test_trips_with_no_times_or_no_calendar_are_listed(tmp_path):
     feed = line()
     feed.trip("A 08:00, B 08:05")
@@ -285,13 +344,13 @@ def replaced(name, old, new):
         (lambda texts: {name: texts[name] for name in texts if name != "trips.txt"}, "it has no trips.txt"),
         (lambda texts: {name: texts[name] for name in texts if name != "calendar.txt"}, "lists any service"),
         (lambda texts: {"notes.md": "hello"}, "not a GTFS feed"),
-        (replaced("stops.txt", ",", ";"), "stops.txt, line 1: there is no column stop_id"),
+        (replaced("stops.txt", "stop_lon", "x"), "stops.txt has no column named stop_lon"),
         (
             replaced("calendar.txt", "20210404", "04/04/2021"),
             "calendar.txt, line 2: end_date is '04/04/2021'",
         ),
         (replaced("routes.txt", "R,1", "R,3"), "no rail service.*1 by bus"),
-        (replaced("stop_times.txt", "t1,", '"t1,'), "stop_times.txt: it cannot be read|no usable rail trip"),
+        (replaced("stop_times.txt", "t1,", '"t1,'), "stop_times.txt, line 2: a quotation mark is never"),
         (lambda texts: texts | {"stop_times.txt": ""}, "no usable rail trip.*no stop times: t1"),
         (lambda texts: texts | {"stops.txt": ""}, "no usable rail trip.*stops.txt lacks"),
     ],
