@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.core.maths import distance_m
 from game.core.records import NONE, Array
 from game.pax.memory import aligned_zeros
 from game.sim.passengers.layout import (
@@ -141,6 +142,19 @@ def indices_of(ids: Array, known_ids: Array) -> Array:
     return np.where((np.append(known_ids, 0)[found] == ids) & (ids != 0), found, NONE)
 
 
+def _standing_in_for(stations: Array, station_now: Array, old: Schedule, new: Schedule) -> Array:
+    """Old stations' new indices. The nearest stands in for one that is gone, so riders can still get off."""
+    found = station_now[stations]
+    for gone in np.unique(stations[(found == NONE) & (stations != NONE)]) if len(new.stations) else ():
+        places = (
+            each[name].astype(np.int64)
+            for each in (old.stations[[gone]], new.stations)
+            for name in ("lon", "lat")
+        )
+        found[stations == gone] = distance_m(*places).argmin()
+    return found
+
+
 def carry_over(crowd: Crowd, old: Schedule, new: Schedule, clock: int) -> Crowd:
     """Those who are waiting plan again. Riders stay aboard, unless their train was sold."""
     # An index of NONE reads the last element, which keeps it so.
@@ -148,13 +162,15 @@ def carry_over(crowd: Crowd, old: Schedule, new: Schedule, clock: int) -> Crowd:
     train_now = np.append(indices_of(old.shifts["train_id"], new.shifts["train_id"]), NONE)
     people, places = crowd.people, crowd.places
     set_down = (places >= Place.RIDING) & (train_now[people["train"]] == NONE)
-    people["station"][set_down] = crowd.doors["last_station"][people["train"][set_down]]
+    last_stations = _standing_in_for(crowd.doors["last_station"], station_now, old, new)
+    set_down_at = last_stations[people["train"][set_down]]
     people["since"][set_down] = people["ready"][set_down] = clock
     places[set_down | (places == Place.BOARDING)] = Place.PLATFORM
     aboard = places >= Place.RIDING
     people["train"] = np.where(aboard, train_now[people["train"]], NONE)
     for field in ("station", "alight", "final"):
         people[field] = station_now[people[field]]
+    people["station"][set_down] = set_down_at
     people["arrival"][people["alight"] == NONE] = np.minimum(people["arrival"], clock)[
         people["alight"] == NONE
     ]
@@ -166,6 +182,6 @@ def carry_over(crowd: Crowd, old: Schedule, new: Schedule, clock: int) -> Crowd:
         "arrived": crowd.tallies["arrived"] + int(there.sum()),
     }
     doors, kept = nobody(len(new.shifts)).doors, train_now[:-1] != NONE
-    doors["last_station"][train_now[:-1][kept]] = station_now[crowd.doors["last_station"][kept]]
+    doors["last_station"][train_now[:-1][kept]] = last_stations[kept]
     staying = np.flatnonzero(~lost & ~there)
     return Crowd(_taken(people, staying), places[staying], doors, tallies, crowd.next_id)
