@@ -13,15 +13,15 @@ def running_train(player, seconds):
     player.run(seconds)
 
 
-def test_the_graphs_plot_what_the_train_does_and_the_leg_ahead(player, monkeypatch):
+def test_the_graphs_plot_what_the_train_did_before_they_opened_and_the_leg_ahead(player, monkeypatch):
     running_train(player, 600)
     train = min(player.world.trains)
-    player.ui.select(train)
-    player.click("Graphs")
     speeds, plotted, plot_line = [], [], implot.plot_line
     while len(speeds) < 6 or speeds[-1] < 20:
         player.run(5)
         speeds.append(float(player.ui.train_view(train)["speed"]) * 3.6)
+    player.ui.select(train)
+    player.click("Graphs")
     player.until(lambda: player.sees("braking"))
     monkeypatch.setattr(implot, "plot_line", lambda *given: plotted.append(given[1:3]) or plot_line(*given))
     player.frames(1)
@@ -66,3 +66,16 @@ def test_a_deadlock_is_explained_and_cleared_with_one_click(player):
     assert player.ui.snapshot.trains["speed"].max() > 0
     player.click("Alerts")
     player.until(lambda: not player.sees("block one another"))
+
+
+def test_a_train_that_waits_long_behind_another_raises_an_alert(player):
+    #  a --> b --> c      the first train stands at b for an hour, and the second needs its platform
+    railway = Railway()
+    track = railway.track(3_000, one_way=1)
+    a, b, c = (railway.platform(track, start, start + 100) for start in (100, 1_400, 2_800))
+    railway.train((railway.timing((a, 0), (b, 100)), 60), (railway.timing((b, 0), (c, 100)), 3_600))
+    railway.train((railway.timing((a, 0), (b, 100)), 300))
+    player.new_game(railway.world, clock=0)
+    player.run(900)
+    player.click("Alerts")
+    player.until(lambda: player.sees("Train 2 is late, and has waited"), 10)

@@ -2,17 +2,20 @@
 
 from imgui_bundle import imgui
 
+from game.company.prices import price_of
 from game.core.clock import MINUTE, format_duration, format_time
 from game.core.records import Row
 from game.sim.reports import NextCall, TrainReport
 from game.ui import fields, theme, widgets
 from game.ui.links import link, linked_fact
 from game.ui.names import natural_order
+from game.ui.panels.deadlocks import clear_deadlock
 from game.ui.parts import Tab
 from game.ui.strip import draw_strip_node
 from game.ui.train_words import delay_colour, delay_words
 from game.ui.widgets import icons
 from game.world.stock import Train
+from game.world.world import Change
 
 _MOST_CALLS = 40
 
@@ -55,6 +58,8 @@ class TrainOverview(Tab):
         top = imgui.get_cursor_pos_y()
         if report.deadlock:
             widgets.note(icons.ICON_FA_CIRCLE_EXCLAMATION, "It is in a deadlock.", theme.colours.bad)
+            if widgets.button("Clear the deadlock", primary=True, width=-1):
+                clear_deadlock(self.ui, report.deadlock)
         widgets.text(report.status)
         if report.waiting_for:
             link(self.ui, report.waiting_for, width=200)
@@ -96,5 +101,8 @@ class TrainOverview(Tab):
             names = ["None: stored", *(line.name for line in lines)]
             if (chosen := fields.choice("Works on", names, ids.index(train.line))) is not None:
                 ui.update(train, "Move train", line=ids[chosen])
-        if widgets.button("Sell", icons.ICON_FA_TAG, danger=True, width=-1):
+        cents = ui.cached(("resale", train.id), lambda: -price_of(world, [Change(train, None)]))
+        if widgets.button(
+            f"Sell for {ui.units.money(cents)}###Sell", icons.ICON_FA_TAG, danger=True, width=-1
+        ):
             ui.edit("Sell train", lambda draft: draft.remove(train.id))

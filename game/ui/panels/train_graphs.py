@@ -1,9 +1,7 @@
 """A train's running, plotted: the last few minutes, and the leg ahead."""
 
-from collections import deque
-
 import numpy as np
-from imgui_bundle import imgui, implot
+from imgui_bundle import implot
 
 from game.core.clock import MINUTE
 from game.core.records import Array
@@ -11,13 +9,12 @@ from game.sim.reports import TrainReport
 from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.panels.train_editor_parts import caption, curve, plot
+from game.ui.panels.train_log import FIELDS, TrainLog
 from game.ui.parts import Tab
 from game.ui.train_words import delay_colour, delay_words
 from game.world.stock import Train
 
 _SPANS = {"2 min": 2 * MINUTE, "10 min": 10 * MINUTE, "1 h": 60 * MINUTE}
-_FIELDS = ("speed", "speed_limit", "acceleration", "load", "delay_s")
-_GAP_FRAMES = 30  # a record that was not kept up for this long is broken, not joined by a straight line
 
 
 class TrainGraphs(Tab):
@@ -27,44 +24,25 @@ class TrainGraphs(Tab):
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
-        self._train_id = self._last_frame = 0
         self._span = 1
-        self._samples: deque[tuple[float, ...]] = deque(
-            maxlen=max(_SPANS.values()) + 1
-        )  # the clock, then _FIELDS
-        self._columns = np.zeros((1 + len(_FIELDS), 0))
 
     def draw(self, train: Train) -> None:
         ui, view = self.ui, self.ui.train_view(train.id)
         if view is None or ui.snapshot is None:
             widgets.muted("Waiting for the simulation.")
             return
-        self._record(train.id, (ui.snapshot.clock, *(float(view[name]) for name in _FIELDS)))
+        now = (ui.snapshot.clock, *(float(view[name]) for name in FIELDS))
+        history = np.column_stack([ui.part(TrainLog).history(train.id), now])
         self._span = widgets.segmented("Span", list(_SPANS), self._span)
-        self._draw_history(list(_SPANS.values())[self._span], int(view["capacity"]))
+        self._draw_history(history, list(_SPANS.values())[self._span], int(view["capacity"]))
         report = ui.watch(
             ("train report", train.id), lambda simulation: simulation.describe_train(train.id), 0.25
         )
         self._draw_leg(report, float(view["speed"]))
 
-    def _record(self, train_id: int, sample: tuple[float, ...]) -> None:
-        if train_id != self._train_id:
-            self._train_id = train_id
-            self._samples.clear()
-        frame, last_frame = imgui.get_frame_count(), self._last_frame
-        self._last_frame = frame
-        if self._samples and self._samples[-1][0] == sample[0]:
-            return
-        if self._samples and frame - last_frame > _GAP_FRAMES:
-            self._samples.append((sample[0], *[np.nan] * len(_FIELDS)))
-        self._samples.append(sample)
-        self._columns = np.array(self._samples).T
-
-    def _draw_history(self, span_s: int, capacity: int) -> None:
+    def _draw_history(self, history: Array, span_s: int, capacity: int) -> None:
         units, colours = self.ui.units, theme.colours
-        recent = self._columns[
-            :, max(np.searchsorted(self._columns[0], self._columns[0, -1] - span_s) - 1, 0) :
-        ]
+        recent = history[:, max(np.searchsorted(history[0], history[0, -1] - span_s) - 1, 0) :]
         clock, speed, limit, acceleration, load, delay_s = recent
         minutes, across = (clock - clock[-1]) / MINUTE, (-span_s / MINUTE, 0.0)
         ticks = [across[0], across[0] / 2, 0.0]
