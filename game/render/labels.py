@@ -94,7 +94,15 @@ class LabelPainter:
         wishes = wishes[np.argsort(-wishes["priority"], kind="stable")]
         anchors, texts = _pixels(camera, wishes["point"]), wishes["text"].tolist()
         shown, self._offsets = place(
-            Wishes(anchors, wishes["size"], wishes["gap"], wishes["padding"], wishes["crossings"], texts),
+            Wishes(
+                anchors,
+                wishes["size"],
+                wishes["gap"],
+                wishes["padding"],
+                wishes["crossings"],
+                texts,
+                wishes["badge"],
+            ),
             (_pixels(camera, ink[0]), _pixels(camera, ink[1])),
             (camera.width, camera.height),
             camera.scale,

@@ -20,6 +20,7 @@ class Wishes(NamedTuple):
     padding: Array
     crossings: Array  # about how many lines it may lie across
     texts: list[str]
+    badge: Array  # others keep off it, but need no padding from it: it shares a station with a name
 
 
 def place(
@@ -46,7 +47,7 @@ def place(
     tight, padded = (np.take_along_axis(boxes, order[:, :, None], 1).tolist() for boxes in (tight, padded))
     dots = _cells(wishes.anchor, (0.4 + 0.4j) * wishes.gap, cell, columns, rows).tolist()
 
-    taken = np.zeros((rows, columns), bool)
+    taken, written = np.zeros((2, rows, columns), bool)  # by anything, and by all but badges
     names: dict[str, complex] = {}
     chosen = np.full(len(order), NONE)
     for label, (text, anchor, count) in enumerate(
@@ -55,10 +56,11 @@ def place(
         if text in names and abs(names[text] - anchor) < same_place:
             continue
         for attempt in range(count):
-            left, top, right, bottom = padded[label][attempt]
-            if not np.count_nonzero(taken[top:bottom, left:right]):
+            if _is_free(written, padded[label][attempt]) and _is_free(taken, tight[label][attempt]):
                 for left, top, right, bottom in (tight[label][attempt], dots[label]):
                     taken[top:bottom, left:right] = True
+                    if not wishes.badge[label]:
+                        written[top:bottom, left:right] = True
                 chosen[label], names[text] = attempt, anchor
                 break
     shown = np.flatnonzero(chosen != NONE)
@@ -73,6 +75,11 @@ def overlapped(middles: Array, sizes: Array) -> Array:
     across = 2 * np.abs(x[:, None] - x) < width[:, None] + width
     later, earlier = np.nonzero(across & (2 * np.abs(y[:, None] - y) < height[:, None] + height))
     return np.bincount(later[earlier < later], minlength=len(x)) > 0
+
+
+def _is_free(grid: Array, box: list[int]) -> bool:
+    left, top, right, bottom = box
+    return not np.count_nonzero(grid[top:bottom, left:right])
 
 
 def _cells(middles: Array, half: Array, cell: float, columns: int, rows: int) -> Array:

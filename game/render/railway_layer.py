@@ -12,7 +12,7 @@ from game.render.palette import packed
 from game.render.ribbons import pitch
 from game.render.scene import Scene
 from game.render.strokes import StrokePainter, between
-from game.render.tile_art import Coat
+from game.render.tile_art import NEAR_ZOOM, Coat
 from game.render.tiles import Tiles
 from game.sim.snapshot import Snapshot
 
@@ -20,6 +20,7 @@ _FIRST_CROWD_ZOOM = 13
 _LEAST_CROWD = 20
 _PICK_POINTS = 8.0
 _FADED = 0.72  # how far other lines sink into the land behind a selected line, or behind reservations
+_FADED_RAILS = 0.4  # thin, and reservations mean little without the layout
 
 
 class RailwayLayer:
@@ -44,7 +45,7 @@ class RailwayLayer:
         frame.strokes.draw(self._crowds, point_scale=pitch(frame.camera.zoom))
 
     def draw_coats(self, frame: Frame, tiles: Tiles, coats: range, faded: bool) -> None:
-        zoom = frame.camera.zoom
+        zoom, share = frame.camera.zoom, _FADED_RAILS if tiles.level >= NEAR_ZOOM else _FADED
         for coat, meshes in tiles.meshes:
             if coat == Coat.FITTINGS and coat in coats:
                 for mesh in meshes:
@@ -53,7 +54,7 @@ class RailwayLayer:
                 frame.strokes.draw(
                     *meshes,
                     colour=frame.palette.land,
-                    colour_share=_FADED if faded and coat >= Coat.RAILS else 0.0,
+                    colour_share=share if faded and coat >= Coat.RAILS else 0.0,
                     point_scale=pitch(zoom) if coat >= Coat.RIBBONS else 1.0,
                     dash_scale=2 ** (zoom - tiles.level),  # so dashes keep their places while zooming
                 )

@@ -83,7 +83,7 @@ class TrainLayer:
             self._draw_cars(frame, stage, sight, cast, heads_m)
         if not near or cast.routes.trains["deadlocked"].any():
             self._draw_marks(
-                frame, cast, near, *heads(cast.routes, heads_m, None if near else sight.layout, zoom)
+                frame, cast, sight, *heads(cast.routes, heads_m, None if near else sight.layout, zoom)
             )
 
     def release(self) -> None:
@@ -108,9 +108,11 @@ class TrainLayer:
         return _Cast(routes, shades[inverse], opacity, _among(routes.trains["id"], sight.selected))
 
     def _draw_marks(
-        self, frame: Frame, cast: _Cast, near: bool, points: Array, direction: Array, known: Array
+        self, frame: Frame, cast: _Cast, sight: Sight, points: Array, direction: Array, known: Array
     ) -> None:
-        palette, zoom, trains = frame.palette, frame.camera.zoom, cast.routes.trains
+        palette, near, trains = frame.palette, sight.near, cast.routes.trains
+        # A small fleet cannot crowd the map, so its arrows are drawn as large as from nearer.
+        zoom = frame.camera.zoom + float(np.interp(len(sight.snapshot.trains), (40, 300), (2.0, 0.0)))
         size = float(np.interp(zoom, (5, 9, 11, 13, 15), (1.8, 2.2, 3.0, 6.4, 9.5)))
         symbols = [np.zeros(0, MARK)]
         if not near:

@@ -92,9 +92,10 @@ def draw_pose(ui: Context, pose: Pose, colour: int, size: float = 8) -> None:
 
 
 def draw_numbers(ui: Context, station_ids: Sequence[int], colour: int) -> None:
-    """A station that is visited twice keeps its first number."""
+    """A station that is visited twice keeps its first number. It stands above, clear of the name."""
     for number, station_id in enumerate(dict.fromkeys(station_ids), 1):
-        overlay.badge(station_point(ui, station_id), str(number), colour)
+        x, y = station_point(ui, station_id)
+        overlay.badge((x, y - 19), str(number), colour)
 
 
 def draw_refusal(ui: Context, title: str, refusal: Refusal) -> None:

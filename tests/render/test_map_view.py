@@ -294,6 +294,16 @@ def test_labels_never_overlap_at_any_zoom(screen):
             assert abs(apart.real) >= room.real - 0.01 or abs(apart.imag) >= room.imag - 0.01
 
 
+@pytest.mark.parametrize("zoom", [11, 12, 13])
+def test_a_lines_badge_does_not_crowd_out_the_name_of_its_terminus(screen, zoom):
+    plan = shared_track()
+    terminus = plan.world.stations[plan.world.platforms[plan.stops[0]].station]
+    screen.open(plan)
+    screen.look(0, zoom)
+    texts = {text for text, _, _ in screen.view.labels.boxes(screen.camera)}
+    assert {terminus.name, plan.world.lines[plan.red].code} <= texts
+
+
 def test_a_selection_and_a_preview_leave_nothing_behind(screen):
     plan = shared_track()
     screen.open(plan)
