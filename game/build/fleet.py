@@ -66,6 +66,12 @@ class Model(NamedTuple):
         last = count - 1 if self.source.rear and count > 1 else None
         return tuple(Vehicle(kind, place == last) for place, kind in enumerate(self.source.formation(count)))
 
+    def cars_to_fit(self, world: World, room_mm: int) -> int:
+        """Its usual number, or fewer if that would overhang a platform of this length."""
+        counts = range(self.usual, self.least, -1)
+        lengths = ((n, sum(each.type.length_mm for each in self.vehicles(world, n))) for n in counts)
+        return next((n for n, length_mm in lengths if length_mm <= room_mm), self.least)
+
 
 def models(world: World) -> list[Model]:
     """The catalogue's, then those of imported mods."""
@@ -78,6 +84,10 @@ def models(world: World) -> list[Model]:
         )
         found.append(Model(formation.name, "From a mod.", max(least, 1), usual, most, formation))
     return found
+
+
+def model_of_family(world: World, key: str) -> Model:
+    return next(model for model in models(world) if model.source is FAMILIES[key])
 
 
 def model_of(world: World, design: Design) -> Model | None:

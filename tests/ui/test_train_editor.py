@@ -28,7 +28,6 @@ def test_composing_a_train_and_buying_three(player):
     player.choose("Livery", "Its own colour")
     player.click("Colour")
     player.click("22A565")
-    player.choose("For line", "Line 1")
     player.fill("Trains", 3, within="Train editor")
     assert player.sees("47 m") and player.sees("210")
     player.click("Buy")
@@ -68,7 +67,8 @@ def test_cloning_refitting_and_replacing_a_fleet_from_a_trains_tab(player):
 
 
 def test_a_mod_is_imported_and_its_train_bought(player, tmp_path):
-    open_editor(player)
+    open_editor(player, trains=1)
+    player.choose("For line", "None: store them")
     player.ui.part(ImportMod).run()
     player.pick_file(write_mod(tmp_path / "bad", MOD.replace("power=600", "power=lots")))
     player.finish_jobs()
@@ -80,7 +80,14 @@ def test_a_mod_is_imported_and_its_train_bought(player, tmp_path):
     assert player.sees("adds 3 trains and 2 car types")
     player.press("Esc")
     player.click("Buy")
-    assert cars(player.world, *player.world.trains.values()) == ["Kestrel cab", "Kestrel cab flipped"]
+    assert cars(player.world, player.world.trains[max(player.world.trains)]) == [
+        "Kestrel cab",
+        "Kestrel cab flipped",
+    ]
     player.press("Ctrl+Z")
+    player.ui.select(min(player.world.lines))
+    player.click("Buy more trains")
+    player.choose("Model", "Old Kestrel", within="Inspector")
+    assert player.sees("carries 580")
     player.press("Ctrl+Z")
     assert not player.world.formations and player.find("Buy").enabled  # the design outlives its mod

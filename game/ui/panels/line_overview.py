@@ -1,25 +1,22 @@
 """A line at a glance: its service, its stations and its trains, and the place to buy more."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from imgui_bundle import imgui
 
-from game.build.catalogue import FAMILIES, cars_for
+from game.build import fleet
 from game.build.line_routes import Router, station_of
 from game.build.lines import (
     MOST_TRAINS_AT_ONCE,
-    buy_trains,
     shortest_platform_mm,
     stops_of,
-    suitable_car_count,
     suitable_family,
     suitable_train_count,
     trains_of,
 )
 from game.core.clock import format_duration
+from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
-from game.edits.draft import Draft
 from game.ui import fields, routing, theme, widgets
 from game.ui.context import Context
 from game.ui.links import link
@@ -29,10 +26,8 @@ from game.ui.parts import Tab
 from game.ui.train_words import delay_colour, delay_words
 from game.ui.widgets import icons
 from game.world.service import Line, Pattern, Timing
-from game.world.stock import CarType, Train
+from game.world.stock import Train
 from game.world.world import World
-
-_LIKE_THE_OTHERS = ""
 
 
 class _Service(NamedTuple):
@@ -142,18 +137,22 @@ class _Order:
 
     def __init__(self, ui: Context, line_id: int, trains: list[Train]) -> None:
         self.line_id, self.owned, self._ui = line_id, len(trains), ui
-        self._like = trains[-1].cars if trains else None
-        self._family = _LIKE_THE_OTHERS if trains else suitable_family(ui.world, line_id)
-        self._cars = 0 if trains else suitable_car_count(ui.world, line_id, self._family)
+        self._like = fleet.design_of(ui.world, trains[-1]) if trains else None
+        self._model: fleet.Model | None = None  # None is like the others
+        self._cars = 0
         self._count: int | None = 1 if trains else None
+        self._suggested = 0  # until the simulation has timed the line
 
     def draw(self) -> bool:
         """Returns whether it was cancelled."""
         ui = self._ui
         self._draw_model()
         count = self._count or self._suggested_count()
+        if not count:
+            return False
         self._count = fields.stepper("Trains", count, 1, MOST_TRAINS_AT_ONCE) or self._count
-        cars = self._car_types()
+        design = self._design()
+        cars = [vehicle.type for vehicle in design.vehicles]
         length_mm, room_mm = sum(car.length_mm for car in cars), shortest_platform_mm(ui.world, self.line_id)
         top_speed = ui.units.speed(min(car.top_speed_kmh for car in cars) / KMH_PER_MS)
         places = sum(car.capacity for car in cars)
@@ -164,26 +163,33 @@ class _Order:
             widgets.warning(f"The line's shortest platform is only {ui.units.distance(room_mm / 1e3)}.")
         widgets.fact("Price", ui.units.money(count * sum(car.price_cents for car in cars)))
         if widgets.button(f"Buy {counted(count, 'train')}", primary=True, width=-1):
-            ui.edit(f"Buy {counted(count, 'train')}", lambda draft: self._buy(draft, count))
+            ui.edit(
+                f"Buy {counted(count, 'train')}", lambda draft: fleet.buy(draft, design, count, self.line_id)
+            )
         return bool(self._like) and widgets.button("Cancel", flat=True, width=-1)
 
     def _draw_model(self) -> None:
-        if self._like and any(car.type not in self._ui.world.car_types for car in self._like):
-            self._like, self._family = None, self._family or suitable_family(self._ui.world, self.line_id)
-            self._cars = suitable_car_count(self._ui.world, self.line_id, self._family)
-        keys = [_LIKE_THE_OTHERS] * bool(self._like) + list(FAMILIES)
-        names = [FAMILIES[key].name if key else "Like the others" for key in keys]
-        if (chosen := fields.choice("Model", names, keys.index(self._family))) is not None:
-            self._family = keys[chosen]
-            self._cars = suitable_car_count(self._ui.world, self.line_id, self._family) if self._family else 0
-        if family := FAMILIES.get(self._family):
-            widgets.tooltip(family.description)
-            self._cars = fields.stepper("Cars", self._cars, family.min_cars, family.max_cars) or self._cars
+        world = self._ui.world
+        models: list[fleet.Model | None] = [None] * bool(self._like)
+        models += self._ui.cached("train models", lambda: fleet.models(world))
+        if self._model not in models:  # at first, or when the import of its mod was undone
+            self._choose(fleet.model_of_family(world, suitable_family(world, self.line_id)))
+        names = [model.name if model else "Like the others" for model in models]
+        if (chosen := fields.choice("Model", names, models.index(self._model))) is not None:
+            self._choose(models[chosen])
+        if model := self._model:
+            widgets.tooltip(model.description)
+            self._cars = fields.stepper("Cars", self._cars, model.least, model.most) or self._cars
 
-    def _car_types(self) -> Sequence[CarType]:
-        if self._family or not self._like:
-            return FAMILIES[self._family].formation(self._cars)
-        return [self._ui.world.car_types[car.type] for car in self._like]
+    def _choose(self, model: fleet.Model | None) -> None:
+        world, self._model = self._ui.world, model
+        self._cars = model.cars_to_fit(world, shortest_platform_mm(world, self.line_id)) if model else 0
+
+    def _design(self) -> fleet.Design:
+        if self._model:
+            return fleet.Design(self._model.vehicles(self._ui.world, self._cars))
+        assert self._like
+        return self._like
 
     def _suggested_count(self) -> int:
         def seconds(router: Router) -> float:
@@ -192,10 +198,8 @@ class _Order:
             )
 
         round_trips_s = routing.preview(self._ui, "round trips", self.line_id, seconds)
-        if not isinstance(round_trips_s, float):
-            return 1
-        return min(suitable_train_count(self._ui.world, self.line_id, round_trips_s), MOST_TRAINS_AT_ONCE)
-
-    def _buy(self, draft: Draft, count: int) -> None:
-        cars = cars_for(draft, self._family, self._cars) if self._family else self._like
-        buy_trains(draft, self.line_id, count, cars)
+        if isinstance(round_trips_s, Refusal):
+            self._suggested = 1
+        elif round_trips_s is not None:
+            self._suggested = suitable_train_count(self._ui.world, self.line_id, round_trips_s)
+        return min(self._suggested, MOST_TRAINS_AT_ONCE)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from imgui_bundle import imgui
 
 from game.build import fleet
-from game.build.catalogue import FAMILIES
 from game.build.fleet import Design, Model, Vehicle
 from game.build.lines import (
     MOST_TRAINS_AT_ONCE,
@@ -29,6 +28,7 @@ from game.world.service import Line
 from game.world.stock import CarType, Formation, Train
 
 _FOOTER_HEIGHT = 86
+_DONE = {"Refit": "Refitted the train.", "Sell": "Sold the train.", "Replace fleet": "Replaced the fleet."}
 _REFIT_TIP = "Names, shifts and lines stay as they are. You pay the difference in value."
 
 
@@ -71,6 +71,13 @@ class TrainEditor(Panel):
             if isinstance(model.source, Formation) and model.source.key == formation_key:
                 self._start_from(model)
 
+    def opened(self) -> None:
+        lines = self.ui.world.lines
+        if self.ui.selection in lines:
+            self._line_id = self.ui.selection
+        elif len(lines) == 1:
+            self._line_id = next(iter(lines))
+
     def closed(self) -> None:
         self._train_id = 0
 
@@ -95,9 +102,7 @@ class TrainEditor(Panel):
         self._draw_orders(isinstance(consist, Consist))
 
     def _start_from_family(self, key: str, car_count: int | None = None) -> None:
-        self._start_from(
-            next(each for each in fleet.models(self.ui.world) if each.source is FAMILIES[key]), car_count
-        )
+        self._start_from(fleet.model_of_family(self.ui.world, key), car_count)
 
     def _start_from(self, model: Model, car_count: int | None = None) -> None:
         self._model, self._car = model, 0
@@ -289,7 +294,8 @@ class TrainEditor(Panel):
         if widgets.button(
             f"{label}{price}###{name}", primary=not subject, enabled=cents is not None, tip=tip
         ):
-            ui.edit(label if not subject else name, build, lambda _: ui.notify(f"Done: {label.lower()}."))
+            done = _DONE.get(name) or label.replace("Buy", "Bought") + "."
+            ui.edit(label if not subject else name, build, lambda _: ui.notify(done))
 
 
 def _line_name(line: Line) -> str:
