@@ -180,6 +180,8 @@ class Router:
         lons, lats = np.array([(s.lons[node], s.lats[node]) for s in shapes for node in (0, -1)]).T
         nearest = int(np.argmin(distance_m(lons, lats, end.lon, end.lat)))
         track, side = reached[nearest // 2], _ENDS[nearest % 2]
+        if any(world.linked_ends(track, side)) and not _are_joined(world, goals, set(reached)):
+            return Refusal(f"{message}: no track joins them.", (end.lon, end.lat))
         return Refusal(
             f"{message}: {_obstacle(world, track, side)}.", place_of(world, leaving(world, track, side))
         )
@@ -264,6 +266,16 @@ class Router:
             ]
             passed += [station for _, station in sorted(on_it) if self.world.stations[station].catchment_m]
         return [station for station, _ in groupby(passed)]
+
+
+def _are_joined(world: World, some: set[int], others: set[int]) -> bool:
+    """Whether any track leads from some to the others, whichever way it runs."""
+    seen, newest = set(some), some
+    while newest and others.isdisjoint(newest):
+        linked = {other for track in newest for end in _ENDS for other, _ in world.linked_ends(track, end)}
+        newest = linked - seen
+        seen |= newest
+    return bool(newest)
 
 
 def _obstacle(world: World, track_id: int, end: End) -> str:

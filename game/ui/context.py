@@ -119,12 +119,16 @@ class Context:
     ) -> None:
         """`done` runs once `world` shows the change. With no `refused`, a refusal is shown at its spot."""
         show = functools.partial(self.refuse, near=self.pointer.at if self.pointer else None)
+        stale = self.notices.bubble  # an earlier refusal, which a success makes out of date
 
         def answered(outcome: Applied | Refusal) -> None:
             self.waiting_commands -= 1
             if isinstance(outcome, Refusal):
                 (refused or show)(outcome)
-            elif done:
+                return
+            if self.notices.bubble is stale:
+                self.notices.bubble = None
+            if done:
                 done(outcome)
 
         self.waiting_commands += 1

@@ -178,7 +178,10 @@ def line_badge(line: Line) -> None:
 
 
 def badge_text(line: Line) -> str:
-    return (line.code or line.name[:2])[:6]
+    """Of a code that is too long, such as "Metro L12", the word with the number tells lines apart."""
+    code = line.code or line.name[:2]
+    numbered = (word for word in code.split() if len(code) > 6 and any(map(str.isdigit, word)))
+    return next(numbered, code)[:6]
 
 
 def badge_width(line: Line) -> float:

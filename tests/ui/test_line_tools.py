@@ -70,7 +70,7 @@ def test_a_station_with_no_route_is_refused_and_the_line_goes_on(player):
     player.press("L")
     player.click_map(*town.place("A"))
     player.click_map(*town.place("G"))
-    assert "no route from A to G" in player.refusal
+    assert "no route from A to G: no track joins them" in player.refusal
     player.click_map(*town.place("F"))
     player.press("Enter")
     assert patterns(player) == ["ABFBA"]

@@ -25,9 +25,13 @@ class SelectTool(Tool):
             return f"Put two or more stations on your track{self._key('Station')}."
         if not world.lines:
             return f"Join your stations with a line{self._key('Line')}."
+        if not world.trains and ui.selection in world.lines:
+            return "Buy trains for your line, in its Overview on the right."
         if not world.trains:
             return "Click your line, and buy trains for it."
-        if ui.engine.paused and not ui.selection:
+        if ui.engine.paused and ui.selection:
+            return f"Paused. Press play{self._key('Pause or play')} to run the trains."
+        if ui.engine.paused:
             return f"Paused. Press play{self._key('Pause or play')}, or click anything to inspect it."
         return ""
 
