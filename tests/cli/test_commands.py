@@ -140,7 +140,8 @@ def test_a_save_alone_opens_the_game(run, save, monkeypatch):
         ("import gtfs TABLE -o SAVE", "table.tsv"),
         ("import gtfs TABLE -o out.sav --week 01/02/2026", "year first"),
         ("screenshot SAVE -o out.png --size big", "like 1600x900"),
-        ("screenshot SAVE -o out.png --view 100,0,5", "latitude is from"),
+        ("screenshot SAVE -o out.png --view 100,0,5", "latitude from -85 to 85"),
+        ("screenshot SAVE -o out.jpg", "should end in .png"),
     ],
 )
 def test_bad_input_gets_a_short_message_and_changes_no_file(

@@ -8,8 +8,6 @@ import typer
 from game.cli.options import Output, Save, check_output
 from game.core.errors import Refusal
 
-_SIDES = range(200, 8_193)
-
 
 def command(
     save: Save,
@@ -26,6 +24,8 @@ def command(
     """Draw the game's window offscreen, as a PNG."""
     pixels, place = parse_size(size), None if view is None else parse_view(view)
     check_output(output, save)
+    if output.suffix.lower() not in ("", ".png"):
+        raise Refusal(f"Cannot write {output}: a screenshot is a PNG, so its name should end in .png.")
     from game.ui.launch import screenshot
 
     screenshot(save, output, pixels, place, panel, scale=scale, theme=theme, streets=streets)
@@ -33,10 +33,8 @@ def command(
 
 def parse_size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})\s*", text)
-    if not match or int(match[1]) not in _SIDES or int(match[2]) not in _SIDES:
-        raise Refusal(
-            f"--size {text}: write a size like 1600x900, each side from {_SIDES[0]} to {_SIDES[-1]}."
-        )
+    if not match:
+        raise Refusal(f"--size {text}: write a size like 1600x900.")
     return int(match[1]), int(match[2])
 
 
@@ -45,6 +43,4 @@ def parse_view(text: str) -> tuple[float, float, float]:
         lat, lon, zoom = map(float, text.split(","))
     except ValueError:
         raise Refusal(f"--view {text}: write latitude, longitude and zoom, like 40.75,-73.98,13.") from None
-    if not (abs(lat) <= 90 and abs(lon) <= 180 and 0 <= zoom <= 24):
-        raise Refusal(f"--view {text}: latitude is from -90 to 90, longitude -180 to 180, and zoom 0 to 24.")
     return lat, lon, zoom
