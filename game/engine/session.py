@@ -18,7 +18,7 @@ from game.engine import call_log
 from game.engine.compiling import simulation_build
 from game.formats.save import Capture, SavedGame, summarise
 from game.world.rules import Rules
-from game.world.world import World
+from game.world.world import Change, World
 
 if TYPE_CHECKING:
     from game.sim.simulation import Simulation
@@ -55,7 +55,7 @@ class Session:
         """Apply a command whole before the next step, or raise Refusal and change nothing."""
         applied = self._apply(command)
         if applied.inverse:
-            self._undos.append(applied.inverse)
+            self._remember(applied.inverse, command.completes if isinstance(command, Edit) else "")
             self._redos.clear()
         return applied
 
@@ -96,6 +96,20 @@ class Session:
             self.on_apply(clock, command, applied)
         return applied
 
+    def _remember(self, inverse: Edit, completes: str) -> None:
+        """It takes in the step that it completes, unless a step in between changed the same things."""
+        changed_since: set[int] = set()
+        for back, earlier in enumerate(reversed(self._undos) if completes else (), 1):
+            if earlier.label == completes:
+                shared = _changed_by(earlier) & _changed_by(inverse)
+                if shared and changed_since.isdisjoint(_changed_by(earlier)):
+                    del self._undos[-back]
+                    inverse = _as_one(inverse, earlier)
+                break
+            changed_since |= _changed_by(earlier)
+        if inverse.changes:
+            self._undos.append(inverse)
+
     def _reverse(
         self, source: collections.deque[Edit], target: collections.deque[Edit], verb: str
     ) -> Applied:
@@ -106,6 +120,19 @@ class Session:
         if applied.inverse:
             target.append(applied.inverse)
         return applied
+
+
+def _changed_by(edit: Edit) -> set[int]:
+    return {change.entity.id for change in edit.changes}
+
+
+def _as_one(first: Edit, second: Edit) -> Edit:
+    """Two steps of undo, to be made in this order."""
+    afters = {change.entity.id: change.after for change in (*first.changes, *second.changes)}
+    befores = {change.entity.id: change.before for change in (*second.changes, *first.changes)}
+    changes = tuple(Change(befores[key], after) for key, after in afters.items() if befores[key] != after)
+    cents = (first.settled_cents or 0) + (second.settled_cents or 0)
+    return Edit(first.label, changes, first.moves + second.moves, cents)
 
 
 def blank_game(rules: Rules | None = None, cash_cents: int = STARTING_CASH_CENTS) -> SavedGame:

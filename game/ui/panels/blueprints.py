@@ -1,7 +1,11 @@
 """The blueprints panel: what the plans cost and break, and building them once the track is clear."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from imgui_bundle import imgui
+from msgspec.structs import replace
 
 from game.build.blueprints import Plan, build_plan, discard_plan, lines_cut, plan_of, set_status
 from game.build.demolition import lines_affected
@@ -9,20 +13,143 @@ from game.company.prices import price_of
 from game.core.errors import Refusal
 from game.edits.commands import Applied, Edit
 from game.edits.draft import Draft
-from game.ui import widgets
+from game.ui import overlay, theme, widgets
 from game.ui.context import Context
-from game.ui.parts import Panel
+from game.ui.parts import Alert, Panel, Watcher
 from game.ui.widgets import icons
-from game.world.track import TrackStatus
+from game.world import shapes
+from game.world.track import Track, TrackStatus
 
 _RETRY_S = 0.5
+_TRACK_SHOWS_ZOOM, _CROSS_POINTS = 15.5, 60
+_CLOSE_LABEL = "Close track"
+_TRAIN_IN_THE_WAY = "Wait until it has passed."  # how the simulation ends such a refusal
 
 
 class Outlook(NamedTuple):
-    edit: Edit
     cents: int
     broken_lines: list[str]  # they lose stops
     cut_lines: list[str]  # they lose the way between two stops
+
+
+def _building(ui: Context, plan: Plan) -> Edit:
+    def compose() -> Edit:
+        with Draft(ui.world) as draft:
+            build_plan(draft, plan)
+            return replace(draft.edit("Build blueprints"), completes=_CLOSE_LABEL)
+
+    return ui.cached((_building, *plan.new, *plan.old), compose)
+
+
+class Swap(Watcher):
+    """Builds a plan. If trains are in the way, it closes the old track to further ones and keeps trying."""
+
+    title = "Closed track"
+
+    def __init__(self, ui: Context) -> None:
+        super().__init__(ui)
+        self.plan: Plan | None = None  # waiting to be built
+        self.waiting_for = ""
+        self._agreed: list[Track] = []  # the plan's tracks, as they were once the old ones had closed
+        self._retry_at = float("inf")
+
+    def build(self, plan: Plan) -> None:
+        def done(_: Applied) -> None:
+            self.plan = None
+            self.ui.notify("The blueprints are built.")
+
+        def refused(refusal: Refusal) -> None:
+            if self.plan is not plan:
+                return
+            if not (plan.old and str(refusal).endswith(_TRAIN_IN_THE_WAY)):
+                self.reopen()
+                self.ui.refuse(refusal)
+            elif self.waiting_for:
+                self.waiting_for, self._retry_at = str(refusal), time.monotonic() + _RETRY_S
+            else:
+                self._close(plan, str(refusal))
+
+        edit = _building(self.ui, plan)
+        if self.plan is not plan:
+            self.plan, self.waiting_for = plan, ""
+        self._retry_at = float("inf")
+        self.ui.submit(edit, done, refused)
+
+    def closed_tracks(self) -> list[int]:
+        ui, others = self.ui, self.ui.engine.others_plans
+
+        def find() -> list[int]:
+            tracks = ui.world.tracks.values()
+            return [t.id for t in tracks if t.status == TrackStatus.CLOSED and t.id not in others]
+
+        return ui.cached((self, others), find)
+
+    def reopen(self) -> None:
+        self.plan = None
+        if closed := self.closed_tracks():
+            self.ui.submit(self._with_status(closed, TrackStatus.CONDEMNED, "Reopen track"))
+
+    def alerts(self) -> Sequence[Alert]:
+        if not (closed := self.closed_tracks()):
+            return ()
+        why = self.waiting_for if self.plan else "Build the blueprints, or reopen it."
+        text = f"Track is closed for demolition. {why}"
+        return [Alert(text, closed[0], urgent=not self.plan, remedy=("Reopen", self.reopen))]
+
+    def overlay(self) -> None:
+        self._mark_demolition()
+        self._retry()
+
+    def _mark_demolition(self) -> None:
+        """From afar the lines' colours cover the track, and with it the dashes that show it is to go."""
+        ui = self.ui
+        planning = ui.tool.builds or any(isinstance(panel, BlueprintsPanel) for panel in ui.open_panels)
+        if planning and ui.camera.zoom < _TRACK_SHOWS_ZOOM:
+            for x, y in ui.cached((self, ui.camera.box()), self._crosses):
+                overlay.badge((x, y), icons.ICON_FA_XMARK, theme.LIGHT.bad)
+
+    def _crosses(self) -> list[tuple[float, float]]:
+        """Points on screen along the old track, one to a cell."""
+        ui = self.ui
+        old = ui.cached((self, "old"), lambda: [ui.world.tracks[i].shape for i in plan_of(ui.world).old])
+        if not old:
+            return []
+        step_m = max(ui.camera.metres_per_pixel * ui.camera.scale * _CROSS_POINTS / 2, 100.0)
+        x, y = ui.to_screen(*shapes.sample_many(old, 5.0, step_m)[:2])
+        size = imgui.get_io().display_size
+        seen = (x > 0) & (x < size.x) & (y > 0) & (y < size.y)
+        points = zip(x[seen].tolist(), y[seen].tolist(), strict=True)
+        return list({(x // _CROSS_POINTS, y // _CROSS_POINTS): (x, y) for x, y in points}.values())
+
+    def _retry(self) -> None:
+        if self.plan is None or time.monotonic() < self._retry_at:
+            return
+        try:
+            if any(self.ui.world.tracks.get(track.id) != track for track in self._agreed):
+                raise Refusal("The plans have changed, so they are not being built.")
+            self.build(self.plan)
+        except Refusal as refusal:
+            self.reopen()
+            self.ui.notify(str(refusal))
+
+    def _close(self, plan: Plan, reason: str) -> None:
+        def closed(_: Applied) -> None:
+            tracks = self.ui.world.tracks
+            self._agreed = [tracks[i] for i in (*plan.new, *plan.old) if i in tracks]
+            self._retry_at = time.monotonic() + _RETRY_S
+
+        def refused(refusal: Refusal) -> None:
+            self.plan = None
+            self.ui.refuse(refusal)
+
+        self.waiting_for = reason
+        old = plan_of(self.ui.world, plan.old).old
+        self.ui.submit(self._with_status(old, TrackStatus.CLOSED, _CLOSE_LABEL), closed, refused)
+
+    def _with_status(self, track_ids: Sequence[int], status: TrackStatus, label: str) -> Edit:
+        with Draft(self.ui.world) as draft:
+            set_status(draft, track_ids, status)
+            return replace(draft.edit(label), completes=_CLOSE_LABEL)
 
 
 class BlueprintsPanel(Panel):
@@ -34,18 +161,15 @@ class BlueprintsPanel(Panel):
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
         self.chosen: Plan | None = None  # part of the plans, picked on the map; None is all of them
-        self.waiting_for = ""  # what keeps the old track, which is closed, from being cleared away
-        self._retry_at = 0.0
+        self.swap = ui.part(Swap)
 
     def closed(self) -> None:
-        if self.waiting_for:
-            self._stop_waiting()
         self.chosen = None
 
     def draw(self) -> None:
         ui, plan = self.ui, self._plan()
         if not plan.new and not plan.old:
-            self.chosen, self.waiting_for = None, ""
+            self.chosen = None
             words = "Nothing is planned. Tick “Plan as a blueprint” in a building tool, or in the bulldozer."
             widgets.empty_state(self.icon, words)
             return
@@ -53,32 +177,27 @@ class BlueprintsPanel(Panel):
         for label, tracks in (("New track", plan.new), ("To demolish", plan.old)):
             metres = sum(ui.world.tracks[track_id].length_mm for track_id in tracks) / 1_000
             widgets.fact(label, ui.units.distance(metres))
-        widgets.fact("Price", ui.units.money(outlook.cents))
+        widgets.fact("Price" if outlook.cents >= 0 else "You get back", ui.units.money(abs(outlook.cents)))
         if outlook.broken_lines:
             widgets.warning(f"These lines lose stops: {', '.join(outlook.broken_lines)}.")
         if outlook.cut_lines:
             widgets.warning(f"These lines would have no route: {', '.join(outlook.cut_lines)}.")
-        if self.waiting_for:
-            self._draw_waiting(outlook)
+        if self.swap.plan and self.swap.waiting_for:
+            self._draw_waiting()
         else:
             self._draw_buttons(plan, outlook)
 
     def _plan(self) -> Plan:
         """In a shared game, "all" leaves out what the other players have planned."""
-        world, chosen, others = self.ui.world, self.chosen, self.ui.engine.others_plans
+        world, chosen, others = self.ui.world, self.swap.plan or self.chosen, self.ui.engine.others_plans
         if chosen is None:
             return self.ui.cached((self, others), lambda: plan_of(world, world.tracks.keys() - others))
         among = (*chosen.new, *chosen.old)
         return self.ui.cached((self, among), lambda: plan_of(world, among))
 
     def _outlook(self, plan: Plan) -> Outlook:
-        world = self.ui.world
-        with Draft(world) as draft:
-            build_plan(draft, plan)
-            edit = draft.edit("Build blueprints")
-        return Outlook(
-            edit, price_of(world, edit.changes), lines_affected(world, edit.changes), lines_cut(world, plan)
-        )
+        world, changes = self.ui.world, _building(self.ui, plan).changes
+        return Outlook(price_of(world, changes), lines_affected(world, changes), lines_cut(world, plan))
 
     def _draw_buttons(self, plan: Plan, outlook: Outlook) -> None:
         ui = self.ui
@@ -86,44 +205,19 @@ class BlueprintsPanel(Panel):
         if not affordable:
             widgets.warning(f"You have only {ui.units.money(ui.engine.cash_cents)}.")
         label = "Build all" if self.chosen is None else "Build the selection"
-        if widgets.button(label, icons.ICON_FA_HAMMER, primary=True, enabled=affordable, width=-1):
-            self._submit(plan, outlook)
+        ready = affordable and not self.swap.plan
+        if widgets.button(label, icons.ICON_FA_HAMMER, primary=True, enabled=ready, width=-1):
+            self.swap.build(plan)
+        if not self.swap.plan and self.swap.closed_tracks() and widgets.button("Reopen the track", width=-1):
+            self.swap.reopen()
         if widgets.button("Show on the map", width=-1):
             ui.show(plan.new + plan.old)
         if widgets.button("Discard", danger=True, width=-1):
             ui.edit("Discard blueprints", lambda draft: discard_plan(draft, plan))
 
-    def _draw_waiting(self, outlook: Outlook) -> None:
+    def _draw_waiting(self) -> None:
         widgets.section("The old track is closed until it is clear")
-        widgets.text(self.waiting_for + (" The game is paused." if self.ui.engine.paused else ""))
+        widgets.text(self.swap.waiting_for + (" The game is paused." if self.ui.engine.paused else ""))
         widgets.bar(None)
         if widgets.button("Cancel", width=-1):
-            self._stop_waiting()
-        elif time.monotonic() >= self._retry_at:
-            self._submit(self._plan(), outlook)
-
-    def _submit(self, plan: Plan, outlook: Outlook) -> None:
-        """If trains are in the way, the old track is closed to further ones and the swap is tried again."""
-        ui, first_try = self.ui, not self.waiting_for
-
-        def done(_: Applied) -> None:
-            self.waiting_for = ""
-            ui.notify("The blueprints are built.")
-
-        def refused(refusal: Refusal) -> None:
-            if not plan.old:
-                ui.refuse(refusal)
-            elif self in ui.open_panels and (first_try or self.waiting_for):
-                self.waiting_for, self._retry_at = str(refusal), time.monotonic() + _RETRY_S
-                self._set_old_track(TrackStatus.CLOSED, "Close track")
-
-        self._retry_at = float("inf")
-        ui.submit(outlook.edit, done, refused)
-
-    def _stop_waiting(self) -> None:
-        self.waiting_for = ""
-        self._set_old_track(TrackStatus.CONDEMNED, "Reopen track")
-
-    def _set_old_track(self, status: TrackStatus, label: str) -> None:
-        old = self._plan().old
-        self.ui.edit(label, lambda draft: set_status(draft, old, status))
+            self.swap.reopen()

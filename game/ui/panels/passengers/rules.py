@@ -17,7 +17,7 @@ class GameRules(Panel):
     title = "Game rules"
     icon = icons.ICON_FA_SCALE_BALANCED
     about = "How many people travel, how they choose their way, and the running side."
-    size = (440, 600)
+    size = (440, 560)
     order = 70
 
     def draw(self) -> None:
