@@ -11,9 +11,12 @@ import numpy as np
 from game.build.auto_signals import finish_loops
 from game.build.demolition import remove
 from game.build.laying import isolate
+from game.build.layouts import finish_crossovers
 from game.build.reattaching import reattach_stops, reattach_waypoints
+from game.build.selection import stations_on
 from game.build.signals import fill_in_signals
-from game.build.stations import merge_stations
+from game.build.stations import merge_stations, recentre
+from game.build.turnbacks import retire_passed_turnbacks
 from game.build.ways import Way
 from game.edits.draft import Draft
 from game.geo.projection import distance_m
@@ -57,8 +60,12 @@ def set_status(draft: Draft, track_ids: Sequence[int], status: TrackStatus) -> N
 
 
 def discard_plan(draft: Draft, plan: Plan) -> None:
+    """Track that was split for the plan's switches stays split, which trains do not notice."""
+    stations = stations_on(draft.world, plan.new)
     remove(draft, plan.new)
     set_status(draft, plan.old, TrackStatus.BUILT)
+    for station_id in stations:
+        recentre(draft, station_id)
 
 
 def build_plan(draft: Draft, plan: Plan) -> None:
@@ -70,7 +77,9 @@ def build_plan(draft: Draft, plan: Plan) -> None:
     reattach_stops(draft, sorted(doomed), doomed)
     reattach_waypoints(draft, set(plan.old), plan.new)
     remove(draft, plan.old)
+    retire_passed_turnbacks(draft, set(plan.new))
     finish_loops(draft, plan.new)
+    finish_crossovers(draft, plan.new)
     joined = {other for track in plan.new for end in (0, 1) for other, _ in world.linked_ends(track, end)}
     fill_in_signals(draft, sorted(joined.difference(plan.new)), blocks=False)
 

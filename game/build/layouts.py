@@ -4,24 +4,37 @@ Each takes `near`, a point of the track under the mouse, and `far`, the point be
 a pair, or None. Both face the same way. `left` is the side of `near` on which there is room.
 """
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from game.build.corridor import Corridor
 from game.build.doubling import double_track, set_sense
 from game.build.laying import add_track, connect_positions
 from game.build.mouths import as_one_way
-from game.build.remapping import pieces_of
+from game.build.remapping import current, pieces_of
 from game.build.signals import clear_signals, fill_in_signals
 from game.build.spatial import TrackIndex
 from game.build.standards import STANDARDS, TRACK_SPACING_M, Standard
 from game.build.stations import add_station, name_for
 from game.build.style import Style
 from game.build.survey import survey
-from game.build.ways import entering, leaving, level_at, part_of, place_of, whole
+from game.build.ways import (
+    entering,
+    is_switch,
+    leaving,
+    level_at,
+    onward,
+    part_of,
+    place_of,
+    turned,
+    walk,
+    whole,
+)
 from game.core.errors import Refusal
 from game.edits.draft import Draft
-from game.world.track import Position, Track
+from game.world.track import Crossing, Position, Track
+from game.world.world import World
 
 DEPOT_TRACKS = 4
 _LEAD_MM = 30_000
@@ -62,8 +75,9 @@ def crossover(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None
     near, far = _pair(draft, spot, half_mm + tail_mm)
     if near.sense * far.sense < 0:
         near, far = (near, far) if near.sense == -1 else (far, near)
-        set_sense(draft, near.way(-half_mm - tail_mm, -half_mm), 0)
-        set_sense(draft, far.way(half_mm, half_mm + tail_mm), 0)
+        if not style.blueprint:
+            set_sense(draft, near.way(-half_mm - tail_mm, -half_mm), 0)
+            set_sense(draft, far.way(half_mm, half_mm + tail_mm), 0)
     track = connect_positions(draft, near.position(-half_mm), far.position(half_mm), style.status)
     _finish(draft, index, spot, [track], style)
 
@@ -72,16 +86,48 @@ def scissors_crossover(draft: Draft, index: TrackIndex, spot: Spot, style: Style
     """Between tracks that run opposite ways, both become two-way ahead of it, so that trains can turn."""
     half_mm, tail_mm = _standard(draft, spot).crossover_m * 500, _standard(draft, spot).turnback_m * 1_000
     near, far = _pair(draft, spot, half_mm + tail_mm)
-    if near.sense * far.sense < 0:
+    if near.sense * far.sense < 0 and not style.blueprint:
         for corridor in (near, far):
-            if not style.blueprint:
-                clear_signals(draft, corridor.way(-half_mm, half_mm + tail_mm))
+            clear_signals(draft, corridor.way(-half_mm, half_mm + tail_mm))
             set_sense(draft, corridor.way(half_mm, half_mm + tail_mm), 0)
     laid = [
         connect_positions(draft, origin.position(-half_mm), goal.position(half_mm), style.status)
         for origin, goal in ((near, far), (far, near))
     ]
     _finish(draft, index, spot, laid, style)
+
+
+def finish_crossovers(draft: Draft, track_ids: Sequence[int]) -> None:
+    """Make the room for trains to turn at crossovers that were planned, and are now built."""
+    world = draft.world
+    diagonals = {i: ends for i in track_ids if (ends := _crossover_ends(world, world.tracks[i]))}
+    ways = []
+    for track_id, (behind, ahead) in diagonals.items():
+        standard = STANDARDS[world.tracks[track_id].kind]
+        tails = [walk(world, at, standard.turnback_m * 1_000, past_switches=True) for at in (behind, ahead)]
+        if any(
+            c.track_a in diagonals and c.track_b in diagonals for c in world.dependants(track_id, Crossing)
+        ):
+            straight = walk(world, turned(ahead), standard.crossover_m * 1_000, past_switches=True)
+            clear_signals(draft, straight + tails[1])
+            ways.append(tails[1])
+        elif world.tracks[ahead.track].one_way == ahead.direction:
+            ways += tails
+    for stretch in itertools.chain(*ways):
+        # Two tails on one track: the first has split it.
+        low = current(draft, Position(stretch.track, min(stretch.from_mm, stretch.to_mm)))
+        set_sense(draft, walk(world, low, stretch.length_mm, past_switches=True), 0)
+
+
+def _crossover_ends(world: World, track: Track) -> list[Position]:
+    """Where trains go on from each end, if this is a crossover between tracks that run opposite ways."""
+    if track.one_way or track.length_mm > 1_100 * STANDARDS[track.kind].crossover_m:
+        return []
+    ends = [
+        at for end in (0, 1) if is_switch(world, track.id, end) for at in onward(world, track.id, end)[:1]
+    ]
+    outward = [world.tracks[at.track].one_way * at.direction for at in ends]
+    return ends if outward in ([1, 1], [-1, -1]) else []
 
 
 def passing_loop(draft: Draft, index: TrackIndex, spot: Spot, style: Style) -> None:

@@ -13,7 +13,7 @@ from game.world import shapes
 from game.world.service import Berth, Pattern, Timing
 from game.world.shapes import Pose
 from game.world.station import Platform
-from game.world.track import Direction, Position
+from game.world.track import Direction, Position, TrackStatus
 from game.world.world import World
 
 _SAME_WAYPOINT_M = 50
@@ -69,10 +69,15 @@ def _stand_in(world: World, old: Platform, direction: int, doomed: Collection[in
     for platform in world.dependants(old.station, Platform):
         pose = berth_pose(world, platform)
         along: Direction = 1 if math.cos(pose.heading - wanted.heading) > 0 else -1
-        if platform.id not in doomed and allows(world, platform, along):
+        planned = _is_planned(world, platform) and not _is_planned(world, old)
+        if platform.id not in doomed and not planned and allows(world, platform, along):
             both_ways = allows(world, platform, opposite(along))
             choices.append((both_ways, abs(seen_from(wanted, pose)), platform.id, along))
     return Berth(*min(choices)[2:]) if choices else None
+
+
+def _is_planned(world: World, platform: Platform) -> bool:
+    return any(world.tracks[s.track].status == TrackStatus.BLUEPRINT for s in platform.stretches)
 
 
 def _move_calls(draft: Draft, platform_id: int, moves: dict[tuple[int, int], Berth]) -> None:

@@ -1,6 +1,7 @@
 """Where trains on double track turn: a scissors crossover, and beyond it two tails that are two-way."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Collection, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from game.build.demolition import remove
 from game.build.laying import connect_positions
 from game.build.platforms import face_platforms
 from game.build.signals import fill_in_signals
-from game.build.ways import Way, end_ahead, is_dead_end, onward, turned, walk
+from game.build.ways import Way, end_ahead, is_dead_end, is_switch, leaving, onward, turned, walk
 from game.edits.draft import Draft
 from game.world.service import Pattern
 from game.world.station import Platform
@@ -46,6 +47,10 @@ def look_behind(world: World, ends: Sequence[Position]) -> Behind:
     at_dead_ends = all(not walk(world, end, 1, past_switches=True) for end in ends)
     if len(ends) not in (2, 4) or not at_dead_ends:
         return Behind(Ending.THROUGH)
+    return _behind(world, ends)
+
+
+def _behind(world: World, ends: Sequence[Position]) -> Behind:
     tails = [walk(world, turned(end), _LONGEST_TAIL_MM) for end in ends]
     if any(world.tracks[stretch.track].one_way for tail in tails for stretch in tail):
         return Behind(Ending.THROUGH)
@@ -80,6 +85,22 @@ def retire_turnback(draft: Draft, behind: Behind) -> None:
             draft.update(stretch.track, one_way=sense * stretch.direction)
         face_platforms(draft, [stretch.track for stretch in tail])
         fill_in_signals(draft, [stretch.track for stretch in tail])
+
+
+def retire_passed_turnbacks(draft: Draft, new_ids: Collection[int]) -> None:
+    """Retire those that double track, which was planned and is now built, carries on from."""
+    world = draft.world
+    ends = [
+        leaving(world, *other)
+        for track_id in sorted(new_ids)
+        for end in (0, 1)
+        if world.tracks[track_id].one_way and not is_switch(world, track_id, end)
+        for other in world.linked_ends(track_id, end)
+        if other[0] not in new_ids and not world.tracks[other[0]].one_way
+    ]
+    for pair in itertools.combinations(ends, 2):
+        if (behind := _behind(world, pair)).ending == Ending.TURNBACK:
+            retire_turnback(draft, behind)
 
 
 def _has_calls(world: World, stretch: Stretch) -> bool:
