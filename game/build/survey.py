@@ -1,5 +1,6 @@
 """Checking new track against the ground and other track: refuse the impossible, and record flat crossings."""
 
+import itertools
 import math
 import operator
 from collections.abc import Iterator, Sequence
@@ -90,17 +91,32 @@ def _meet_other_track(draft: Draft, index: TrackIndex, fresh: list[Track], rigid
     scale = shapes.scale_at(float(samples.y[0]))
     owners = np.repeat(np.arange(len(tracks)), np.diff(samples.starts))
     lines = shapely.linestrings(nearest_turn(samples.x, samples.x[0]), samples.y, indices=owners)
-    close = shapely.STRtree(lines).query(lines[: len(fresh)], "dwithin", _TOO_CLOSE_M / scale)
-    close = close[:, close[1] >= len(fresh)] if rigid else close
+    reach = _TOO_CLOSE_M / scale
+    boxes = shapely.bounds(lines[: len(fresh)]) + np.array([-reach, -reach, reach, reach])
+    close = shapely.STRtree(lines).query(shapely.box(*boxes.T))
+    close = close[:, close[1] >= len(fresh) if rigid else close[1] > close[0]]
     linked = [{other for end in (0, 1) for other in world.linked_ends(track.id, end)} for track in fresh]
-    pairs = [
-        (a, b) for a, b in sorted(close.T.tolist()) if a < b and _may_meet(tracks[a], tracks[b], linked[a])
-    ]
+    pairs = [(a, b) for a, b in sorted(close.T.tolist()) if _may_meet(tracks[a], tracks[b], linked[a])]
+    pairs = _within(lines, pairs, reach)
+    touching = _within(lines, pairs, _TOUCHING_M / scale)
+    for a, b in touching:
+        _check_not_the_same(tracks[a], tracks[b])
     for a, b in pairs:
-        _check_apart(tracks[a], tracks[b], lines[a], lines[b], scale)
-    for a, b, x, y in _meeting_points(lines, pairs, _TOUCHING_M / scale):
+        if min(tracks[a].length_mm, tracks[b].length_mm) > _LONGEST_CLOSE_RUN_M * 1_000:
+            _check_apart(lines[a], lines[b], scale)
+    for a, b, x, y in _meeting_points(lines, touching):
         if not _part_at_a_switch(world, tracks[b], linked[a], x, y):
             _cross(draft, tracks[a], tracks[b], x, y)
+
+
+def _within(lines: Array, pairs: list[tuple[int, int]], reach: float) -> list[tuple[int, int]]:
+    import shapely
+
+    if not pairs:
+        return []
+    firsts, seconds = lines[np.array(pairs).T]
+    shapely.prepare(firsts)
+    return list(itertools.compress(pairs, shapely.dwithin(firsts, seconds, reach).tolist()))
 
 
 def _part_at_a_switch(
@@ -139,21 +155,21 @@ def _may_meet(a: Track, b: Track, linked_to_a: set[tuple[int, End]]) -> bool:
     return not follows or sum(map(abs, a.shape.turns_urad + b.shape.turns_urad)) > 3e6
 
 
-def _check_apart(a: Track, b: Track, line_a: Any, line_b: Any, scale: float) -> None:
-    import shapely
-
+def _check_not_the_same(a: Track, b: Track) -> None:
     short, long = sorted((a, b), key=lambda track: track.length_mm)
     gaps_m = (_gap_m(short, round(short.length_mm * share), long) for share in (0.5, 0.05, 0.95))
     if short.length_mm > _TANGENT_REACH_MM // 2 and all(gap_m < _TOUCHING_M for gap_m in gaps_m):
         raise Refusal("There is track here already.", shapes.place_at(short.shape, short.length_mm // 2))
-    if short.length_mm > _LONGEST_CLOSE_RUN_M * 1_000:
-        points = shapely.line_interpolate_point(
-            line_a, np.arange(0, line_a.length, _CLOSE_RUN_STEP_M / scale)
-        )
-        close = np.flatnonzero(shapely.dwithin(line_b, points, _TOO_CLOSE_M / scale))
-        if len(close) * _CLOSE_RUN_STEP_M > _LONGEST_CLOSE_RUN_M:
-            middle = points[close[len(close) // 2]]
-            raise Refusal("This runs too close to other track.", from_map(middle.x, middle.y))
+
+
+def _check_apart(line_a: Any, line_b: Any, scale: float) -> None:
+    import shapely
+
+    points = shapely.line_interpolate_point(line_a, np.arange(0, line_a.length, _CLOSE_RUN_STEP_M / scale))
+    close = np.flatnonzero(shapely.dwithin(line_b, points, _TOO_CLOSE_M / scale))
+    if len(close) * _CLOSE_RUN_STEP_M > _LONGEST_CLOSE_RUN_M:
+        middle = points[close[len(close) // 2]]
+        raise Refusal("This runs too close to other track.", from_map(middle.x, middle.y))
 
 
 def _gap_m(track: Track, offset_mm: int, other: Track) -> float:
@@ -161,9 +177,8 @@ def _gap_m(track: Track, offset_mm: int, other: Track) -> float:
     return shapes.nearest_offset(other.shape, x, y)[1] * shapes.scale_at(y)
 
 
-def _meeting_points(
-    lines: Array, pairs: list[tuple[int, int]], touching: float
-) -> Iterator[tuple[int, int, float, float]]:
+def _meeting_points(lines: Array, pairs: list[tuple[int, int]]) -> Iterator[tuple[int, int, float, float]]:
+    """Of pairs that touch."""
     import shapely
 
     if not pairs:
@@ -171,7 +186,7 @@ def _meeting_points(
     firsts, seconds = lines[np.array(pairs).T]
     meetings = shapely.intersection(firsts, seconds)
     # Where one track ends and the next begins, rounding may leave a gap for a crossing to slip through.
-    grazes = shapely.is_empty(meetings) & shapely.dwithin(firsts, seconds, touching)
+    grazes = shapely.is_empty(meetings)
     meetings[grazes] = shapely.get_point(shapely.shortest_line(firsts[grazes], seconds[grazes]), 0)
     points, owners = shapely.get_coordinates(meetings, return_index=True)
     for (x, y), owner in zip(points.tolist(), owners.tolist(), strict=True):
