@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from game.build.catalogue import FAMILIES, cars_for
+from game.build.lines import free_line_code, free_train_names, next_colour
 from game.build.placing import Placement, check_movable, dead_ends, settle
 from game.build.selection import supported, tracks_among
 from game.build.signals import platform_at
@@ -116,7 +117,7 @@ def paste(
     entities = [e for e in clip.entities if e.id not in ids and not (style.blueprint and _runs_trains(e))]
     ids |= {entity.id: draft.new_id() for entity in entities}
     kind = next((entity.kind for entity in entities if isinstance(entity, Track)), style.kind)
-    for entity in entities:
+    for entity in sorted(entities, key=lambda entity: isinstance(entity, Train)):  # named after their lines
         entity = placement.of(renumbered(entity, ids.__getitem__))
         draft.put(_adapted(draft, entity, kind, style, moved=not placement.is_still))
     settle(draft, index, [ids[e.id] for e in entities if isinstance(e, Track)], placement, style)
@@ -140,8 +141,13 @@ def _adapted(draft: Draft, entity: AnyEntity, kind: TrackKind, style: Style, mov
             suffix = "" if entity.catchment_m else "Depot"
             return replace(entity, name=name_for(draft.world, entity.lon, entity.lat, suffix), code="")
         case Train():
+            if entity.line and any(train.name == entity.name for train in draft.world.trains.values()):
+                entity = replace(entity, name=next(free_train_names(draft.world, entity.line)))
             return replace(entity, cars=usable(entity.cars))
         case Line():
+            if any(line.name == entity.name for line in draft.world.lines.values()):
+                code = free_line_code(draft.world)
+                entity = replace(entity, name=f"Line {code}", code=code, colour=next_colour(draft.world))
             return replace(entity, reference_cars=usable(entity.reference_cars))
     return entity
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -37,10 +37,13 @@ def next_colour(world: World) -> int:
     return min(LINE_COLOURS, key=used.count)
 
 
-def add_line(draft: Draft, stops: Sequence[Stop], name: str = "") -> Line:
-    world = draft.world
+def free_line_code(world: World) -> str:
     taken = {text for line in world.lines.values() for text in (line.code, line.name)}
-    code = next(str(n) for n in itertools.count(1) if not taken & {str(n), f"Line {n}"})
+    return next(str(n) for n in itertools.count(1) if not taken & {str(n), f"Line {n}"})
+
+
+def add_line(draft: Draft, stops: Sequence[Stop], name: str = "") -> Line:
+    world, code = draft.world, free_line_code(draft.world)
     line = draft.put(Line(draft.new_id(), name or f"Line {code}", code, next_colour(world)))
     add_pattern(draft, line.id, stops)
     return line
@@ -143,10 +146,14 @@ def buy_trains(draft: Draft, line_id: int, count: int, cars: tuple[Car, ...] | N
     if cars is None:
         family = suitable_family(world, line_id)
         cars = cars_for(draft, family, suitable_car_count(world, line_id, family))
+    free = itertools.islice(free_train_names(world, line_id), count)
+    return [draft.put(Train(draft.new_id(), name, cars, line=line_id)) for name in free]
+
+
+def free_train_names(world: World, line_id: int) -> Iterator[str]:
     line, taken = world.lines[line_id], {train.name for train in world.trains.values()}
     names = (f"Train {line.code or line.name}-{number:02}" for number in itertools.count(1))
-    free = itertools.islice((name for name in names if name not in taken), count)
-    return [draft.put(Train(draft.new_id(), name, cars, line=line_id)) for name in free]
+    return (name for name in names if name not in taken)
 
 
 def trains_of(world: World, line_id: int) -> list[Train]:

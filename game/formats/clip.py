@@ -1,5 +1,6 @@
 """Clips: part of a world as JSON text, for the clipboard and for files."""
 
+import math
 from pathlib import Path
 
 import msgspec
@@ -8,6 +9,8 @@ from game.core.errors import Refusal
 from game.edits.checks import check_world
 from game.edits.limits import check_limits
 from game.formats.atomic import replacing
+from game.geo.projection import distance_m
+from game.world import shapes
 from game.world.demand import PopulationBlock
 from game.world.rules import RULES_ID, Rules
 from game.world.service import Shift, Timing
@@ -18,6 +21,7 @@ VERSION = 1
 MOST_BYTES = 20_000_000
 MOST_ENTITIES = 50_000
 
+_SLACK_M = 20.0
 _NEVER_IN_A_CLIP = (Rules, PopulationBlock, Shift, Timing)
 
 
@@ -70,7 +74,24 @@ def _check(entities: tuple[AnyEntity, ...]) -> None:
     if foreign := next((entity for entity in entities if isinstance(entity, _NEVER_IN_A_CLIP)), None):
         raise Refusal(f"A clip cannot hold {type(foreign).__name__}.")
     check_limits(entities)
-    check_world(World(entities))
+    check_world(world := World(entities))
+    _check_rails(world)
+
+
+def _check_rails(world: World) -> None:
+    """The editor makes track that is as long as it says and meets its neighbours. A damaged clip may not."""
+    for track in world.tracks.values():
+        nodes, turns = shapes.chain_of(track.shape)
+        for start, end, turn, length_mm in zip(nodes, nodes[1:], turns, track.shape.lengths_mm, strict=False):
+            chord_m = length_mm / 1_000 * (math.sin(turn / 2) / (turn / 2) if turn else 1.0)
+            drawn_m = abs(end - start) * shapes.scale_at((start + end).imag / 2)
+            if not math.isclose(drawn_m, chord_m, rel_tol=0.1, abs_tol=_SLACK_M):
+                raise Refusal(f"Track {track.id} is not as long as its points are apart.")
+    for link in world.links.values():
+        a, b = world.tracks[link.track_a].shape, world.tracks[link.track_b].shape
+        places = a.lons[-link.end_a], a.lats[-link.end_a], b.lons[-link.end_b], b.lats[-link.end_b]
+        if distance_m(*places) > _SLACK_M:
+            raise Refusal(f"Tracks {link.track_a} and {link.track_b} are joined, but do not meet.")
 
 
 def read_clip(path: Path) -> Clip:

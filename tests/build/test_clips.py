@@ -156,3 +156,14 @@ def test_a_clip_file_reads_the_same_after_an_editor_has_saved_it(tmp_path):
 
 def test_a_clips_name_cannot_lead_out_of_the_library():
     assert clips.library_path("../../saves/x").parent == clips.library_folder()
+
+
+@pytest.mark.parametrize(("points", "words"), [(1, "not as long as"), (2, "do not meet")])
+def test_a_clip_whose_track_has_strayed_is_refused(points, words):
+    site = Site()
+    site.lay((0, 0), (500, 0), (1_000, 0), tracks=1)
+    document = json.loads(clip_to_text(clips.copy(site.world, site.world.tracks)))
+    lats = document["entities"][0]["shape"]["lats"]
+    lats[:points] = [lat + 100_000 for lat in lats[:points]]
+    with pytest.raises(Refusal, match=words):
+        clip_from_text(json.dumps(document), "The clipboard")
