@@ -9,20 +9,26 @@ from game.build.reattaching import reattach_stops
 from game.build.remapping import pieces_of
 from game.build.signals import fill_in_signals
 from game.build.spatial import TrackIndex
-from game.build.standards import STANDARDS, TRACK_SPACING_M
+from game.build.standards import LONGEST_PLATFORM_MM, STANDARDS, SWITCH_CLEARANCE_MM, TRACK_SPACING_M
 from game.build.stations import recentre
 from game.build.style import Style
 from game.build.survey import survey
 from game.build.ways import (
     TrackEnd,
     Way,
+    distance_along,
+    end_ahead,
     entering,
+    is_dead_end,
     is_ramp,
     leaving,
     level_at,
+    merged,
     part_of,
     place_of,
     position_along,
+    reversed_way,
+    walk,
     way_length_mm,
     whole,
 )
@@ -31,6 +37,7 @@ from game.edits.draft import Draft
 from game.world import shapes
 from game.world.station import Platform
 from game.world.track import Signal, Stretch, Track
+from game.world.world import World
 
 
 def lay_parallel(draft: Draft, index: TrackIndex, way: Way, left_m: float, style: Style) -> list[Track]:
@@ -76,6 +83,42 @@ def double_track(draft: Draft, index: TrackIndex, way: Way, left: bool, style: S
             fill_in_signals(draft, pieces_of(draft, [stretch.track for stretch in old_way]))
     reattach_stops(draft, platforms)
     return [old_way, new_way]
+
+
+def fitted_for_doubling(world: World, way: Way) -> Way:
+    """The way, with its ends moved to where a switch can go: round a platform if there is room beyond it,
+    and otherwise short of it. A dead end keeps a single track to turn in."""
+    return reversed_way(_with_fitted_end(world, reversed_way(_with_fitted_end(world, way))))
+
+
+def _with_fitted_end(world: World, way: Way) -> Way:
+    length_mm = way_length_mm(way)
+    standard = STANDARDS[world.tracks[way[-1].track].kind]
+    taper_mm, turn_mm = standard.crossover_m * 1_000, standard.turnback_m * 1_000
+    sight_mm = LONGEST_PLATFORM_MM + 2 * (taper_mm + turn_mm)
+    beyond = walk(world, position_along(way, length_mm), sight_mm, past_switches=True)
+    longer = merged([*way, *beyond])
+    platforms = {p.id: p for stretch in longer for p in world.dependants(stretch.track, Platform)}
+    spans = [
+        (min(ends), max(ends))
+        for platform in platforms.values()
+        if (ends := _distances_along(longer, platform))
+    ]
+    last_mm = way_length_mm(longer)
+    if is_dead_end(world, *end_ahead(longer[-1])) and way_length_mm(beyond) < sight_mm:
+        last_mm -= turn_mm
+    end_mm = min(length_mm, last_mm)
+    for low, high in sorted(spans, reverse=True):
+        if low - SWITCH_CLEARANCE_MM < end_mm < high + taper_mm + SWITCH_CLEARANCE_MM:
+            round_it_mm = high + taper_mm + SWITCH_CLEARANCE_MM
+            end_mm = round_it_mm if round_it_mm <= last_mm else low - SWITCH_CLEARANCE_MM
+    return part_of(longer, 0, end_mm) or way
+
+
+def _distances_along(way: Way, platform: Platform) -> list[int]:
+    ends = (position_along(platform.stretches, at) for at in (0, platform.length_mm))
+    found = [distance for end in ends if (distance := distance_along(way, end)) is not None]
+    return [0, *found] if len(found) == 1 else found  # the way starts inside it
 
 
 def direct(draft: Draft, way: Way, sense: int) -> None:

@@ -9,21 +9,25 @@ from game.build.corridor import Corridor
 from game.build.doubling import double_track
 from game.build.laying import add_track, connect_positions, link
 from game.build.mouths import as_one_way
+from game.build.platforms import add_platform
+from game.build.reattaching import berth_pose
 from game.build.remapping import current
-from game.build.snapping import Node, middle_pose
+from game.build.signals import platform_at
+from game.build.snapping import Node, middle_pose, seen_from
 from game.build.spatial import TrackIndex
 from game.build.standards import STANDARDS, TRACK_SPACING_M
-from game.build.stations import DEFAULT_CATCHMENT_M, add_station, place_station
+from game.build.stations import DEFAULT_CATCHMENT_M, add_station, place_station, recentre
 from game.build.style import Style
 from game.build.survey import survey
 from game.build.turnbacks import scissors
-from game.build.ways import TrackEnd, entering, leaving, part_of, place_of, whole
+from game.build.ways import TrackEnd, Way, entering, leaving, part_of, place_of, pose_of, whole
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.world import shapes
 from game.world.shapes import Pose
-from game.world.station import Station
+from game.world.station import Platform, Station
 from game.world.track import Position, Track
+from game.world.world import World
 
 _MARGIN_M = 25  # of plain track at each end of a platform
 
@@ -49,19 +53,54 @@ class OpenStation(NamedTuple):
 def station_on_track(
     draft: Draft, index: TrackIndex, positions: Sequence[Position], design: Design, style: Style
 ) -> Station:
-    """`positions` lie side by side, from left to right."""
+    """`positions` lie side by side, from left to right. A station that is there already is added to."""
     world = draft.world
     if design.template == Template.TERMINUS:
         raise Refusal("A terminus brings its own track. Place it in the open.", place_of(world, positions[0]))
-    station = place_station(draft, positions, design.length_m, catchment_m=design.catchment_m)
+    there = [platform_at(world, position) for position in positions]
+    if (existing := next(filter(None, there), None)) is None:
+        station = place_station(draft, positions, design.length_m, catchment_m=design.catchment_m)
+    else:
+        station = world.stations[existing.station]
+        if design.template != Template.LOOPS:
+            _add_missing_platforms(draft, station, positions)
     if design.template == Template.LOOPS:
-        standard = STANDARDS[world.tracks[positions[0].track].kind]
-        half_mm = round(_loop_length_m(design.length_m or standard.platform_m, standard.crossover_m) * 500)
         sides = {positions[-1]: False, positions[0]: True}  # a single track gets one loop
         for position, left in sides.items():
-            way = Corridor(world, current(draft, position), half_mm, half_mm).way(-half_mm, half_mm)
-            double_track(draft, index, way, left, style)
+            _add_loop(draft, index, station, current(draft, position), left, style)
     return world.stations[station.id]
+
+
+def _add_missing_platforms(draft: Draft, station: Station, positions: Sequence[Position]) -> None:
+    world = draft.world
+    bare = [position for position in positions if not platform_at(world, position)]
+    if not bare:
+        message = f"{station.name} is here already. The layout “With loops” gives it more platforms."
+        raise Refusal(message, (station.lon, station.lat))
+    model = next(filter(None, (platform_at(world, position) for position in positions)))
+    for position in bare:
+        add_platform(draft, _abreast(world, model, position, 0), station.id)
+    recentre(draft, station.id)
+
+
+def _add_loop(
+    draft: Draft, index: TrackIndex, station: Station, position: Position, left: bool, style: Style
+) -> None:
+    world = draft.world
+    here = pose_of(world, position)
+    platform = min(
+        world.dependants(station.id, Platform), key=lambda each: abs(seen_from(here, berth_pose(world, each)))
+    )
+    margin_mm = (STANDARDS[world.tracks[position.track].kind].crossover_m + _MARGIN_M) * 1_000
+    double_track(draft, index, _abreast(world, platform, position, margin_mm), left, style)
+
+
+def _abreast(world: World, platform: Platform, position: Position, margin_mm: int) -> Way:
+    """The part of the track through `position` that lies beside a platform, and so much more at each end."""
+    middle_mm = round(seen_from(pose_of(world, position), berth_pose(world, platform)).real * 1_000)
+    low_mm = middle_mm - platform.length_mm // 2 - margin_mm
+    high_mm = low_mm + platform.length_mm + 2 * margin_mm
+    return Corridor(world, position, max(-low_mm, 0), max(high_mm, 0)).way(low_mm, high_mm)
 
 
 def _loop_length_m(platform_m: float, crossover_m: float) -> float:

@@ -3,14 +3,16 @@
 import pytest
 
 from game.build.auto_signals import auto_signal
-from game.build.blueprints import build_plan, condemn, lines_cut, plan_of
+from game.build.blueprints import build_plan, condemn, discard_plan, lines_cut, plan_of
 from game.build.demolition import remove, remove_way
-from game.build.doubling import double_track, set_sense
+from game.build.doubling import double_track, fitted_for_doubling, set_sense
 from game.build.laying import join_tracks, split_track
+from game.build.layouts import Spot, crossover, scissors_crossover
 from game.build.platforms import resize_platform
 from game.build.reshaping import drag_track, grip_at
 from game.build.signals import place_signal
 from game.build.snapping import way_to
+from game.build.station_templates import Design, Template, station_on_track
 from game.build.stations import promote
 from game.build.stroke import Style
 from game.build.upgrading import change_kind, change_level
@@ -235,3 +237,72 @@ def test_a_blueprint_replaces_a_station_and_the_line_follows():
     platforms = [site.world.platforms[stop.berth.platform] for stop in site.world.patterns[pattern].stops]
     assert len(platforms) == 5 and site.world.stations[platforms[1].station].name == name
     assert site.metres(position_along(platforms[1].stretches, 0))[1] > 100
+
+
+def directions(site):
+    return [site.track_at(east, north).one_way for east in range(610, 3_400, 50) for north in (-2.25, 2.25)]
+
+
+@pytest.mark.parametrize("layout", [crossover, scissors_crossover])
+@pytest.mark.parametrize(("north", "heading_east"), [(2.25, True), (-2.25, True), (2.25, False)])
+def test_a_planned_crossover_changes_directions_only_when_it_is_built(layout, north, heading_east):
+    direct, planned = Site(), Site()
+    for site in (direct, planned):
+        site.lay((0, 0), (4_000, 0))
+    before = directions(planned)
+    for site, style in ((direct, Style()), (planned, Style(blueprint=True))):
+        spot = Spot(site.at(2_000, north, heading_east), site.at(2_000, -north, heading_east), True)
+        site.build(lambda draft, site=site, spot=spot, style=style: layout(draft, site.index, spot, style))
+    planned.build(lambda draft: discard_plan(draft, plan_of(planned.world)))
+    assert directions(planned) == before
+    planned.undo()
+    planned.build(lambda draft: build_plan(draft, plan_of(planned.world)))
+    assert directions(planned) == directions(direct) != before
+
+
+def test_a_planned_extension_moves_the_turnback_when_it_is_built():
+    direct, planned = Site(), Site()
+    for site in (direct, planned):
+        site.lay((0, 0), (2_000, 0))
+        site.lay((2_000, 0), (4_000, 0), blueprint=site is planned)
+    assert len(planned.world.crossings) == 3
+    planned.build(lambda draft: build_plan(draft, plan_of(planned.world)))
+    assert len(planned.world.crossings) == 2 and directions(planned) == directions(direct)
+
+
+def test_stops_do_not_move_to_a_platform_that_is_only_planned():
+    site, pattern = single_line()
+    middle = way(site, (1_000, 0), (3_000, 0))
+    site.build(lambda draft: double_track(draft, site.index, middle, True, Style(blueprint=True)))
+    site.build(lambda draft: condemn(draft, way(site, (1_500, 0), (2_500, 0))))
+    site.build(lambda draft: build_plan(draft, plan_of(site.world)._replace(new=[])))
+    assert len(site.world.patterns[pattern].stops) == 3
+
+
+@pytest.mark.parametrize(
+    ("west", "east", "platforms"), [(0, 4_000, 4), (1_000, 2_000, 4), (1_000, 1_950, 4), (1_000, 1_800, 3)]
+)
+def test_doubling_moves_its_switches_clear_of_platforms_and_dead_ends(west, east, platforms):
+    site, pattern = single_line()
+    fitted = fitted_for_doubling(site.world, way(site, (west, 0), (east, 0)))
+    site.build(lambda draft: double_track(draft, site.index, fitted, True, Style()))
+    assert len(site.world.platforms) == platforms
+    assert len({stop.berth.platform for stop in site.world.patterns[pattern].stops}) == platforms
+
+
+def test_the_station_layouts_add_to_a_station_that_is_there_already():
+    site = Site()
+    site.lay((0, 0), (4_000, 0))
+
+    def place(template, tracks=2):
+        at = site.node(2_000 + 40 * len(site.world.platforms) // 2, 2, tracks=tracks).on
+        site.build(lambda draft: station_on_track(draft, site.index, at, Design(template), Style()))
+        return len(site.world.stations), len(site.world.platforms)
+
+    assert place(Template.HALT, tracks=1) == (1, 1)
+    assert place(Template.PLAIN) == (1, 2)
+    with pytest.raises(Refusal, match="here already"):
+        place(Template.PLAIN)
+    assert place(Template.LOOPS) == (1, 4)
+    middles = [site.metres(position_along(p.stretches, 70_000))[0] for p in site.world.platforms.values()]
+    assert middles == pytest.approx([2_000] * 4, abs=1)

@@ -49,6 +49,7 @@ class AreaTool(BuildTool):
         self.lasso = False
         self.wanted = Filter.ALL
         self.ids: set[int] = set()
+        self._marked_far = False
         self._outline: list[tuple[float, float]] = []  # being drawn, in map coordinates
         self._grabbed: complex | None = None  # where a drag that moves the selection began
 
@@ -105,7 +106,7 @@ class AreaTool(BuildTool):
             self.commit()
 
     def overlay(self) -> None:
-        if not self.ids <= self.ui.world.entities.keys():
+        if not self.ids <= self.ui.world.entities.keys() or self._marked_far != self.is_far:
             self._select(self.ids & self.ui.world.entities.keys())
         if self._outline:
             overlay.path([self.on_screen(*point) for point in self._outline], closed=True, width=1.5)
@@ -117,8 +118,9 @@ class AreaTool(BuildTool):
         return {thing} if (thing := index.nearest_sign(*spot) or (hit and hit.track)) else set()
 
     def _select(self, ids: set[int]) -> None:
-        self.ids = ids
-        self.ui.marked = sorted(ids)
+        """From afar, marks on the signals would hide the track."""
+        self.ids, self._marked_far = ids, self.is_far
+        self.ui.marked = sorted((self.is_far and ids - self.ui.world.signals.keys()) or ids)
 
     # Keys and the card
 

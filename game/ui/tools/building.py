@@ -1,5 +1,6 @@
 """What the building tools share: their settings, and a proposal that is previewed, priced and then built."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,10 +39,11 @@ from game.world.track import (
 from game.world.world import Change
 
 LEVELS = range(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
-LEVEL_CHOICES = [f"{LEVEL_NAMES[level]} ({level:+d})" if level else LEVEL_NAMES[level] for level in LEVELS]
+LEVEL_CHOICES = [f"{level:+d} {LEVEL_NAMES[level]}" if level else LEVEL_NAMES[level] for level in LEVELS]
 KIND_CHOICES = [STANDARDS[kind].name for kind in TrackKind]
 
 _SIGNALS_M_PER_POINT = 2.0
+_REST_POINTS = 4.0
 _ASK_ABOVE_CENTS = 100_000_000
 
 # Builds in a draft, and may return lines for the note by the cursor.
@@ -99,6 +101,7 @@ class BuildTool(Tool):
         super().__init__(ui)
         self.settings = ui.part(BuildSettings)
         self.proposal = Proposal()
+        self._built_at: tuple[float, float] | None = None  # on screen
 
     def leave(self) -> None:
         self.withdraw()
@@ -114,19 +117,27 @@ class BuildTool(Tool):
             if refusal and sketch and not draft.changes():
                 notes, _ = _attempt(sketch, draft)
             edit = draft.edit(label)
-        self.ui.preview(self._worth_showing(edit.changes), refusal is None, edit.moves)
+        shown = () if refusal and self._rests_on_its_work() else self._worth_showing(edit.changes)
+        self.ui.preview(shown, refusal is None, edit.moves)
         self.proposal = Proposal(None if refusal or not edit.changes else edit, refusal, notes)
         if self.proposal.edit:
             self._price(edit)
 
+    def _rests_on_its_work(self) -> bool:
+        """That a thing cannot be built again where it has just been built would read as a failure."""
+        pointer = self.ui.pointer
+        if not (pointer and self._built_at and math.dist(pointer.screen, self._built_at) < _REST_POINTS):
+            self._built_at = None
+        return self._built_at is not None
+
     def _worth_showing(self, changes: Sequence[Change]) -> Sequence[Change]:
         """From afar, the signals that come with new track would only hide it."""
         others = [change for change in changes if not isinstance(change.entity, Signal)]
-        return (
-            others
-            if others and self.ui.camera.metres_per_pixel * self.ui.camera.scale > _SIGNALS_M_PER_POINT
-            else changes
-        )
+        return others if others and self.is_far else changes
+
+    @property
+    def is_far(self) -> bool:
+        return self.ui.camera.metres_per_pixel * self.ui.camera.scale > _SIGNALS_M_PER_POINT
 
     def _price(self, edit: Edit) -> None:
         ui, notes = self.ui, self.proposal.notes
@@ -155,6 +166,7 @@ class BuildTool(Tool):
             raise proposal.refusal
         if proposal.edit:
             self.ui.submit(proposal.edit, done, explain)
+            self._built_at = self.ui.pointer.screen if self.ui.pointer else None
         self.withdraw()
 
     def click(self, pointer: Pointer) -> None:
@@ -163,6 +175,8 @@ class BuildTool(Tool):
 
     def overlay(self) -> None:
         proposal = self.proposal
+        if proposal.refusal and self._rests_on_its_work():
+            return
         if proposal.refusal and proposal.refusal.at:
             overlay.ring(self.on_screen(*to_map(*proposal.refusal.at)), 11, theme.colours.bad, fill=0.25)
         if not self.ui.notices.bubble:

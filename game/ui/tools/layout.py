@@ -13,6 +13,7 @@ from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool
 from game.ui.tools.track import TrackTool
 from game.ui.widgets import icons
+from game.world.track import Position
 
 _LAYOUTS: dict[str, tuple[Layout, str]] = {
     "Crossover": (layouts.crossover, "Lets trains change track, or turn back."),
@@ -21,6 +22,7 @@ _LAYOUTS: dict[str, tuple[Layout, str]] = {
     "Turnback siding": (layouts.turnback_siding, "Lets trains turn clear of the running lines."),
     "Depot": (layouts.depot, "Sidings where trains wait between runs."),
 }
+_FOR_TURNING = ("Turnback siding", "Depot")
 _JUNCTIONS = {
     "Flat junction": "Draw a double-track branch that crosses the main line on the level.",
     "Flying junction": "Draw a double-track branch that passes over the main line.",
@@ -76,6 +78,8 @@ class LayoutTool(BuildTool):
         ]
         if others and rank in (0, len(beside) - 1):
             left = rank == 0  # an outer track has room only on its outer side
+        if self.layout in _FOR_TURNING:
+            others = self._running_the_other_way(near, beside) or others
         spot = Spot(near, others[0] if others else None, left)
 
         def build(draft: Draft) -> list[str]:
@@ -83,3 +87,9 @@ class LayoutTool(BuildTool):
             return [self.layout]
 
         self.propose(f"Build {self.layout.lower()}", build)
+
+    def _running_the_other_way(self, near: Position, beside: list[Position]) -> list[Position]:
+        """Nearest first. Of four tracks, the next one runs the same way, and would leave no way back."""
+        senses = {at: self.ui.world.tracks[at.track].one_way * at.direction for at in beside}
+        opposed = [at for at in beside if senses[at] * senses[near] < 0]
+        return sorted(opposed, key=lambda at: abs(beside.index(at) - beside.index(near)))

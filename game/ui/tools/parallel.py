@@ -1,6 +1,6 @@
 """The parallel tool: a second track beside existing track."""
 
-from game.build.doubling import double_track, lay_parallel
+from game.build.doubling import double_track, fitted_for_doubling, lay_parallel
 from game.build.standards import TRACK_SPACING_M
 from game.build.ways import Way, position_along, way_length_mm, whole
 from game.edits.draft import Draft
@@ -45,6 +45,7 @@ class ParallelTool(WayTool):
 
     def _propose(self, way: Way, under: Position, pointer: Pointer) -> None:
         index, style, left = self.ui.index, self.settings.style, self.is_left_of(under, pointer)
+        way = fitted_for_doubling(self.ui.world, way) if self.joined else way
 
         def build(draft: Draft) -> list[str]:
             if self.joined:

@@ -132,6 +132,7 @@ class StationTool(BuildTool):
         style = self.settings.style._replace(tracks=tracks, stations=False, one_way=False)
         made = station_in_the_open(draft, index, pose, self.settings.level, self.design, style)
         if origin:
-            lay_stroke(draft, index, [origin, made.ends[0]], style)
+            tracks = max(tracks, len(origin.on))  # both tracks of a pair must lead on, even to one platform
+            lay_stroke(draft, index, [origin, made.ends[0]], style._replace(tracks=tracks))
         self._shown_ends = made.ends[bool(origin) :]
         return made.station

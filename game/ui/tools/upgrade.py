@@ -9,7 +9,7 @@ from game.edits.draft import Draft
 from game.ui import fields
 from game.ui.context import Context
 from game.ui.parts import Pointer
-from game.ui.tools.building import KIND_CHOICES, LEVEL_CHOICES, LEVELS, WayTool, limit_field
+from game.ui.tools.building import KIND_CHOICES, LEVEL_CHOICES, LEVELS, BuildSettings, WayTool, limit_field
 from game.ui.widgets import icons
 
 _CHANGES = ("Kind", "Level", "Speed limit", "One-way", "Two-way")
@@ -24,6 +24,7 @@ class UpgradeTool(WayTool):
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
+        self.settings = BuildSettings(ui)  # its own, so that the next stroke is not a tunnel by surprise
         self.change = "Kind"
         self.limit_kmh = 60
 

@@ -3,6 +3,7 @@
 import pytest
 from imgui_bundle import imgui
 
+from game.ui.panels.passengers.rules import GameRules
 from game.world.demand import Sign
 from game.world.station import Platform, Walk
 from game.world.track import SignalKind, TrackKind, TrackStatus
@@ -171,7 +172,7 @@ def test_an_upgrade_raises_part_of_a_line_with_ramps(builder):
     builder.lay(WEST, EAST)
     builder.tool("Upgrade")
     builder.choose("Change", "Level")
-    builder.choose("Level", "Bridge (+1)")
+    builder.choose("Level", "+1 Bridge")
     builder.sweep((0, 0), (800, 0), picture="upgrade")
     assert builder.track_at(400, 2).start_level == builder.track_at(400, -2).start_level == 1
     assert builder.track_at(50, 2).gradient_ppm > 0 > builder.track_at(750, 2).gradient_ppm
@@ -275,9 +276,27 @@ def test_a_blueprint_is_free_until_it_is_built_and_waits_for_trains(builder):
     builder.click("Build all")
     builder.picture("blueprints")
     assert builder.sees("closed until it is clear")
+
+    def statuses():
+        return {track.status for track in builder.world.tracks.values()}
+
+    builder.click("Cancel")
+    assert TrackStatus.CLOSED not in statuses() and builder.ui.engine.undo_label == "Build track"
+    builder.click("Build all")
+    builder.until(lambda: TrackStatus.CLOSED in statuses())
+    builder.click("Undo")
+    builder.until(lambda: builder.sees("Build all"))
+    assert TrackStatus.CLOSED not in statuses()
+    builder.click("Build all")
+    builder.until(lambda: TrackStatus.CLOSED in statuses())
+    builder.ui.close_panel(builder.ui.open_panels[0])
     builder.run(240)
-    builder.until(lambda: {track.status for track in builder.world.tracks.values()} == {TrackStatus.BUILT})
+    builder.until(lambda: statuses() == {TrackStatus.BUILT})
     assert not builder.track_at(700, 0)
+    builder.click("Undo")
+    assert TrackStatus.CLOSED not in statuses() and builder.ui.engine.undo_label == "Build track"
+    builder.click("Redo")
+    assert statuses() == {TrackStatus.BUILT}
     calls = builder.ask(lambda sim: len(sim.recent_calls()))
     builder.run(1_200)
     assert builder.ask(lambda sim: len(sim.recent_calls())) > calls + 2
@@ -315,3 +334,47 @@ def test_a_track_is_given_a_speed_limit_in_the_inspector(builder):
     builder.fill("Speed limit", 45)
     builder.picture("track-tab")
     assert builder.track_at(400, 2).limit_kmh == 45
+
+
+def test_the_running_side_is_changed_in_the_game_rules_for_track_laid_afterwards(builder):
+    builder.lay(WEST, EAST)
+    builder.ui.open_panel(GameRules)
+    builder.click("Left")
+    builder.picture("rules")
+    builder.ui.close_panel(builder.ui.part(GameRules))
+    builder.lay((-800, 500), (1_600, 500))
+    assert builder.track_at(400, 10).one_way == -builder.track_at(400, 510).one_way != 0
+
+
+def test_a_depot_beside_four_tracks_has_a_way_in_and_a_way_out(builder):
+    builder.tool("Track")
+    builder.click("4", within="Tool options")
+    builder.lay(WEST, EAST)
+    known = set(builder.world.tracks)
+    builder.zoom_to(100, 0, 17)
+    builder.tool("Layouts")
+    builder.click("Depot")
+    builder.tap((0, 9))
+    builder.picture("depot-by-four-tracks")
+    assert not builder.sees(str(builder.ui.tool.proposal.refusal))  # while the mouse rests on what it built
+    leads = [t for i, t in builder.world.tracks.items() if i not in known and t.length_mm < 100_000]
+    assert sorted(lead.one_way for lead in leads if lead.one_way) == [-1, 1]
+    builder.point_at(6, 9)
+    assert builder.sees(str(builder.ui.tool.proposal.refusal))
+
+
+def test_stations_of_different_layouts_placed_in_a_row_make_a_line_that_runs_both_ways(builder):
+    builder.tool("Station")
+    layouts = {
+        "Terminus": (-700, 0),
+        "With loops": (400, 200),
+        "One platform": (1_300, 0),
+        "Standard": (2_200, 0),
+    }
+    for layout, point in layouts.items():
+        builder.choose("Layout", layout)
+        builder.tap(point)
+    builder.tool("Line")
+    builder.tap((-700, 0), (2_200, 0), (2_200, 0))
+    (pattern,) = builder.world.patterns.values()
+    assert len(pattern.stops) == 7
