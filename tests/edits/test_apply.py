@@ -12,7 +12,7 @@ from game.world.rules import RULES_ID, Rules
 from game.world.service import Berth, Line, Pattern, Run, Shift, Stop, Timing
 from game.world.station import Platform, Station, Walk
 from game.world.stock import Train
-from game.world.track import Crossing, Link, Position, Shape, Signal, Stretch, Track
+from game.world.track import Crossing, Link, Position, Shape, Signal, Stretch, Track, TrackKind
 from game.world.world import Change
 from tests.support.games import drafted, named, town, town_edit
 from tests.support.railway import straight
@@ -185,3 +185,22 @@ def test_an_undo_is_refused_once_what_it_expects_has_changed():
         game.apply(changed(game.world.stations[station.id], name="Arena"))
         with pytest.raises(Refusal, match="has changed"):
             game.apply(undo)
+
+
+@pytest.mark.parametrize(("between", "steps"), [("other", 2), ("same", 3)])
+def test_an_edit_shares_the_undo_of_one_that_it_completes_unless_that_was_built_upon(between, steps):
+    with Game.new() as game:
+        ids = game.apply(made(Track(-1, straight(100)), Track(-2, straight(200)))).new_ids
+        start, cash = dict(game.world.entities), game.cash_cents
+
+        def change(track_id, label, completes="", **fields):
+            track = game.world.tracks[track_id]
+            game.apply(Edit(label, (Change(track, replace(track, **fields)),), completes=completes))
+
+        change(ids[-1], "Prepare", limit_kmh=20)
+        change(ids[-1] if between == "same" else ids[-2], "Meanwhile", limit_kmh=50)
+        change(ids[-1], "Finish", "Prepare", kind=TrackKind.MAIN_LINE)
+        for _ in range(steps):
+            assert game.world.entities != start
+            game.undo()
+        assert (game.world.entities, game.cash_cents) == (start, cash)

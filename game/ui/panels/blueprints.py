@@ -76,13 +76,12 @@ class Swap(Watcher):
         self.ui.submit(edit, done, refused)
 
     def closed_tracks(self) -> list[int]:
-        ui, others = self.ui, self.ui.engine.others_plans
+        others = self.ui.engine.others_plans
+        return [t.id for t in self._old_tracks() if t.status == TrackStatus.CLOSED and t.id not in others]
 
-        def find() -> list[int]:
-            tracks = ui.world.tracks.values()
-            return [t.id for t in tracks if t.status == TrackStatus.CLOSED and t.id not in others]
-
-        return ui.cached((self, others), find)
+    def _old_tracks(self) -> list[Track]:
+        tracks, condemned = self.ui.world.tracks.values(), TrackStatus.CONDEMNED
+        return self.ui.cached((self, "old"), lambda: [track for track in tracks if track.status >= condemned])
 
     def reopen(self) -> None:
         self.plan = None
@@ -104,16 +103,13 @@ class Swap(Watcher):
         """From afar the lines' colours cover the track, and with it the dashes that show it is to go."""
         ui = self.ui
         planning = ui.tool.builds or any(isinstance(panel, BlueprintsPanel) for panel in ui.open_panels)
-        if planning and ui.camera.zoom < _TRACK_SHOWS_ZOOM:
+        if planning and ui.camera.zoom < _TRACK_SHOWS_ZOOM and self._old_tracks():
             for x, y in ui.cached((self, ui.camera.box()), self._crosses):
                 overlay.badge((x, y), icons.ICON_FA_XMARK, theme.LIGHT.bad)
 
     def _crosses(self) -> list[tuple[float, float]]:
         """Points on screen along the old track, one to a cell."""
-        ui = self.ui
-        old = ui.cached((self, "old"), lambda: [ui.world.tracks[i].shape for i in plan_of(ui.world).old])
-        if not old:
-            return []
+        ui, old = self.ui, [track.shape for track in self._old_tracks()]
         step_m = max(ui.camera.metres_per_pixel * ui.camera.scale * _CROSS_POINTS / 2, 100.0)
         x, y = ui.to_screen(*shapes.sample_many(old, 5.0, step_m)[:2])
         size = imgui.get_io().display_size
