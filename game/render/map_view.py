@@ -97,16 +97,19 @@ class MapView:
         return railway_layer.line_at(self.tiles, self._camera, self._point(pixel_x, pixel_y))
 
     def train_position(
-        self, train_id: int, snapshot: Snapshot, step_fraction: float
+        self, train_id: int, snapshot: Snapshot, step_fraction: float, *, exact: bool = False
     ) -> tuple[float, float] | None:
-        """Where a train's head is drawn, in map coordinates; None if it is off the map."""
+        """Where a train's head is drawn, in map coordinates; None if it is off the map.
+
+        From afar that is on its line's simplified ribbon, unless it must be `exact`.
+        """
         tracks, zoom = self._stage.scene.tracks, self._camera.zoom
         which = np.flatnonzero((snapshot.trains["id"] == train_id) & (snapshot.trains["track_count"] > 0))
         if not len(which) or not len(tracks.table):
             return None
         routes = Routes(tracks, snapshot, which)
         points, _, known = heads(
-            routes, routes.heads_m(step_fraction), self._layout if zoom < NEAR_ZOOM else None, zoom
+            routes, routes.heads_m(step_fraction), None if exact or zoom >= NEAR_ZOOM else self._layout, zoom
         )
         return (float(points[0].real), float(points[0].imag)) if known[0] else None
 

@@ -162,9 +162,25 @@ class Context:
 
     def show(self, entity_ids: Iterable[int] | None = None, max_zoom: float = 16.0) -> None:
         """Fly to these things, or to the whole railway."""
-        if box := self.view.box_of(entity_ids):
+        ids = None if entity_ids is None else list(entity_ids)
+        trains = [each for each in ids or () if each in self.world.trains]
+        if box := self.view.box_of(ids) or self._box_of_trains(trains):
             self.following = 0
             self.camera.fly_to(*self.view_of(box, max_zoom))
+        elif trains:
+            self.notices.toast(f"{self.world.trains[trains[0]].name} is off the map.", bad=True)
+
+    def _box_of_trains(self, train_ids: Sequence[int]) -> Box | None:
+        snapshot = self.snapshot
+        places = (
+            [self.view.train_position(each, snapshot, 1.0, exact=True) for each in train_ids]
+            if snapshot
+            else []
+        )
+        if not any(places):
+            return None
+        xs, ys = zip(*filter(None, places), strict=True)
+        return Box(min(xs), min(ys), max(xs), max(ys))
 
     def view_of(self, box: Box, max_zoom: float = 16.0) -> tuple[float, float, float]:
         """The camera's (x, y, zoom) that fits `box` in the part of the map that nothing covers."""

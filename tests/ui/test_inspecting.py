@@ -39,6 +39,17 @@ def test_every_name_leads_to_its_thing(player, town):
     assert player.ui.selection == 0
 
 
+def test_show_on_the_map_flies_to_a_train(player, town):
+    train = min(player.world.trains)
+    player.screenshot()  # lets the map finish drawing
+    player.run(120)
+    player.ui.select(train)
+    player.click("Show on the map")
+    player.until(lambda: not player.ui.camera.moving)
+    assert player.ui.camera.zoom == 16
+    assert player.point_of(*train_place(player, train)) == pytest.approx((470, 382), abs=5)
+
+
 def test_a_train_is_picked_on_the_map_and_followed_until_the_map_is_dragged(player, town):
     train = min(player.world.trains)
     player.screenshot()  # lets the map finish drawing
