@@ -24,6 +24,10 @@ def test_part_of_a_feed_is_imported_and_exported(capsys, tmp_path):
     exported = read(out)[0]
     assert str(exported.week) == "2030-01-07"
     assert runs_of_feed(exported) == [(("A", 36_000, 36_000), ("B", 36_240, 36_240))]
+    more = ("--route", "S", "--into", save, "--json")
+    report = json.loads(run(capsys, "import", "gtfs", tmp_path / "feed.zip", "-o", save, *more)[1])
+    assert report["lines"] == 2
+    assert "2 stations that this game already had" in report["problems"][0]
 
 
 @pytest.mark.parametrize("area", ["52,13", "52,13,51,14", "north", "nan,1,2,3"])

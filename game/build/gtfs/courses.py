@@ -18,6 +18,7 @@ from game.timetable.problems import counted
 _FARTHEST_FROM_SHAPE_M = 300
 _LEAST_SHARE_ON_SHAPE = 0.6  # of a pattern's stops, or the shape is not used at all
 _SHAPE_TOLERANCE = 1.0  # map units
+_COST_A_METRE_RUN = 0.01  # against a metre between stop and shape, so that no train takes an extra lap
 _MOST_SHAPE_STEPS = 4_000
 _LONGEST_DETOUR = 1.2  # of an express that follows the stopping trains, against the straight line
 _NEAR_DETOUR_M = 150_000  # a longer hop allows a smaller detour, as other railways come within reach
@@ -112,6 +113,7 @@ def _hops_along(shape: Polyline, stops: Array) -> list[Polyline | None] | None:
         along_m = _match_in_order(line, stops)
         misses_m = np.abs(line.at(along_m) - stops) * ground_scale(stops.imag)
         cost = float(np.minimum(misses_m, 2 * _FARTHEST_FROM_SHAPE_M).sum())
+        cost += _COST_A_METRE_RUN * (along_m[-1] - along_m[0])
         if best is None or cost < 0.8 * best[0]:
             best = (cost, line, along_m, misses_m)
         if misses_m.max() < _FARTHEST_FROM_SHAPE_M / 3:
@@ -132,6 +134,8 @@ def _match_in_order(line: Polyline, stops: Array) -> Array:
     relative = (stops[:, None] - starts) / steps
     shares = relative.real.clip(0, 1)
     totals = np.abs((relative - shares) * steps)
+    for stop, sign in ((0, -1), (-1, 1)):
+        totals[stop] += sign * _COST_A_METRE_RUN * (line.along_m[:-1] + shares[stop] * np.diff(line.along_m))
     for stop in range(1, len(stops)):
         totals[stop] += np.minimum.accumulate(totals[stop - 1])
     chosen = [len(steps) - 1]

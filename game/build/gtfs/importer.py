@@ -18,8 +18,9 @@ from game.build.gtfs.traffic import Service, route_service
 from game.core.clock import format_duration
 from game.edits.commands import Edit
 from game.edits.draft import Draft
-from game.formats.gtfs.feed import Choice, Feed, Progress
+from game.formats.gtfs.feed import Choice, Feed, Progress, listed
 from game.formats.gtfs.reader import read_feed
+from game.timetable.problems import counted
 from game.world.rules import RULES_ID, Rules
 from game.world.world import World
 
@@ -48,6 +49,7 @@ def import_gtfs(
     report = progress or (lambda task, done: None)
     problems: list[str] = []
     feed = read_feed(path, week, choice or Choice(), lambda task, done: report(task, 0.25 * done), problems)
+    _warn_of_doubles(world, feed, problems)
     plan = plan_railway(feed, world.rules.left_hand_running, report, problems)
     with Draft(world) as draft:
         report("Laying track", 0.8)
@@ -73,6 +75,15 @@ def plan_railway(feed: Feed, left_hand: bool, progress: Progress, problems: list
     groups = plan_platforms(services, corridors.sites, lanes, turnbacks)
     progress("Drawing the track", 0.65)
     return Plan(services, rosters, lanes, Layout(services, corridors, lanes, groups, left_hand))
+
+
+def _warn_of_doubles(world: World, feed: Feed, problems: list[str]) -> None:
+    there = {(station.code, station.name) for station in world.stations.values()}
+    if names := [station.name for station in feed.stations if (station.code, station.name) in there]:
+        problems.append(
+            f"Built {counted(len(names), 'station')} that this game already had, with track of their own: "
+            f"{listed(names)}. For routes to share them, undo both imports and choose the routes together."
+        )
 
 
 def _set_clock(draft: Draft, feed: Feed, problems: list[str]) -> int:

@@ -53,7 +53,8 @@ def import_on_real_track(
         stations = _rebuild(draft, topology, index, railway, made, matches)
         edit = draft.edit(imported.edit.label, settled_cents=0)
     summary = f"{len(stations):,} of {len(made[Station]):,} stations stand on the track of {extract.name}."
-    problems = [*imported.problems, f"{summary} The rest have generated track.", *left_out(railway)]
+    summary += " The rest have generated track." * (len(stations) < len(made[Station]))
+    problems = [*imported.problems, summary, *left_out(railway)]
     return imported._replace(edit=edit, problems=problems)
 
 

@@ -22,6 +22,9 @@ def command(
     track: Annotated[
         Path | None, typer.Option(metavar="EXTRACT", help="Run it on the track of a .osm.pbf or .osm file.")
     ] = None,
+    into: Annotated[
+        Path | None, typer.Option(metavar="SAVE", help="Start from this game, not an empty one.")
+    ] = None,
     agency: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Take only this agency_id. May be repeated.")
     ] = None,
@@ -47,7 +50,7 @@ def command(
         area=None if area is None else _parse_area(area),
     )
     check_output(output, feed, track or feed)
-    with progress_bar() as progress, Game.new() as game:
+    with progress_bar() as progress, Game.load(into) if into else Game.new() as game:
         if track:
             imported = import_gtfs_on_track(game, feed, track, day, progress, choice=choice)
         else:

@@ -65,8 +65,8 @@ class Calendars:
         return pl.concat([kept, exceptions.filter("added").select(key)]).unique()
 
     def trips_by_week(self, trips: pl.DataFrame) -> dict[date, int]:
-        """How many of the trips run in each week that has any, by its Monday."""
-        counts = trips.group_by("service_id").len("trips").cast({"trips": pl.Int64})
+        """How many of the trips run in each week that has any, by its Monday. Each makes `runs` a day."""
+        counts = trips.group_by("service_id").agg(trips=pl.col("runs").sum())
         weekly = self._weekly.join(counts, on="service_id").select(
             "trips",
             first=(pl.col("start_date") - pl.col("weekday") + 6) // 7,

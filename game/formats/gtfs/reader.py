@@ -26,7 +26,7 @@ from game.formats.gtfs.feed import (
     listed,
 )
 from game.formats.gtfs.routes import Agency, read_agencies, read_routes
-from game.formats.gtfs.runs import gather_patterns
+from game.formats.gtfs.runs import gather_patterns, read_frequencies
 from game.timetable.problems import counted
 
 _NOT_POSSIBLE = 3  # a transfer_type; those above are for staying aboard
@@ -38,7 +38,7 @@ class Survey(NamedTuple):
 
     agencies: dict[str, str]  # names by id, of those with rail routes
     routes: list[Route]
-    trips_by_week: dict[date, int]  # by Monday; a trip that repeats at a frequency counts once a day
+    trips_by_week: dict[date, int]  # by Monday; a trip that repeats at a frequency counts each time
     busiest_week: date
     stop_lons: Array  # of every stop, whatever serves it, in 1e-7 degrees
     stop_lats: Array
@@ -127,7 +127,12 @@ def _open(path: Path, choice: Choice, problems: list[str]) -> _Opened:
     }
     trips = _read_trips(archive, list(routes), problems)
     calendars = Calendars(archive)
-    trips_by_week = calendars.trips_by_week(trips)
+    # A template whose rows are all wrong counts once, so that its week is read and the fault reported.
+    repeats = {
+        trip: sum(map(len, times)) or 1 for trip, times in read_frequencies(archive, trips, []).items()
+    }
+    runs = pl.col("trip_id").replace_strict(repeats, default=1, return_dtype=pl.Int64)
+    trips_by_week = calendars.trips_by_week(trips.with_columns(runs=runs))
     if not trips_by_week:
         cause = "no calendar gives a day to any of its trips" if len(trips) else "its routes have no trips"
         raise Refusal(f"{path} has no rail service: {cause}.")

@@ -20,6 +20,8 @@ def open_streets(place: str | Path, progress: Progress | None = None) -> StreetS
     if isinstance(place, str) and is_service(place):
         from game.formats.streets.service import TileService
 
+        if place.partition("?")[0].strip().lower().endswith(".pmtiles"):
+            raise Refusal("That address is of a file, not a tile service. Download the file, and open that.")
         return TileService(place)
     from game.formats.streets.extract import Extract
     from game.formats.streets.files import PmTiles, TileFolder

@@ -255,6 +255,14 @@ def test_a_railway_may_cross_longitude_180(game, tmp_path):
     assert_runs_to_time(game)
 
 
+def test_a_short_working_takes_no_extra_lap_of_a_round_trip_s_shape(game, tmp_path):
+    feed = TinyFeed(A=(0, 0), B=(2, 0.008))
+    feed.shape("round", (0, 0), (9, 0), (9, 0.008), (0, 0.008))
+    feed.trip("A 07:00, B 07:04", shape_id="round")
+    game.import_gtfs(feed.write(tmp_path))
+    assert track_km(game) < 2.5
+
+
 def test_a_shape_of_one_point_is_done_without(game, tmp_path):
     feed = TinyFeed(A=(0, 0), B=(2, 0))
     feed.shape("dot", (0, 0))

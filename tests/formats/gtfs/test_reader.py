@@ -224,6 +224,15 @@ def test_one_misplaced_stop_does_not_cost_the_line(tmp_path, slip, place):
     assert f"any train: {'ABCD'[place]}." in problems
 
 
+def test_the_busiest_week_counts_each_repeat_of_a_template(tmp_path):
+    feed = line()
+    feed.add("calendar_dates", service_id="fair", date="20210602", exception_type=1)
+    feed.trip("A 08:00, B 08:05", service="daily")
+    feed.every(600, "A 00:00, B 00:05", service="fair")
+    survey = survey_feed(feed.write(tmp_path))
+    assert (survey.busiest_week, survey.trips_by_week[survey.busiest_week]) == (date(2021, 5, 31), 12)
+
+
 def test_nothing_is_passed_over_in_silence(tmp_path):
     feed = line()
     feed.trip("A 08:00, B 08:05", shape_id="s")

@@ -94,6 +94,12 @@ def test_a_wrong_answer_is_named_and_not_remembered(tile_server, answer, message
     assert open_streets(tile_server.address).tile(KEY)
 
 
+def test_the_address_of_a_whole_file_is_not_fetched(tile_server):
+    with pytest.raises(Refusal, match="Download the file"):
+        open_streets(f"{tile_server.address}/planet.pmtiles?key=1")
+    assert not tile_server.requests
+
+
 def test_only_web_addresses_are_taken():
     with pytest.raises(Refusal, match="not a web address"):
         open_streets("file:///tiles/{z}/{x}/{y}")
