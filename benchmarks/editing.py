@@ -4,7 +4,8 @@
 
 With no save it generates the country. Times are of one core. A preview is what a tool does when the mouse
 moves: snap, build in a draft, check and price. Drawing it belongs to the frame. Each edit is applied under
-the running timetable, which must follow it, and again with every line and train removed.
+the running timetable, which must follow it, and again with every line and train removed. Passengers' routing
+tables are dropped by an edit that changes the schedule, and refilling them is the next step's cost.
 """
 
 import contextlib
@@ -31,7 +32,7 @@ from game.engine.warm_up import warm_up_once
 from game.world.track import Position
 
 SPOTS = 100
-APPLIED_EVERY = 10  # spots, while the timetable is running
+APPLIED_EVERY = 4  # spots, while the timetable is running
 REACHES = {"close up": 10.0, "a city in view": 300.0, "a country in view": 20_000.0}  # map units
 
 times_ms: dict[str, list[float]] = defaultdict(list)

@@ -81,8 +81,13 @@ class Company:
         """After an edit. What was earned before it is booked on the old terms."""
         if clock > self._collected_at:
             self._collect(clock)
-        if self._terms.update(world, changes, schedule):
+        terms, duty_lines = self._terms, self._terms.duty_lines
+        stations = terms.schedule.stations
+        terms.update(world, changes, schedule)
+        if terms.duty_lines is not duty_lines:
             self._find_rows()
+        elif schedule.stations is not stations:
+            self._rows["station"] = self._ledgers["station"].rows(schedule.stations["id"])
 
     def move_clock(self, clock: int) -> None:
         """Time that is skipped earns nothing and costs nothing."""

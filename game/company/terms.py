@@ -29,13 +29,14 @@ class Terms:
         self._station_upkeep = {key: station_upkeep(world, key) for key in world.stations}
         self._train_costs = {key: train_costs(world, train) for key, train in world.trains.items()}
         self._costs = self._costs_in_order()
-        self._set_up_duties(world, self._desks())
+        self._set_up_duties(world, self._desks(schedule.stations))
 
-    def update(self, world: World, changes: Iterable[Change], schedule: Schedule) -> bool:
-        """Follow an edit, which `world` already shows. Returns whether there is a new till."""
+    def update(self, world: World, changes: Iterable[Change], schedule: Schedule) -> None:
+        """Follow an edit, which `world` already shows."""
         stations: set[int] = set()
         trains: set[int] = set()
-        duties_changed, self.schedule = schedule.runs is not self.schedule.runs, schedule
+        old, self.schedule = self.schedule, schedule
+        duties_changed = schedule.runs is not old.runs
         for change in changes:
             for sign, entity in ((-1, change.before), (1, change.after)):
                 match entity:
@@ -58,35 +59,46 @@ class Terms:
                 key: train_costs(world, world.trains[key]) for key in trains if key in world.trains
             }
             self._costs = self._costs_in_order()
-        desks = self._desks() if stations else self.till.desks
+        desks = self._patched_desks(old.stations, stations) if stations else self.till.desks
         if duties_changed or trains:
             self._set_up_duties(world, desks)
         else:
             self.till = self.till._replace(desks=desks)
-        return bool(duties_changed or trains or stations)
 
     def _costs_in_order(self) -> Array:
         train_ids = self.schedule.shifts["train_id"].tolist()
         return np.array([self._train_costs[key] for key in train_ids], np.int64).reshape(-1, 2)
 
-    def _desks(self) -> Array:
+    def _patched_desks(self, old: Array, station_ids: set[int]) -> Array:
         stations = self.schedule.stations
+        if not len(old):
+            return self._desks(stations)
+        desks = self.till.desks.take(old["id"].searchsorted(stations["id"]), mode="clip")
+        changed = np.flatnonzero(np.isin(stations["id"], list(station_ids), kind="sort"))
+        desks[changed] = self._desks(stations[changed])
+        return desks
+
+    def _desks(self, stations: Array) -> Array:
         desks = np.zeros(len(stations), DESK)
         desks["upkeep_per_day"] = [self._station_upkeep[key] for key in stations["id"].tolist()]
         desks["x_m"], desks["y_m"], desks["z_m"] = position_m(stations["lon"], stations["lat"])
         return desks
 
     def _set_up_duties(self, world: World, desks: Array) -> None:
-        trains, lines, duty_of_run = _duties(self.schedule)
+        firsts, trains, lines, duty_of_streak = _duties(self.schedule)
+        stabled = self.schedule.runs["stabled"]
+        lengths = np.diff(firsts, append=len(stabled))
+        runs, stablings = np.zeros((2, len(trains)), np.int64)
+        np.add.at(runs, duty_of_streak, lengths)
+        np.add.at(stablings, duty_of_streak, np.add.reduceat(stabled, firsts, dtype=np.int64))
         duties = np.zeros(len(trains), DUTY)
         line_ids, line_of_duty = np.unique(lines, return_inverse=True)
         fares = np.array([_fares(world, key) for key in line_ids.tolist()], np.int64).reshape(-1, 2)
         duties["flat_cents"], duties["cents_per_km"] = fares[line_of_duty].T
         duties["running_cents_per_km"] = self._costs[trains, 1]
-        duties["upkeep_per_day"] = _shared_by_runs(self._costs[:, 0], trains, duty_of_run)
-        stablings = np.bincount(duty_of_run[self.schedule.runs["stabled"]], minlength=len(duties))
+        duties["upkeep_per_day"] = _shared_by_runs(self._costs[:, 0], trains, runs)
         duties["upkeep_per_day"] += stablings * STABLING_CENTS // 7
-        self.till = Till(duties, desks, duty_of_run)
+        self.till = Till(duties, desks, duty_of_streak.repeat(lengths))
         self.duty_trains, self.duty_lines = self.schedule.shifts["train_id"][trains], lines
 
 
@@ -95,28 +107,29 @@ def _fares(world: World, line_id: int) -> tuple[int, int]:
     return (line.fare_cents, line.fare_cents_per_km) if line else (0, 0)
 
 
-def _duties(schedule: Schedule) -> tuple[Array, Array, Array]:
-    """Each duty's train index and line id, and each run's duty."""
-    trains, lines = schedule.runs["train"], schedule.runs["line_id"]
+def _duties(schedule: Schedule) -> tuple[Array, Array, Array, Array]:
+    """Each streak's first run, each duty's train index and line id, and each streak's duty."""
+    trains, lines, shifts = schedule.runs["train"], schedule.runs["line_id"], schedule.shifts
     # A train's runs are adjacent and mostly on one line, so only the first of each streak needs sorting.
-    starts_streak = np.ones(len(trains), bool)
-    starts_streak[1:] = (trains[1:] != trains[:-1]) | (lines[1:] != lines[:-1])
-    firsts = np.flatnonzero(starts_streak)
+    starts_streak = np.ones(len(trains) + 1, bool)
+    np.not_equal(lines[1:], lines[:-1], out=starts_streak[1:-1])
+    starts_streak[shifts["first_run"]] = True
+    firsts = np.flatnonzero(starts_streak[:-1])
     worked, duty_of_streak = np.unique(
         trains[firsts].astype(np.int64) << 32 | lines[firsts], return_inverse=True
     )
     count = len(schedule.shifts)
     return (
+        firsts,
         np.concatenate([np.arange(count), worked >> 32]),
         np.concatenate([np.zeros(count, np.int64), worked & 0xFFFFFFFF]),
-        (count + duty_of_streak).astype(np.int32).repeat(np.diff(firsts, append=len(trains))),
+        (count + duty_of_streak).astype(np.int32),
     )
 
 
-def _shared_by_runs(train_cents: Array, duty_trains: Array, duty_of_run: Array) -> Array:
+def _shared_by_runs(train_cents: Array, duty_trains: Array, runs: Array) -> Array:
     """Each train's cents split among its duties by their numbers of runs, with no cent left over."""
     count = len(train_cents)
-    runs = np.bincount(duty_of_run, minlength=len(duty_trains))
     train_runs = np.zeros(count, np.int64)
     np.add.at(train_runs, duty_trains, runs)
     through = np.cumsum(runs) - (np.cumsum(train_runs) - train_runs)[duty_trains]

@@ -8,6 +8,7 @@ import functools
 import gc
 from collections.abc import Callable
 
+import msgspec
 from numba.core import event
 from numba.core.registry import CPUDispatcher
 
@@ -17,7 +18,7 @@ from game.edits.draft import Draft
 from game.engine.compiling import compiled_marker
 from game.engine.session import Session, blank_game, start_simulation
 from game.formats.save import SavedGame
-from game.world.service import Berth, Line, Pattern, Stop
+from game.world.service import Band, Berth, Line, Pattern, Stop
 from game.world.station import Platform, Station
 from game.world.stock import Train
 from game.world.track import Shape, Stretch, Track
@@ -47,6 +48,14 @@ def shuttle(world: World) -> Edit:
         return draft.edit("Build a shuttle")
 
 
+def _banded(world: World) -> Edit:
+    """Two headways that between them fill the day, which takes every kernel that plans a service."""
+    with Draft(world) as draft:
+        (line,) = world.lines.values()
+        draft.put(msgspec.structs.replace(line, bands=(Band(0, 43_200, 900), Band(43_200, 86_400, 1_200))))
+        return draft.edit("Set headways")
+
+
 @functools.cache
 def warm_up_once() -> None:
     from game.pax.journeys import Planner
@@ -66,6 +75,8 @@ def warm_up_once() -> None:
         cache_entries(sim.passengers, sim.fleet.cabins, sim.clock, south)
         capture = session.capture()
         start_simulation(SavedGame(capture.summary, sim.world.copy(), capture.state), threads=1).close()
+        session.apply(_banded(sim.world))
+        session.undo()
         session.undo()
     with contextlib.suppress(OSError):
         compiled_marker().touch()

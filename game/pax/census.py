@@ -26,13 +26,19 @@ class Census:
     def __init__(self, state: Columns | None) -> None:
         self._totals: Array | None = None  # taken from the map when the first station is built
         self._squares: dict[int, Array] = {}
+        self._sites: Array = np.zeros(0)  # of the stations that they are held for
         if state is not None:
             self._restore(state)
 
     def hold(self, stations: Array) -> None:
         """Hold just the squares near a schedule's stations."""
+        known, self._sites = self._sites, stations[["lon", "lat", "catchment_m"]]
+        if len(known) and np.array_equal(known, self._sites[: len(known)]):
+            squares = sorted({*self._squares, *squares_near(stations[len(known) :], _MARGIN).tolist()})
+        else:
+            squares = squares_near(stations, _MARGIN).tolist()
         held, self._squares = self._squares, {}
-        for square in squares_near(stations, _MARGIN).tolist():
+        for square in squares:
             south, west = divmod(square, _SQUARE_COLUMNS)
             self._squares[square] = (
                 held[square] if square in held else population.block(west - 180, south - 90)

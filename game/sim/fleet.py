@@ -15,6 +15,7 @@ from game.sim.cabins import CABIN
 from game.sim.drivers import CALL_MADE, COUNTERS, DRIVER, DWELLING, Trains
 from game.sim.fleet_kernels import mark_routes_over, reassign, seat, unseat
 from game.timetable.schedule import Schedule
+from game.timetable.stations import keeps_indices
 from game.world.world import World
 
 FIRST_ROWS = 32
@@ -70,7 +71,8 @@ class Fleet:
 
     def indices(self, train_ids: Iterable[int]) -> Array:
         """Of those of the trains that the fleet has."""
-        return np.flatnonzero(np.isin(self.drivers["id"], list(train_ids)))
+        wanted = list(train_ids)
+        return np.flatnonzero(np.isin(self.drivers["id"], wanted) if wanted else [])
 
     def renumber(self, refitted: Iterable[int]) -> None:
         """Follow the world's trains. Those that are sold or in `refitted` must be off the map."""
@@ -182,15 +184,16 @@ class Fleet:
         """Carry the trains over from one schedule to the next, which may be the same."""
         drivers = self.drivers
         working = np.flatnonzero((drivers["run"] != NONE) & (drivers["stage"] >= DWELLING))
-        calls = old.calls[old.runs["first_call"][drivers["run"][working]] + drivers["stop"][working]]
+        calls = old.calls.take(old.runs["first_call"][drivers["run"][working]] + drivers["stop"][working])
         built = calls["berth_count"] > 0
         berths = np.zeros(len(drivers), TARGET)
-        berths[working[built]] = old.targets[(calls["first_target"] + calls["via_count"])[built]]
-        new_index = np.searchsorted(new.stations["id"], old.stations["id"])
-        new_index = np.append(
-            np.where(np.isin(old.stations["id"], new.stations["id"]), new_index, NONE), NONE
-        )
-        for name in ("station", "last_station"):
-            drivers[name] = new_index[drivers[name]]
+        berths.put(working[built], old.targets.take((calls["first_target"] + calls["via_count"])[built]))
+        if not keeps_indices(old.stations["id"], new.stations["id"]):
+            new_index = np.searchsorted(new.stations["id"], old.stations["id"])
+            new_index = np.append(
+                np.where(np.isin(old.stations["id"], new.stations["id"]), new_index, NONE), NONE
+            )
+            for name in ("station", "last_station"):
+                drivers[name] = new_index[drivers[name]]
         self.lift(np.flatnonzero(drivers["stage"] < DWELLING))
         reassign(new, self.trains, berths, clock)

@@ -5,15 +5,18 @@ chain does not close, the train goes back empty.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from game.core.records import Array, record
+from game.rail.leg_kernel import HOLD
 from game.rail.legs import Leg
 from game.timetable.legs import Legs, Stock, padded_s, stands_at
 from game.timetable.problems import Problem, station_name
+from game.timetable.trip_kernels import join_holds
 from game.world.service import Line, Pattern, Stop
 from game.world.world import World
 
@@ -45,7 +48,11 @@ class Circuit:
     turns: list[bool]  # it starts a part or turns back here, so waiting keeps nobody from their station
     spans: Array  # SPAN
 
-    @property
+    @cached_property
+    def spans_by_lock(self) -> Array:
+        return self.spans.take(np.argsort(self.spans["lock"], kind="stable"))
+
+    @cached_property
     def gaps_s(self) -> list[int]:
         """The least time from each departure to the next."""
         following = self.stops[1:] + self.stops[:1]
@@ -132,36 +139,14 @@ def _spans(circuit: Circuit) -> Array:
     """Joins each lock's holds across the stops at which the train keeps it."""
     count = len(circuit.stops)
     stabled_at = {part.last for part in circuit.parts if part.stabled}
-    kept: dict[int, tuple[int, float]] = {}
-    rows = []
-    # The first lap only finds what is still held as the second begins.
-    for lap_index in range(-count, count):
-        index = lap_index % count
-        leg = circuit.legs[index]
-        if leg is None and index not in stabled_at:
-            continue
-        earlier, kept, ended = kept, {}, []
-        for lock, from_s, until_s in _hold_rows(leg):
-            stood_on = earlier.pop(lock, None) if from_s <= 0 else None
-            began = stood_on or kept.get(lock) or (lap_index, from_s)
-            if until_s == np.inf:
-                kept[lock] = began
-            else:
-                ended.append((lock, began, until_s))
-        ended += [(key, began, 0.0) for key, began in earlier.items()]
-        if lap_index >= 0:
-            rows += [
-                (key, first % count, from_s, lap_index - first, end_s)
-                for key, (first, from_s), end_s in ended
-            ]
-    rows += [(key, 0, 0.0, count, 0.0) for key, (first, _) in kept.items() if first < 0]
-    spans = np.array(rows, SPAN)
+    stays_put = np.array([leg is None and at not in stabled_at for at, leg in enumerate(circuit.legs)])
+    parts = [leg.holds.tobytes() if leg else b"" for leg in circuit.legs]
+    holds = np.frombuffer(b"".join(parts), HOLD)
+    first_hold = np.cumsum([0, *map(len, parts)]) // HOLD.itemsize
+    kept, spans = np.empty((2, 3 * len(holds)), SPAN)
+    spans = spans[: join_holds(holds, first_hold, stays_put, kept, spans)]
     spans["span"] = np.minimum(spans["span"], count)
     spans["until_s"] *= (100 + circuit.line.margin_percent) / 100  # a full train may use up the margin
     # Where a stop has a choice of platforms, a train standing at one does not keep the next train out.
     choices = np.cumsum([0] + [bool(stop.alternatives) for stop in circuit.stops] * 2)
-    return spans[choices[spans["first"] + spans["span"] + 1] == choices[spans["first"] + 1]]
-
-
-def _hold_rows(leg: Leg | None) -> list[tuple[int, float, float]]:
-    return leg.holds[["lock", "from_s", "until_s"]].tolist() if leg else []
+    return spans.compress(choices[spans["first"] + spans["span"] + 1] == choices[spans["first"] + 1])

@@ -1,8 +1,10 @@
 """The schedule's stations, and the walks between them."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from game.core.maths import distance_m
+from game.core.maths import distance_m, position_m
 from game.core.records import Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.timetable.schedule import STATION, WALK
@@ -20,9 +22,32 @@ def station_row(station: Station) -> tuple[int, ...]:
     return station.id, station.lon, station.lat, station.change_s, station.catchment_m, 0, 0
 
 
-def compile_stations(world: World) -> tuple[Array, Array]:
-    stations = np.zeros(len(world.stations), STATION)
-    stations[:] = [station_row(world.stations[key]) for key in sorted(world.stations)]
+def keeps_indices(old_ids: Array, new_ids: Array) -> bool:
+    """Whether all that has happened to a table is that rows were added at its end."""
+    return np.array_equal(old_ids, new_ids[: len(old_ids)])
+
+
+class StationTables:
+    """`update` replaces the arrays, which schedules share."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.stations: Array = np.zeros(0, STATION)
+        self.walks: Array = np.zeros(0, WALK)
+        self.update(world.stations)
+
+    def update(self, station_ids: Collection[int]) -> None:
+        """Read these stations again, and find every walk."""
+        world = self._world
+        rows = [station_row(world.stations[key]) for key in station_ids if key in world.stations]
+        kept = self.stations.compress(~np.isin(self.stations["id"], list(station_ids), kind="sort"))
+        stations = np.concatenate((kept, np.array(rows, STATION)), dtype=STATION)
+        self.stations = stations.take(np.argsort(stations["id"], kind="stable"))
+        self.walks = _link(world, self.stations)
+
+
+def _link(world: World, stations: Array) -> Array:
+    """The walks. Each station is told where its own are."""
     # The player's walks come first, so that they win where a pair has two.
     both = zip(_set_walks(world, stations), _near_walks(stations, world.rules.walk_link_m), strict=True)
     origins, destinations, seconds = (np.concatenate(columns) for columns in both)
@@ -31,7 +56,7 @@ def compile_stations(world: World) -> tuple[Array, Array]:
     walks["to"], walks["seconds"] = destinations[chosen], seconds[chosen]
     stations["walk_count"] = np.bincount(origins[chosen], minlength=len(stations))
     stations["first_walk"] = np.cumsum(stations["walk_count"]) - stations["walk_count"]
-    return stations, walks
+    return walks
 
 
 def _set_walks(world: World, stations: Array) -> tuple[Array, Array, Array]:
@@ -53,6 +78,10 @@ def _near_walks(stations: Array, reach_m: int) -> tuple[Array, Array, Array]:
     after = np.arange(1, len(lats) + 1)
     counts = np.searchsorted(lats, lats + band, side="right") - after
     south, north = np.repeat(after - 1, counts), ranges(after, counts)
+    # Few in a band of latitude are near, and straight distances rule out the rest more cheaply.
+    for axis_m in position_m(lons, lats)[1::-1]:
+        close = np.flatnonzero(np.abs(axis_m[south] - axis_m[north]) <= 1.01 * reach_m + 1)
+        south, north = south[close], north[close]
     metres = distance_m(lons[south], lats[south], lons[north], lats[north])
     near = metres <= reach_m
     seconds = np.maximum(np.ceil(metres[near] / WALKING_SPEED).astype(np.int64), SHORTEST_WALK_S)

@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-import numpy as np
-
 from game.core.records import Array
 from game.rail.network import Network
-from game.timetable.assembly import CompiledCourse, CourseCompiler, assemble
+from game.timetable.assembly import Assembly, CompiledCourse, CourseCompiler
 from game.timetable.automatic import LineService, leader_of, plan_group
 from game.timetable.berths import BerthTargets
 from game.timetable.courses import Course, course_key, fixed_course, fixed_duty
@@ -15,8 +13,9 @@ from game.timetable.legs import Legs
 from game.timetable.routes import check_routes
 from game.timetable.schedule import Schedule
 from game.timetable.shift_checks import ShiftChecker
-from game.timetable.stations import compile_stations
+from game.timetable.stations import StationTables
 from game.timetable.touched import Touched
+from game.world.service import Shift
 from game.world.stock import Train
 from game.world.world import Change, World
 
@@ -26,9 +25,6 @@ Item = TypeVar("Item")
 class Timetable:
     """Its schedule is a pure function of the world, however the world was reached."""
 
-    schedule: Schedule
-    run_courses: Array  # for each of the schedule's runs, its key in `courses`
-
     def __init__(self, world: World, network: Network) -> None:
         self.world = world
         self._berths = BerthTargets(world)
@@ -37,12 +33,21 @@ class Timetable:
         self.services: dict[int, LineService] = {}  # by line id
         self._compiled: dict[int, CompiledCourse] = {}
         self._duties: dict[int, bytes] = {}
-        self._stations = compile_stations(world)
+        self._stations = StationTables(world)
+        self._assembly = Assembly()
         everything = Touched(world, ())
         everything.timings, everything.trains = set(world.timings), set(world.trains)
         everything.lines = set(world.lines)
         self._refresh(everything)
-        self.schedule, self.run_courses = assemble(*self._stations, self._duties, self._compiled)
+
+    @property
+    def schedule(self) -> Schedule:
+        return self._assembly.schedule
+
+    @property
+    def run_courses(self) -> Array:
+        """For each of the schedule's runs, its key in `courses`."""
+        return self._assembly.run_courses
 
     def check_routes(self, changes: Sequence[Change]) -> None:
         """Raise Refusal if the changes, which the world and network hold, add a stop that no path reaches."""
@@ -59,23 +64,21 @@ class Timetable:
         for platform_id in touched.platforms:
             if self._berths.refresh(platform_id):
                 touched.note_moved_platform(platform_id)
-        if touched.stations:
-            self._stations = compile_stations(self.world)
-        if self._refresh(touched) or touched.stations:
-            schedule, self.run_courses = assemble(*self._stations, self._duties, self._compiled)
-            if not all(map(_same_rows, schedule, self.schedule)):
-                self.schedule = schedule
+        if touched.stations or touched.walks:
+            self._stations.update(touched.stations)
+        self._refresh(touched)
 
     def problems(self) -> list[str]:
         automatic = [problem.text for _, line in sorted(self.services.items()) for problem in line.problems]
         return automatic + ShiftChecker(self.legs).summary()
 
-    def _refresh(self, touched: Touched) -> bool:
-        """Whether any course or duty came out different."""
+    def _refresh(self, touched: Touched) -> None:
         courses: dict[int, Course | None] = {}
         for timing_id in touched.timings:
             timing = self.world.timings.get(timing_id)
             courses[course_key(timing_id)] = fixed_course(self.world, timing) if timing else None
+        shift_ids = {shift.id for key in touched.timings for shift in self.world.dependants(key, Shift)}
+        touched.trains.update(train.id for key in shift_ids for train in self.world.dependants(key, Train))
         for line_id, service in self._replanned(touched.lines_to_replan()).items():
             old = self.services.pop(line_id, LineService())
             courses |= dict.fromkeys(old.courses) | service.courses
@@ -86,7 +89,17 @@ class Timetable:
         compiler = CourseCompiler(self.world, self._berths)
         compiled = {key: compiler.compile(course) if course else None for key, course in courses.items()}
         duties = {train_id: self._duty(train_id) for train_id in touched.trains}
-        return _patch(self._compiled, compiled) | _patch(self._duties, duties)
+        self._assemble(compiled, duties)
+
+    def _assemble(self, compiled: dict[int, CompiledCourse | None], duties: dict[int, bytes | None]) -> None:
+        """`duties` must have every train that runs one of the courses."""
+        reshaped = any(_heading(self._compiled.get(key)) != _heading(new) for key, new in compiled.items())
+        changed = {key: duty for key, duty in duties.items() if reshaped or self._duties.get(key) != duty}
+        _patch(self._duties, changed)
+        if _patch(self._compiled, compiled) or changed:
+            self._assembly.patch(self._stations, changed, self._compiled)
+        else:
+            self._assembly.follow_stations(self._stations, self._compiled)
 
     def _replanned(self, line_ids: set[int]) -> dict[int, LineService]:
         lines = self.world.lines
@@ -106,6 +119,10 @@ class Timetable:
         return duties[train_id].tobytes() if train_id in duties else b""
 
 
+def _heading(course: CompiledCourse | None) -> bytes | None:
+    return course.heading if course else None
+
+
 def _patch(table: dict[int, Item], updates: Mapping[int, Item | None]) -> bool:
     """Set or, for None, remove entries. Says whether that changed anything."""
     changed = False
@@ -114,7 +131,3 @@ def _patch(table: dict[int, Item], updates: Mapping[int, Item | None]) -> bool:
         if item is not None:
             table[key] = item
     return changed
-
-
-def _same_rows(one: Array, other: Array) -> bool:
-    return one is other or (len(one) == len(other) and np.array_equal(one, other))

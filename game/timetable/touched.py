@@ -18,7 +18,8 @@ class Touched:
 
     def __init__(self, world: World, changes: Iterable[Change]) -> None:
         self._world = world
-        self.stations = False
+        self.stations: set[int] = set()  # whose rows of the schedule differ
+        self.walks = False
         self.car_types = False
         self.platforms: set[int] = set()  # whose berths may have moved
         self.timings: set[int] = set()
@@ -52,15 +53,16 @@ class Touched:
                     self._note_depot(entity.station)
             case Station():
                 before, after = (station_row(e) if isinstance(e, Station) else None for e in _sides(change))
-                self.stations |= before != after
+                if before != after:
+                    self.stations.add(entity.id)
                 if differ(change, "name", "lon", "lat"):  # problems name it, and it sets local time
                     platforms = world.dependants(entity.id, Platform)
                     self.lines.update(p.line for at in platforms for p in world.dependants(at.id, Pattern))
                     self._note_depot(entity.id)
             case Walk():
-                self.stations = True
+                self.walks = True
             case Rules():
-                self.stations |= differ(change, "walk_link_m")
+                self.walks |= differ(change, "walk_link_m")
                 if differ(change, "zone_mode", "home_offset_s"):
                     self.lines.update(world.lines)
             case CarType():

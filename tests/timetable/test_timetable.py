@@ -1,79 +1,18 @@
 import numpy as np
 import pytest
 
-from game.core.clock import HOUR, WEEK
+from game.core.clock import WEEK
 from game.core.errors import Refusal
 from game.geo.projection import distance_m
 from game.rail.network import Network
 from game.timetable.timetable import Timetable
-from game.world.rules import RULES_ID, ZoneMode
-from game.world.service import Band, Berth, Pattern, Run, Stop
+from game.world.service import Berth, Pattern, Stop
 from game.world.station import Station, Walk
-from game.world.stock import Train, Turning
-from game.world.track import Link, Position, Signal, SignalKind, TrackStatus
+from game.world.stock import Turning
+from game.world.track import Link
 from game.world.world import Change, World
+from tests.support.busy_railway import busy_railway, random_change
 from tests.support.lines import Lines, departures
-
-
-def busy_railway():
-    """Two interleaved lines with a depot and some fixed runs, a single-track line, and a ring."""
-    railway = Lines()
-    to_c, to_d = railway.forked()
-    depot = railway.station("Depot")
-    railway.platform(railway.track(300, after=[railway.stub_of(to_c[0])]), 100, 290, depot)
-    red = railway.line(to_c, trains=4, depot=depot, bands=(Band(6 * HOUR, 20 * HOUR, 600),))
-    railway.line(to_d, trains=4, name="Blue", interleaved_with=red)
-    railway.line(railway.single_track([3_000, 4_000]), trains=2, name="Green")
-    times = railway.timing(*zip(railway.ring(), range(0, 1_000, 200), strict=True))
-    for start_s in (0, 400):
-        railway.train((times, start_s), (times, start_s + HOUR))
-    shuttle = railway.timing(*zip(to_c[:3], (0, 200, 500), strict=True))
-    railway.train(*((shuttle, start_s) for start_s in range(6 * HOUR, 9 * HOUR, 1_500)))
-    return railway
-
-
-def random_change(railway, random):
-    world = railway.world
-
-    def one(table):
-        return table[random.choice(sorted(table)).item()]
-
-    def new(kind, *fields):
-        world.next_id += 1
-        return Change(None, kind(world.next_id - 1, *fields))
-
-    line, train, track, pattern = one(world.lines), one(world.trains), one(world.tracks), one(world.patterns)
-    shift, platform, number = one(world.shifts), one(world.platforms), int(random.integers(1, 60))
-    dwelling = tuple(Stop(stop.berth, dwell_s=number) for stop in pattern.stops)
-    changes = [
-        lambda: railway.changed(track.id, limit_kmh=20 + number),
-        lambda: railway.changed(track.id, status=TrackStatus(number % 2)),
-        lambda: Change(one(world.links), None),
-        lambda: Change(one(world.signals), None),
-        lambda: new(
-            Signal,
-            Position(platform.stretches[0].track, platform.stretches[0].to_mm),
-            SignalKind.PLATFORM_STOP,
-        ),
-        lambda: railway.changed(platform.id, station=one(world.stations).id),
-        lambda: railway.changed(one(world.stations).id, lon=number * 30_000_000, catchment_m=500),
-        lambda: railway.changed(one(world.stations).id, name=f"Renamed {number}"),
-        lambda: railway.changed(line.id, suspended=not line.suspended),
-        lambda: railway.changed(line.id, service_speed_kmh=30 + number, technical=number < 20),
-        lambda: railway.changed(line.id, bands=(Band(5 * HOUR, 9 * HOUR, 60 * number),) * (number % 3)),
-        lambda: railway.changed(line.id, interleaved_with=one(world.lines).id * (number % 2)),
-        lambda: railway.changed(line.id, depot=one(world.stations).id),
-        lambda: railway.changed(pattern.id, stops=dwelling),
-        lambda: railway.changed(
-            shift.id, runs=tuple(Run(run.timing, run.start_s + number) for run in shift.runs)
-        ),
-        lambda: railway.changed(train.id, shift=0, line=line.id),
-        lambda: railway.changed(train.cars[0].type, top_speed_kmh=40 + number),
-        lambda: new(Train, "New", train.cars, 0, line.id),
-        lambda: Change(train, None),
-        lambda: railway.changed(RULES_ID, zone_mode=ZoneMode(number % 3), walk_link_m=80 * number),
-    ]
-    return changes[random.integers(len(changes))]()
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -87,10 +26,15 @@ def test_the_schedule_is_the_same_however_the_world_was_reached(seed):
             done.append(change := random_change(railway, random))
         railway.world.apply([change])
         railway.network.recompile(railway.network.touched_by([change]))
+        before = timetable.schedule
+        copies = [table.copy() for table in before]
         timetable.update([change])
         world = World(sorted(railway.world.entities.values(), key=lambda entity: -entity.id))
         fresh = Timetable(world, Network(world))
         assert all(map(np.array_equal, timetable.schedule, fresh.schedule)), change
+        assert np.array_equal(timetable.run_courses, fresh.run_courses), change
+        assert all(map(np.array_equal, before, copies)), change
+        assert (timetable.schedule is before) == all(map(np.array_equal, before, fresh.schedule)), change
         assert timetable.problems() == fresh.problems(), change
 
 

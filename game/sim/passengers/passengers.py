@@ -22,12 +22,15 @@ from game.sim.passengers.layout import (
     PLATFORM,
     RIDING,
     SAVED_TALLIES,
+    PaxArrays,
     Routes,
 )
 from game.sim.passengers.outlook import SPARE_PLAN_RIDES, Present, Window, plan_window, window_length
+from game.sim.passengers.replanning import replan_in_place
 from game.sim.passengers.saved import from_columns, to_columns
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
+from game.timetable.stations import keeps_indices
 from game.world.demand import DemandCurve, PopulationBlock, Sign
 from game.world.rules import Rules
 from game.world.station import Station
@@ -99,7 +102,8 @@ class Passengers:
     ) -> None:
         old, self.world, self.schedule = self.schedule, world, schedule
         if schedule is not old:
-            self._replace(carry_over(gather(self.arrays), old, schedule, clock), cabins)
+            self._follow_schedule(old, clock, cabins)
+        if schedule.stations is not old.stations:
             self._census.hold(schedule.stations)
         if schedule is not old or any(isinstance(change.entity, _SHAPES_DEMAND) for change in changes):
             self._demand = None
@@ -150,10 +154,21 @@ class Passengers:
             int(queues["count"].sum()) for queues in (pax.hall[:HALL_SLOTS], pax.at_stations, pax.on_trains)
         )
 
+    def _follow_schedule(self, old: Schedule, clock: int, cabins: Array) -> None:
+        stations, trains = self.schedule.stations["id"], self.schedule.shifts["train_id"]
+        if keeps_indices(old.stations["id"], stations) and keeps_indices(old.shifts["train_id"], trains):
+            self._adopt(replan_in_place(self.arrays, len(stations), len(trains), clock), cabins)
+        else:
+            self._replace(carry_over(gather(self.arrays), old, self.schedule, clock), cabins)
+
     def _replace(self, crowd: Crowd, cabins: Array | None) -> None:
         self._cache_hits += int(self.arrays.tallies["cache_hits"].sum())
         self._cache_misses += int(self.arrays.tallies["cache_misses"].sum())
-        self.arrays = scatter(crowd, len(self.schedule.stations), self.workers, self._no_routes)
+        self._adopt(scatter(crowd, len(self.schedule.stations), self.workers, self._no_routes), cabins)
+
+    def _adopt(self, arrays: PaxArrays, cabins: Array | None) -> None:
+        """Everybody's onward plans are void."""
+        self.arrays = arrays
         self._plans = self._no_routes.plans, self._no_routes.rides
         if cabins is not None:
             counts = self.arrays.on_trains["count"]

@@ -1,0 +1,65 @@
+"""Carries everybody across an edit where they are, which is possible if no station or train was removed."""
+
+import numpy as np
+
+from game.core.kernels import entry, kernel
+from game.core.records import NONE, Array, Row
+from game.pax.memory import aligned_zeros, prefetch
+from game.sim.passengers.layout import BOARDING, DOOR, HALL_SLOTS, HALT, PLATFORM, PaxArrays
+from game.sim.passengers.queues import pop, push
+
+
+def replan_in_place(pax: PaxArrays, station_count: int, train_count: int, clock: int) -> PaxArrays:
+    """What `carry_over` does to a crowd, without copying anyone or looking at those aboard."""
+    arrived = _drop_rides(pax.people, pax.links, pax.hall, pax.at_stations, pax.on_trains, clock)
+    pax.tallies["arrived"][0] += arrived
+    doors = np.zeros(train_count, DOOR)
+    doors["station"] = doors["last_station"] = NONE
+    doors["last_station"][: len(pax.doors)] = pax.doors["last_station"]
+    return pax._replace(
+        at_stations=_lengthened(pax.at_stations, station_count),
+        on_trains=_lengthened(pax.on_trains, train_count),
+        halts=aligned_zeros((station_count,), HALT),
+        doors=doors,
+        wake_at=np.zeros(station_count, np.int64),
+        active=np.zeros(station_count, np.int32),
+        last_for=np.full((len(pax.last_for), station_count), NONE, np.int32),
+    )
+
+
+def _lengthened(queues: Array, count: int) -> Array:
+    if len(queues) == count:
+        return queues
+    longer = np.zeros((count, queues.shape[1]), queues.dtype)
+    longer[: len(queues)] = queues
+    return longer
+
+
+@kernel
+def _drop_rides_in(people: Array, links: Array, queue: Row, unused: Row, clock: int) -> None:
+    for _ in range(queue.count):
+        index = pop(links, queue)
+        prefetch(people, links[index])
+        person = people[index]
+        person.train = NONE
+        if person.alight == NONE:
+            person.arrival = min(person.arrival, clock)
+        push(links, unused if person.station == person.final else queue, index)
+
+
+@entry
+def _drop_rides(
+    people: Array, links: Array, hall: Array, at_stations: Array, on_trains: Array, clock: int
+) -> int:
+    """Those not aboard lose their rides. Returns how many turn out to be where they were going."""
+    unused = hall[HALL_SLOTS]
+    unused_before = unused.count + 0
+    for boarding in on_trains[:, BOARDING]:
+        while boarding.count:
+            index = pop(links, boarding)
+            push(links, at_stations[people[index].station, PLATFORM], index)
+    for slot in range(HALL_SLOTS):
+        _drop_rides_in(people, links, hall[slot], unused, clock)
+    for station in range(len(at_stations)):
+        _drop_rides_in(people, links, at_stations[station, PLATFORM], unused, clock)
+    return unused.count - unused_before
