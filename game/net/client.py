@@ -46,7 +46,7 @@ class Line:
         data = encoded(message)
         if len(data) > LARGEST_MESSAGE:
             raise Refusal(f"A guest's edit can be at most {LARGEST_MESSAGE >> 20} MB. Make it in parts.")
-        self._loop.call(lambda: self._unsent and self._unsent.put_nowait(data))
+        self._loop.call(lambda: self._unsent.put_nowait(data) if self._unsent else None)
 
     def close(self) -> None:
         self._loop.close()

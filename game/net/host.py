@@ -1,6 +1,7 @@
 """Shares a running game. The host applies every command first, and its order is the only order."""
 
 import collections
+import functools
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -157,7 +158,7 @@ class Host:
         self._engine.runner.companion = self
         tracks = session.simulation.world.tracks.values() if self._builds else ()
         note_planners(self._planners, (Change(None, track) for track in tracks), HOST_ID)
-        session.on_apply = lambda clock, command, applied: self._announce(clock, command, applied, HOST_ID, 0)
+        session.on_apply = functools.partial(self._announce, player=HOST_ID, number=0)
 
     def _announce(self, clock: int, command: Command, applied: Applied, player: int, number: int) -> None:
         note_planners(self._planners, applied.changes, player)
@@ -237,7 +238,7 @@ class Host:
 
     def _answer(self, session: Session, visit: Visit, ask: Ask) -> None:
         history, player = self._history(session, visit), visit.player
-        history.on_apply = lambda *done: self._announce(*done, player.id, ask.number)
+        history.on_apply = functools.partial(self._announce, player=player.id, number=ask.number)
         try:
             if player.role == "viewer":
                 raise Refusal("You are a viewer. Ask the host to make you a builder.")

@@ -133,7 +133,10 @@ Talk: TypeAlias = Cursor | Ping | Chat
 FromGuest: TypeAlias = Talk | Hello | Ask | Reached | Resend
 FromHost: TypeAlias = Talk | Welcome | WholeGame | Tick | Apply | Refused | History | Check | Roster | Goodbye
 
-_DECODERS = {"guest": msgspec.msgpack.Decoder(FromGuest), "host": msgspec.msgpack.Decoder(FromHost)}
+_DECODERS: dict[str, msgspec.msgpack.Decoder[Any]] = {
+    "guest": msgspec.msgpack.Decoder(FromGuest),
+    "host": msgspec.msgpack.Decoder(FromHost),
+}
 
 
 def decode(data: bytes | str, sender: Literal["guest", "host"]) -> Any:

@@ -173,7 +173,7 @@ def test_chat_pings_and_cursors_reach_everybody_under_the_senders_own_name(table
     table.until(lambda: other.party.cursors and table.host.party.cursors)
     for party in (other.party, table.host.party):
         assert (party.chat[-1].name, party.chat[-1].text) == ("Ana", "Hello [2J there")
-        assert (party.pings[-1][:2], party.cursors) == ((1, (10, 20)), {1: (30, 40)})
+        assert (party.pings[-1][:3], party.cursors) == ((1, "Ana", (10, 20)), {1: (30, 40)})
 
 
 def test_four_processes_end_on_one_hash_which_the_recording_replays_to(tmp_path):
