@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
+from scipy.cluster.hierarchy import DisjointSet
 
 from game.core.clock import HOUR
 from game.core.errors import Refusal
@@ -29,7 +30,7 @@ from game.formats.gtfs.routes import Agency, read_agencies, read_routes
 from game.formats.gtfs.runs import gather_patterns, read_frequencies
 from game.timetable.problems import counted
 
-_NOT_POSSIBLE = 3  # a transfer_type; those above are for staying aboard
+_NOT_POSSIBLE, _IN_SEAT = 3, 4  # transfer types
 _LONGEST_TRANSFER_S = 3 * HOUR
 
 
@@ -73,6 +74,8 @@ def read_feed(path: Path, week: date | None, choice: Choice, progress: Progress,
             f"{min(feed.trips_by_week)} to that of {max(feed.trips_by_week)}."
         )
     trips, agency = _trips_of_week(feed, monday)
+    with contextlib.suppress(Refusal):  # it is reported when the other transfers are read
+        trips = _with_in_seat_blocks(feed.archive, trips)
     progress("Reading stop times", 0.1)
     stops = read_stops(feed.archive)
     calls = read_calls(feed.archive, trips, stops, choice.area, problems)
@@ -168,6 +171,22 @@ def _trips_of_week(feed: _Opened, monday: date) -> tuple[pl.DataFrame, Agency]:
         for route in feed.routes.values()
     }
     return trips.with_columns(shift_s=pl.col("route_id").replace_strict(shifts, return_dtype=pl.Int64)), main
+
+
+def _with_in_seat_blocks(archive: Archive, trips: pl.DataFrame) -> pl.DataFrame:
+    """Trips that an in-seat transfer joins are one block."""
+    in_seat = whole("transfer_type") == _IN_SEAT
+    links = archive.table("transfers.txt", ["transfer_type"], ["from_trip_id", "to_trip_id"], keep=in_seat)
+    if links.is_empty():
+        return trips
+    blocks = {trip: block or f"\0{trip}" for trip, block in trips["trip_id", "block_id"].rows()}
+    joined = DisjointSet(blocks.values())
+    for before, after in links["from_trip_id", "to_trip_id"].rows():
+        if before in blocks and after in blocks:
+            joined.merge(blocks[before], blocks[after])
+    shared = {trip: joined[block] for trip, block in blocks.items() if joined.subset_size(block) > 1}
+    block_id = pl.col("trip_id").replace_strict(shared, default=pl.col("block_id"), return_dtype=pl.String)
+    return trips.with_columns(block_id=block_id)
 
 
 def _keep_served_stations(stops: pl.DataFrame, patterns: list[TripPattern]) -> list[FeedStation]:

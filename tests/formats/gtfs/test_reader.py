@@ -233,6 +233,15 @@ def test_the_busiest_week_counts_each_repeat_of_a_template(tmp_path):
     assert (survey.busiest_week, survey.trips_by_week[survey.busiest_week]) == (date(2021, 5, 31), 12)
 
 
+def test_an_in_seat_transfer_makes_a_block(tmp_path):
+    feed = line()
+    for calls in ("A 08:00, B 08:05", "B 08:06, C 08:15", "C 09:00, A 09:15"):
+        feed.trip(calls)
+    feed.add("transfers", from_trip_id="t1", to_trip_id="t2", transfer_type=4)
+    patterns = read(feed.write(tmp_path))[0].patterns
+    assert [pattern.run_blocks.tolist() for pattern in patterns] == [[0], [0], [-1]]
+
+
 def test_nothing_is_passed_over_in_silence(tmp_path):
     feed = line()
     feed.trip("A 08:00, B 08:05", shape_id="s")
