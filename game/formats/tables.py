@@ -37,16 +37,16 @@ def read_text(path: Path, most_bytes: int = MOST_TABLE_BYTES) -> str:
         raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > most_bytes:
         raise Refusal(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
-    return decode_text(data, path)
-
-
-def decode_text(data: bytes, path: Path | str) -> str:
-    from bs4 import UnicodeDammit
-
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    text = decode_text(data)
+    if "\0" in text:
         raise Refusal(f"{path} is not a text file. From a spreadsheet, save it as CSV or tab-separated text.")
     return text
+
+
+def decode_text(data: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:

@@ -18,6 +18,7 @@ LARGEST_TABLE_BYTES = 8 * 2**30
 LINE = "line"  # the column that `Archive.table` adds: each row's line in its file
 
 _LONGEST_NAME = 200
+_ALL_BUT_QUOTES_AND_LINE_ENDS = bytes(set(range(256)) - set(b'"\n'))
 _REQUIRED_TABLES = ("stops.txt", "routes.txt", "trips.txt", "stop_times.txt")
 _UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -57,7 +58,7 @@ class Archive:
         try:
             if rows := _standard_rows(data, required, "utf8" if may_be_untidy else "utf8-lossy"):
                 return _selected(*rows, wanted, keep)
-            cause = f"its first line should name the columns {', '.join(required)}, between commas"
+            cause = f"it needs the columns {', '.join(required)} named first, and paired quotation marks"
         except pl.exceptions.PolarsError as error:
             detail = str(error).strip().partition("\n")[0][:120]
             cause = f"it cannot be read as comma-separated text ({detail})"
@@ -121,10 +122,13 @@ class Archive:
 
 
 def _standard_rows(data: bytes, required: Sequence[str], encoding: Any) -> _Rows | None:
-    """The quick way, for a table whose header is just as GTFS requires."""
+    """The quick way, for a table that is just as GTFS requires."""
     first_line = data[:10_000].decode("utf-8-sig", "replace").partition("\n")[0].removesuffix("\r")
     names = [name.strip('"') for name in first_line.split(",")]
     if not (set(required) <= set(names) and all(re.fullmatch("[a-z0-9_]*", name) for name in names)):
+        return None
+    # Polars takes a lone quotation mark anywhere to open a field, and would swallow the rows after it.
+    if b'"' in data and b'"' in data.translate(None, _ALL_BUT_QUOTES_AND_LINE_ENDS).replace(b'""', b""):
         return None
     rows = pl.scan_csv(data, infer_schema=False, encoding=encoding, truncate_ragged_lines=True)
     return rows.with_row_index("#", offset=2), set(names)
@@ -132,7 +136,7 @@ def _standard_rows(data: bytes, required: Sequence[str], encoding: Any) -> _Rows
 
 def _untidy_rows(data: bytes, source: str, required: Sequence[str], wanted: Sequence[str]) -> _Rows:
     """A table as a spreadsheet saves it, or with quotation marks inside its names."""
-    text = decode_text(data, source)
+    text = decode_text(data)
     separator, header_line, header = find_header(source, text, required)
     places = {name: header.index(name) for name in wanted if name in header}
     columns: dict[str, list[str]] = {name: [] for name in places}

@@ -233,6 +233,14 @@ def test_the_busiest_week_counts_each_repeat_of_a_template(tmp_path):
     assert (survey.busiest_week, survey.trips_by_week[survey.busiest_week]) == (date(2021, 5, 31), 12)
 
 
+def test_a_lone_quotation_mark_in_an_unused_column_loses_no_row(tmp_path):
+    feed = line()
+    for row in feed.trip("A 08:00, B 08:05, C 08:15")[:2]:
+        row["stop_headsign"] = "Q"
+    path = write_zip(tmp_path / "quoted.zip", replaced("stop_times.txt", "Q", 'Pier 5"')(feed.texts()))
+    assert summary(path) == summary(feed.write(tmp_path))
+
+
 def test_an_in_seat_transfer_makes_a_block(tmp_path):
     feed = line()
     for calls in ("A 08:00, B 08:05", "B 08:06, C 08:15", "C 09:00, A 09:15"):
