@@ -19,6 +19,7 @@ _BED_M, _DECK_M, _STRIPE_M, _GAUGE_M, _SLEEPER_M = 3.5, 5.6, 1.5, 1.5, 2.5
 _STRIPE_BETWEEN_RAILS_M = 0.62
 _MOST_STRIPES = 4
 _MOST_FAR_SEGMENTS = 500  # a tile with more has them snapped to a grid, and merged
+_SMOOTH_ZOOM = 12  # from here single tracks can be told apart, and a coarser grid would show as steps
 _ONE_WAY_EVERY_POINTS = 260
 
 
@@ -98,8 +99,8 @@ def _by_level(scene: Scene, rows: Array) -> tuple[Array, Array, Array]:
 
 def _merged(pieces: _Pieces, key: TileKey) -> _Pieces:
     """Specks and doubled lines cost as much to draw as any other segment, and add nothing."""
-    grid = key.units / 2
-    while len(pieces.start) > _MOST_FAR_SEGMENTS and grid <= 4 * key.units:
+    grid, coarsest = key.units / 2, key.units * (4 if key.zoom < _SMOOTH_ZOOM else 1)
+    while len(pieces.start) > _MOST_FAR_SEGMENTS and grid <= coarsest:
         ends = np.sort(np.round(np.column_stack([pieces.start, pieces.end]) / grid), axis=1) * grid
         rows = np.column_stack([ends.view(float), pieces.status])
         distinct = np.unique(rows, axis=0, return_index=True)[1]

@@ -17,6 +17,7 @@ from tests.support.map_tiles import (
     STREET,
     openmaptiles_town,
     protomaps_town,
+    tile_cache,
     vector_tile,
     write_pmtiles,
 )
@@ -24,7 +25,7 @@ from tests.support.osm import Extract, degrees
 from tests.support.shared import shared
 
 KEY = TileKey(14, 8055, 5680)
-pytestmark = pytest.mark.usefixtures("tile_cache")
+pytestmark = pytest.mark.usefixtures(tile_cache.__name__)
 
 
 def key_at(lon, lat, zoom):
