@@ -99,7 +99,7 @@ def _by_level(scene: Scene, rows: Array) -> tuple[Array, Array, Array]:
 
 def _merged(pieces: _Pieces, key: TileKey) -> _Pieces:
     """Specks and doubled lines cost as much to draw as any other segment, and add nothing."""
-    grid, coarsest = key.units / 2, key.units * (4 if key.zoom < _SMOOTH_ZOOM else 1)
+    grid, coarsest = key.units / 2, key.units * (4 if key.level < _SMOOTH_ZOOM else 1)
     while len(pieces.start) > _MOST_FAR_SEGMENTS and grid <= coarsest:
         ends = np.sort(np.round(np.column_stack([pieces.start, pieces.end]) / grid), axis=1) * grid
         rows = np.column_stack([ends.view(float), pieces.status])
