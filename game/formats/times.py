@@ -37,6 +37,9 @@ def parse_days(text: str) -> list[int]:
         return list(_DAY_SETS[cleaned])
     days: set[int] = set()
     for part in re.split(r"[\s,;+&/]+", re.sub(r"\s*(?:[-–]| to )\s*", "-", cleaned.replace(" and ", " "))):
+        if part in _DAY_SETS:
+            days.update(_DAY_SETS[part])
+            continue
         ends = [_day(name, text) for name in part.split("-", 1)]
         days.update((ends[0] + later) % 7 for later in range((ends[-1] - ends[0]) % 7 + 1))
     return sorted(days)

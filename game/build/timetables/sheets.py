@@ -27,6 +27,7 @@ OPTIONAL = ("train", "pattern", "then")
 MOST_ROWS = 1_000_000
 
 _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
+_NO_TIME = " -–—|.…"  # what printed timetables have where a train does not call
 _THEN = {"stabled": True, "stays": False, "": False}
 
 
@@ -124,22 +125,42 @@ class _Reader:
         return runs
 
     def _rows_by_run(self) -> list[list[int]]:
-        """A blank in the run column continues the run above."""
+        """The rows at which each run calls. A blank in the run column continues the run above."""
         table = self._table
         if not 0 < len(table.lines) <= MOST_ROWS:
             raise Refusal(f"{table.source} must have from 1 to {MOST_ROWS:,} rows under its header.")
-        rows: dict[str, list[int]] = defaultdict(list)
+        runs: list[list[int]] = []
+        by_label: dict[str, list[int]] = {}
         label = ""
         for row, cell in enumerate(table.columns["run"]):
             if not (label := _plain(cell) or label):
                 raise table.refusal(
                     row, "run", "it needs a number or a name, the same on each row of the run."
                 )
-            rows[label].append(row)
-        for calls in rows.values():
-            if len(calls) < 2:
-                raise table.refusal(calls[0], "run", "a run needs a row for each of at least two stops.")
-        return list(rows.values())
+            if label not in by_label or self._starts_again(by_label[label], row):
+                runs.append([])
+                by_label[label] = runs[-1]
+            by_label[label].append(row)
+        for rows in runs:
+            if len(rows) < 2:
+                raise table.refusal(rows[0], "run", "a run needs a row for each of at least two stops.")
+            rows[1:-1] = [row for row in rows[1:-1] if any(self._time_cells(row).values())]
+        return runs
+
+    def _starts_again(self, rows: list[int], row: int) -> bool:
+        """Whether a row uses a run's label anew, from the same station on other days."""
+        days, stations, first = self._table.columns["day"], self._table.columns["station"], rows[0]
+        return (
+            len(rows) > 1
+            and days[row] not in ("", days[first])
+            and _plain(days[row]) != _plain(days[first]) != ""
+            and _plain(stations[row]) == _plain(stations[first])
+            and bool(self._time_cells(row)["departure"])
+        )
+
+    def _time_cells(self, row: int) -> dict[str, str]:
+        cells = {column: self._table.columns[column][row] for column in ("arrival", "departure")}
+        return {column: cell if cell.strip(_NO_TIME) else "" for column, cell in cells.items()}
 
     def _shared(self, rows: list[int], column: str) -> str:
         """The value that a run's rows have in a column, wherever it is not blank."""
@@ -147,8 +168,9 @@ class _Reader:
         for row in rows if column in self._table.columns else ():
             cell = self._table.columns[column][row]
             if cell and found and _plain(cell) != _plain(found):
+                advice = " Give only the day that the run leaves on." * (column == "day")
                 raise self._table.refusal(
-                    row, column, f"'{cell}' differs from '{found}' earlier in the same run."
+                    row, column, f"'{cell}' differs from '{found}' earlier in the same run.{advice}"
                 )
             found = found or cell
         return found
@@ -197,9 +219,10 @@ class _Reader:
         """The first departure, on the clock of a run that leaves on Monday, and the timing's id."""
         times_s: list[int] = []
         for row, offset_s in zip(rows, route.offsets_s, strict=True):
-            cells = {column: self._table.columns[column][row] for column in ("arrival", "departure")}
+            if not any((cells := self._time_cells(row)).values()):
+                raise self._table.refusal(row, "departure", "a run needs a time at its first and last stops.")
             for column, other in (("arrival", "departure"), ("departure", "arrival")):
-                with self._blaming(row, column if cells[column] or not cells[other] else other):
+                with self._blaming(row, column if cells[column] else other):
                     times_s.append(_following(times_s, cells[column] or cells[other], offset_s))
         start_s = times_s[1]
         after_s = tuple(time_s - start_s for time_s in times_s)
