@@ -1,11 +1,13 @@
 """The lines of a train graph: time against distance along a corridor, for every train that shares it."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
 
+from game.analysis.passings import PASSING, Passings
 from game.core.clock import WEEK
-from game.core.records import Array, ranges, record
+from game.core.records import NONE, Array, ranges, record
 from game.geo.projection import distance_m
 from game.timetable.schedule import Schedule
 from game.world.service import Pattern
@@ -25,7 +27,10 @@ def corridor_stations(world: World, pattern: Pattern) -> list[int]:
 
 
 class Corridor:
+    """Until it is given `passings`, it has only the legs that join two of its stations."""
+
     def __init__(self, world: World, schedule: Schedule, station_ids: Sequence[int]) -> None:
+        self.passings: Passings | None = None
         self.schedule, self.station_ids = schedule, list(station_ids)
         lons, lats = np.array([(world.stations[key].lon, world.stations[key].lat) for key in station_ids]).T
         self.places_m: Array = np.append(
@@ -38,6 +43,17 @@ class Corridor:
         on_corridor = np.append(0, np.cumsum(~np.isnan(self._by_call)))
         first, count = schedule.runs["first_call"], schedule.runs["call_count"]
         self._runs = np.flatnonzero(on_corridor[first + count] - on_corridor[first] >= 2)
+
+    def with_passings(self, passings: Passings) -> "Corridor":
+        """A copy that also has the trains that join or leave it between stations, or pass without calling."""
+        whole = copy.copy(self)
+        whole.passings, whole._runs = passings, np.union1d(self._runs, passings.runs)
+        return whole
+
+    @property
+    def watched_ids(self) -> Array:
+        """The stations whose calls `actual` needs."""
+        return np.append(self.station_ids, self.passings.station_ids if self.passings else []).astype(int)
 
     @property
     def length_m(self) -> float:
@@ -60,35 +76,64 @@ class Corridor:
         call = ranges(runs["first_call"][which], counts)
         stop = call - np.repeat(runs["first_call"][which], counts)
         arrivals_s, departures_s = (run_start + calls[field][call] for field in ("arrival_s", "departure_s"))
-        strokes, ends = self._strokes(self._by_call[call], arrivals_s, departures_s, stop > 0)
-        strokes["run"], strokes["run_start"] = np.repeat(self._runs[which], counts)[ends], run_start[ends]
-        strokes["stop"] = stop[ends]
+        run = np.repeat(self._runs[which], counts)
+        strokes, ends = self._strokes(self._by_call[call], arrivals_s, departures_s, stop > 0, run, stop)
+        strokes["run"], strokes["run_start"], strokes["stop"] = run[ends], run_start[ends], stop[ends]
         return strokes
 
     def actual(self, made: Array) -> Array:
         """STROKE rows, with only their times and places, from the simulation's record of calls."""
-        made = made[np.isin(made["station_id"], self.station_ids)]
+        made = made[np.isin(made["station_id"], self.watched_ids)]
         made = made[np.lexsort((made["stop"], made["run_start"], made["train_id"]))]
         before = np.roll(made, 1)
         follows = (made["train_id"] == before["train_id"]) & (made["run_start"] == before["run_start"])
         places_m = self._by_station[self.schedule.stations["id"].searchsorted(made["station_id"])]
-        return self._strokes(
-            places_m, made["arrival"], made["departure"], follows & (made["stop"] == before["stop"] + 1)
-        )[0]
+        follows &= made["stop"] == before["stop"] + 1
+        runs = self._runs_of(made)
+        return self._strokes(places_m, made["arrival"], made["departure"], follows, runs, made["stop"])[0]
+
+    def _runs_of(self, made: Array) -> Array:
+        """The run of each call that was made, or NONE if the timetable no longer has it."""
+        if not len(self._runs):
+            return np.full(len(made), NONE)
+        runs = self.schedule.runs[self._runs]
+        keys = self.schedule.shifts["train_id"][runs["train"]] * WEEK + runs["start_s"]
+        wanted = made["train_id"].astype(np.int64) * WEEK + made["run_start"] % WEEK
+        at = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+        return np.where((keys[at] == wanted) & (made["stop"] < runs["call_count"][at]), self._runs[at], NONE)
 
     def _strokes(
-        self, places_m: Array, arrivals_s: Array, departures_s: Array, follows: Array
+        self,
+        places_m: Array,
+        arrivals_s: Array,
+        departures_s: Array,
+        follows: Array,
+        runs: Array,
+        stops: Array,
     ) -> tuple[Array, Array]:
         """From a list of calls, of which some follow the one before. Also gives each stroke's call."""
         on_corridor = ~np.isnan(places_m)
         legs = np.flatnonzero(follows & on_corridor & np.roll(on_corridor, 1))
+        partly, parts = legs[:0], np.zeros(0, PASSING)
+        if self.passings:
+            partly = np.flatnonzero(follows & (runs != NONE))
+            parts = self.passings.toward(runs[partly], stops[partly])
+            partly, parts = (each[~np.isnan(parts["from_m"])] for each in (partly, parts))
+        legs = np.append(partly, legs)
         dwells = np.union1d(legs, legs - 1)
+        dwells = dwells[on_corridor[dwells]]
         strokes = np.zeros(len(legs) + len(dwells), STROKE)
         strokes["from_s"] = np.append(departures_s[legs - 1], arrivals_s[dwells])
         strokes["to_s"] = np.append(arrivals_s[legs], departures_s[dwells])
         strokes["from_m"] = np.append(places_m[legs - 1], places_m[dwells])
         strokes["to_m"] = np.append(places_m[legs], places_m[dwells])
         strokes["dwell"][len(legs) :] = True
+        passing = strokes[: len(partly)]
+        left_s, takes_s = departures_s[partly - 1], arrivals_s[partly] - departures_s[partly - 1]
+        for end in ("from", "to"):
+            between = np.isnan(passing[f"{end}_m"])
+            passing[f"{end}_s"][between] = (left_s + takes_s * parts[f"{end}_share"])[between]
+            passing[f"{end}_m"][between] = parts[f"{end}_m"][between]
         if self._is_ring:
             for one, other in (("from_m", "to_m"), ("to_m", "from_m")):
                 strokes[one][(strokes[one] == 0) & (strokes[other] > self.places_m[1])] = self.length_m

@@ -15,11 +15,13 @@ from game.timetable.automatic import LineService, leader_of
 from game.timetable.conflicts import (
     clearest_phase,
     conflict_kind,
+    conflict_station_id,
     describe_conflict,
     find_conflicts,
     free_slot,
 )
 from game.timetable.forecast import make_forecast
+from game.timetable.local_time import station_offset_s
 from game.world.service import Band, Line
 
 Named = int | str
@@ -39,6 +41,8 @@ class Timetables:
             wanted = key.strip().casefold()
             found = [line for line in lines.values() if line.name.casefold() == wanted]
             found = found or [line for line in lines.values() if line.code.casefold() == wanted]
+            # A line's depot moves share its code.
+            found = [line for line in found if not line.technical] or found
         if not found:
             raise Refusal(f"There is no line '{key}'.")
         if len(found) > 1:
@@ -101,13 +105,18 @@ class Timetables:
                 draft.put(timing)
 
     def conflicts(self, line: Named | None = None) -> list[dict[str, Any]]:
-        """A week's conflicts in order of time: `time`, `kind`, `seconds`, `late_by`, `text`, and the `train`
-        that waits with its run's `start`."""
+        """A week's conflicts in order of time: `time`, `local_time`, `kind`, `seconds`, `late_by`, `text`,
+        and the `train` that waits with its run's `start`."""
         schedule = self._timetable.schedule
         found = find_conflicts(make_forecast(self._timetable), 0 if line is None else self.line(line).id)
+        station_ids = [conflict_station_id(schedule, conflict) for conflict in found]
+        offsets_s = {
+            key: station_offset_s(self._world, self._world.stations[key]) for key in set(station_ids)
+        }
         return [
             {
                 "time": int(conflict["time"]),
+                "local_time": (int(conflict["time"]) + offsets_s[station_id]) % WEEK,
                 "kind": conflict_kind(self._world, conflict),
                 "seconds": int(conflict["overlap_s"]),
                 "late_by": int(conflict["late_s"]),
@@ -115,7 +124,7 @@ class Timetables:
                 "train": int(schedule.shifts["train_id"][schedule.runs["train"][conflict["run"]]]),
                 "start": int(conflict["run_start"] % WEEK),
             }
-            for conflict in found
+            for conflict, station_id in zip(found, station_ids, strict=True)
         ]
 
     def move_to_free_slot(self, train_id: int, start_s: int) -> int:

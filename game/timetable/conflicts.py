@@ -36,6 +36,9 @@ _SLOT_STEPS_S = (
     *range(5 * MINUTE, 30 * MINUTE, 30),
     *range(30 * MINUTE, 3 * HOUR, MINUTE),
 )
+# The least delay of each grade of conflict: any wait, one that makes a train late, and one that makes it
+# unpunctual. Busy railways have many waits that the time in hand makes up.
+GRADES_S = (0, 1, MINUTE + 1)
 _LEAD_IN_S = HOUR  # long enough to settle which platform each train is at
 _PHASES_TRIED = 120
 _PLACES = {
@@ -88,6 +91,11 @@ def conflicts_between(forecast: Forecast, runs: Array, starts_s: Array, from_s: 
     return found
 
 
+def counts_by_grade(late_s: Array) -> list[int]:
+    """How many conflicts there are of each of GRADES_S or worse."""
+    return [int((late_s >= least_s).sum()) for least_s in GRADES_S]
+
+
 def conflict_kind(world: World, conflict: Row) -> str:
     track = world.tracks.get(int(conflict["track_id"]))
     if track and not track.one_way and track.length_mm >= SINGLE_LINE_MM:
@@ -106,7 +114,12 @@ def describe_conflict(world: World, schedule: Schedule, conflict: Row) -> str:
     waiting, holding = (world.trains[key].name for key in schedule.shifts["train_id"][trains].tolist())
     station = world.stations[conflict_station_id(schedule, conflict)]
     place = f"{_PLACES[conflict_kind(world, conflict)]} {station.name}"
-    return f"{waiting} needs {place} while {holding} holds it, for {format_duration(conflict['overlap_s'])}."
+    late_s = int(conflict["late_s"])
+    outcome = f"That makes it {format_duration(late_s)} late." if late_s else "It still leaves on time."
+    return (
+        f"{waiting} needs {place} while {holding} holds it, for {format_duration(conflict['overlap_s'])}. "
+        + outcome
+    )
 
 
 def free_slot(forecast: Forecast, run: int, progress: Progress | None = None) -> int | None:

@@ -38,6 +38,7 @@ class Forecast(NamedTuple):
     stages: Array  # STAGE
     hops: Hops
     is_junction: Array  # by lock
+    legs: list[Leg]  # by hop, between its own berths
 
     def moves(self, runs: Array, starts_s: Array, from_s: int, until_s: int) -> Array:
         """MOVE rows, in order, of each time that one of `runs` holds track between two clock times.
@@ -139,7 +140,7 @@ def make_forecast(timetable: Timetable) -> Forecast:
     marks = timetable.legs.network.graph.marks
     is_junction = np.zeros(len(marks), bool)
     is_junction[marks["lock"][marks["kind"] == JUNCTION]] = True
-    return Forecast(schedule, plans, stages, table.finished(), is_junction)
+    return Forecast(schedule, plans, stages, table.finished(), is_junction, table.legs)
 
 
 def _stages(table: "_HopTable", workings: list[tuple[Course, Stock]], calls: Array, counts: Array) -> Array:
@@ -163,7 +164,8 @@ class _HopTable:
 
     def __init__(self, timetable: Timetable) -> None:
         self._legs, self._lines = timetable.legs, timetable.world.lines
-        self.seconds: list[int] = []  # by hop, between its own berths
+        self.legs: list[Leg] = []  # by hop, between its own berths
+        self.seconds: list[int] = []
         self._numbers: dict[tuple[Stock, Stop | None, Stop, int], int] = {}
         self._courses: dict[tuple[Stock, tuple[Stop, ...], int], list[int]] = {}
         self._hops: list[tuple[int, ...]] = []
@@ -202,6 +204,7 @@ class _HopTable:
             paths = [self._path(stock, start, stop, berth, line_id) for start in origins for berth in berths]
             number = self._numbers[key] = len(self._hops) if paths[0] else NONE
             if paths[0]:
+                self.legs.append(paths[0])
                 self.seconds.append(math.ceil(paths[0].seconds))
                 self._hops.append(
                     (len(self._paths), len(self._platforms), len(origins), len(berths), self.seconds[-1])

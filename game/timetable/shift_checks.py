@@ -8,6 +8,7 @@ from typing import NamedTuple
 from game.core.clock import WEEK, format_duration, format_time
 from game.timetable.courses import timed_stops, timing_fault
 from game.timetable.legs import Legs, Stock, stands_at, stock_of
+from game.timetable.local_time import line_offset_s
 from game.timetable.problems import counted, station_name
 from game.world.service import Line, Pattern, Run, Shift, Stop, Timing
 from game.world.stock import Train
@@ -73,7 +74,8 @@ class ShiftChecker:
                 firsts.setdefault(fault.kind, fault)
         for kind, fault in firsts.items():
             line = world.lines[world.patterns[world.timings[fault.run.timing].pattern].line]
-            example = f"{line.name}, {format_time(fault.run.start_s)}: {fault.cause}"
+            local_s = fault.run.start_s + line_offset_s(world, line.id)
+            example = f"{line.name}, {format_time(local_s)}: {fault.cause}"
             others = f" In all, {counted(counts[kind], 'run')} a week {KINDS[kind]}." * (counts[kind] > 1)
             sentences.append(example + others)
         return sentences

@@ -111,6 +111,18 @@ def test_a_conflict_is_cleared_with_a_free_slot(player):
     assert np.diff(starts(player))[0] > 300
 
 
+def test_a_wait_that_time_in_hand_makes_up_is_told_from_a_delay(player):
+    railway = Lines()
+    times = railway.timing(*zip(railway.ring()[:3], (0, 900, 1_800), strict=True))
+    railway.train((times, 7 * HOUR))
+    railway.train((times, 7 * HOUR + 300))
+    open_timetable(player, railway.world, max(railway.world.lines))
+    player.click("Conflicts (0 late)")
+    assert player.sees("It still leaves on time.")
+    player.click("Make a train late (0)")
+    assert player.sees("No conflict makes a train late.")
+
+
 def test_runs_are_repeated_copied_shifted_and_deleted_in_the_table(player):
     railway, line_id = fixed_railway(22 * HOUR)
     open_timetable(player, railway.world, line_id)
@@ -137,7 +149,7 @@ def test_a_run_is_handed_to_another_train_on_the_shift_chart(player):
     panel = open_timetable(player, railway.world, line_id)
     player.click("Shifts")
     chart = panel.shifts.chart
-    player.drag(chart.point_of(DAY + 400, 0), chart.point_of(DAY + 400, 1))
+    player.drag(chart.point_of(DAY + 400, 0), chart.point_of(DAY + 2 * HOUR, 1))
     assert [len(shift.runs) for _, shift in sorted(player.world.shifts.items())] == [0, 2]
     assert starts(player) == [DAY, 3 * DAY]
 

@@ -14,13 +14,26 @@ def command(
     line: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this line's, by name or code.")
     ] = None,
+    late_by: Annotated[
+        int,
+        typer.Option(metavar="SECONDS", min=0, help="List only those that make a train at least this late."),
+    ] = 0,
     as_json: Json = False,
 ) -> None:
     """List a week's clashes over platforms, junctions and single lines, before they happen."""
+    import numpy as np
+
     from game.api import Game
     from game.api.timetables import Timetables
+    from game.timetable.conflicts import counts_by_grade
 
     with progress_bar(), Game.load(save) as game:
         found = Timetables(game).conflicts(line)
-    sentences = [f"{format_time(each['time'], seconds=True)}  {each['text']}" for each in found]
-    show({"conflicts": found} if as_json else {"conflicts": len(found), "problems": sentences}, as_json)
+    listed = [each for each in found if each["late_by"] >= late_by]
+    total, late, very_late = counts_by_grade(np.array([each["late_by"] for each in found]))
+    counts = {"making_a_train_late": late, "by_over_a_minute": very_late}
+    sentences = [f"{format_time(each['local_time'], seconds=True)}  {each['text']}" for each in listed]
+    show(
+        {"conflicts": listed if as_json else total} | counts | ({} if as_json else {"problems": sentences}),
+        as_json,
+    )

@@ -247,6 +247,35 @@ def test_a_typed_sheet_may_skip_stops_and_leave_out_what_repeats(tmp_path):
     assert all(run.train_id for run in runs)
 
 
+PRINTED = """run,day,station,arrival,departure
+101,"Weekdays, Sat",A,-,8:00
+101,"Weekdays, Sat",B,|,|
+101,"Weekdays, Sat",C,9:10,–
+101,Sun,A,,10:00
+101,Sun,B,,
+101,Sun,C,11:12,
+"""
+
+
+def test_a_sheet_may_reuse_a_number_on_other_days_and_list_stations_that_are_passed(tmp_path):
+    timetables, sheet = Timetables(across_a_zone_border()), tmp_path / "red.csv"
+    sheet.write_text(PRINTED, "utf-8")
+    timetables.import_sheet("Red", sheet)
+    assert [(run.start_s, run.arrivals_s) for run in timetables.runs("Red")] == [
+        *((day * DAY + 8 * HOUR, (0, 600)) for day in range(6)),
+        (6 * DAY + 10 * HOUR, (0, 720)),
+    ]
+
+
+def test_a_lines_code_still_names_it_once_its_depot_moves_are_fixed():
+    game = line_with_depot()
+    timetables = Timetables(game)
+    with game.edit("Code") as draft:
+        draft.update(timetables.line("Red").id, code="R")
+    timetables.make_editable("R")
+    assert len(game.world.lines) == 2 and timetables.line("R").name == "Red"
+
+
 @pytest.mark.parametrize(
     "good, bad, message",
     [
@@ -256,6 +285,7 @@ def test_a_typed_sheet_may_skip_stops_and_leave_out_what_repeats(tmp_path):
         ("Mon–Wed", "Moonday", "line 4, column day: 'Moonday' is not a day"),
         (";;b", ";Fri;b", "^[^,]*, line 5, column day: 'Fri' differs"),
         (";;D", "other;Mon;D", "line 6, column run: a run needs"),
+        ("1:10:30", "-", "line 6, column departure: a run needs a time"),
         ("Station", "Stop", "no column named station"),
     ],
 )

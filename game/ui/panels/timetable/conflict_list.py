@@ -9,14 +9,16 @@ from imgui_bundle import imgui
 
 from game.core.clock import WEEK, format_duration, format_time
 from game.core.records import Row
-from game.timetable.conflicts import conflict_kind, conflict_station_id, describe_conflict
+from game.timetable.conflicts import GRADES_S, conflict_kind, conflict_station_id, describe_conflict
 from game.timetable.local_time import station_offset_s
-from game.ui import fields, theme, widgets
+from game.ui import widgets
 from game.ui.names import counted
 from game.ui.panels.timetable.planning import Conflicts, Planning, key_of_run
 from game.ui.tables import Column, Table
 
 _MOST_LISTED = 2_000
+_FEW = 200  # with more conflicts than this, the list starts with only the worse grades
+_GRADES = ("All", "Make a train late", "By over a minute")
 
 
 class _Listed(NamedTuple):
@@ -31,7 +33,8 @@ class _Listed(NamedTuple):
 class ConflictsView:
     def __init__(self, planning: Planning, show: Callable[[Conflicts, Row], None]) -> None:
         self.planning, self.ui, self._show = planning, planning.ui, show
-        self._every_line = self._only_late = False
+        self._every_line = False
+        self._grade: int | None = None  # until the player chooses one
         self._chosen: _Listed | None = None
         self._table: Table[_Listed] = Table(
             "conflicts",
@@ -51,38 +54,50 @@ class ConflictsView:
         self._every_line = bool(
             widgets.segmented("Scope", ("This line", "Every line"), self._every_line, 220)
         )
-        imgui.same_line(0, 16)
-        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + 4)
-        tip = "Leave out the waits that a train's time in hand makes up"
-        if (
-            only_late := fields.toggle("Only those that make a train late", self._only_late, tip)
-        ) is not None:
-            self._only_late = only_late
         found = self.planning.conflicts(0 if self._every_line else self.planning.line_id)
         if found is None:
             widgets.empty_state(widgets.icons.ICON_FA_HOURGLASS_HALF, "Looking through the week…")
             return
-        total, rows = self.ui.cached(("conflict rows", id(found), self._only_late), lambda: self._rows(found))
+        grade = self._draw_grades(found.counts)
+        rows = self.ui.cached(("conflict rows", id(found), grade), lambda: self._rows(found, grade))
         if not rows:
             words = (
-                "No conflict makes a train late."
+                f"No conflict makes a train {'over a minute ' * (grade > 1)}late."
                 if len(found.rows)
                 else "No conflicts. Trains that keep time never meet a red signal."
             )
             widgets.empty_state(widgets.icons.ICON_FA_CIRCLE_CHECK, words)
             return
-        imgui.same_line()
-        longest = f"The longest {len(rows):,} of " * (total > len(rows))
-        widgets.right_aligned(longest + counted(total, "conflict"), theme.colours.muted)
+        harmless = found.counts[0] - found.counts[1]
+        notes = (
+            f"In {harmless:,} of the week's {counted(found.counts[0], 'conflict')}, "
+            "the train waits at a signal and still leaves its next stop on time. " * bool(harmless),
+            f"The worst {len(rows):,} are listed." * (found.counts[grade] > len(rows)),
+        )
+        if any(notes):
+            widgets.muted("".join(notes))
         chosen = next((row for row in rows if row is self._chosen), rows[0])
         self._chosen = self._table.draw(rows, -66, lambda row: row is chosen) or chosen
         self._draw_actions(found, chosen.conflict)
 
-    def _rows(self, found: Conflicts) -> tuple[int, list[_Listed]]:
+    def _draw_grades(self, counts: list[int]) -> int:
+        if not counts[0]:
+            return 0
+        grade = self._grade
+        if grade is None:
+            grade = max(at for at, count in enumerate(counts) if count and (not at or counts[at - 1] > _FEW))
+        imgui.same_line(0, 16)
+        options = [f"{name} ({count:,})" for name, count in zip(_GRADES, counts, strict=True)]
+        if (picked := widgets.segmented("Grade", options, grade)) != grade:
+            self._grade = picked
+        return picked
+
+    def _rows(self, found: Conflicts, grade: int) -> list[_Listed]:
         world, schedule = self.ui.world, found.schedule
-        wanted = found.rows[found.rows["late_s"] > 0] if self._only_late else found.rows
+        wanted = found.rows[found.rows["late_s"] >= GRADES_S[grade]]
+        worst = np.lexsort((-wanted["overlap_s"], -wanted["late_s"]))[:_MOST_LISTED]
         rows = []
-        for conflict in wanted[np.sort(np.argsort(-wanted["overlap_s"], kind="stable")[:_MOST_LISTED])]:
+        for conflict in wanted[np.sort(worst)]:
             station = world.stations[conflict_station_id(schedule, conflict)]
             offset_s = self.ui.cached(
                 ("offset", station.id), functools.partial(station_offset_s, world, station)
@@ -94,7 +109,7 @@ class ConflictsView:
             rows.append(
                 _Listed(local_s, conflict_kind(world, conflict), station.name, waits, held_by, conflict)
             )
-        return len(wanted), rows
+        return rows
 
     def _draw_actions(self, found: Conflicts, conflict: Row) -> None:
         ui = self.ui

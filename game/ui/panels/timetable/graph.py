@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from imgui_bundle import imgui, implot
 
+from game.analysis.passings import find_passings
 from game.analysis.train_graph import STROKE, Corridor, corridor_stations
 from game.build.timetables.listing import pattern_name, ref_of
 from game.build.timetables.runs import lengthen_dwell, move_runs
@@ -115,7 +116,18 @@ class GraphView:
             tip="Move the chosen run to the nearest clear time",
         ):
             planning.find_free_slot(list(planning.chosen))
-        return ui.cached(("graph", id(schedule), *stations), lambda: Corridor(ui.world, schedule, stations))
+        return self._corridor_of(schedule, stations)
+
+    def _corridor_of(self, schedule: Schedule, stations: list[int]) -> Corridor:
+        """Trains that call are drawn at once, and those that pass once their paths are known."""
+        ui, key = self.ui, ("graph", id(schedule), *stations)
+        calling = ui.cached(key, lambda: Corridor(ui.world, schedule, stations))
+        whole = self.planning.forecast_of(
+            key,
+            "Finding passing trains",
+            lambda forecast, _: calling.with_passings(find_passings(forecast, stations, calling.places_m)),
+        )
+        return whole if whole and whole.passings and whole.passings.forecast.schedule is schedule else calling
 
     def _routes(self) -> tuple[list[list[int]], list[str]]:
         """Those with different stations, the longest first."""
@@ -276,9 +288,9 @@ class GraphView:
 
         def calls(sim: Any) -> Array:
             made = sim.recent_calls(since)
-            return made[np.isin(made["station_id"], corridor.station_ids)]
+            return made[np.isin(made["station_id"], corridor.watched_ids)]
 
-        made = ui.watch(("calls made", since, *corridor.station_ids), calls, 1.0)
+        made = ui.watch(("calls made", since, *corridor.watched_ids.tolist()), calls, 1.0)
         if made is not None and (
             not self._actual or self._actual[0] is not made or self._actual[1] is not drawing
         ):
@@ -293,7 +305,9 @@ class GraphView:
         if not self._marks or self._marks[0] is not found or self._marks[1] is not drawing:
             self._marks = found, drawing, *_placed(found, drawing)
         _, _, rows, places_m = self._marks
-        chart.marks(rows["time"], places_m, theme.colours.bad, implot.Marker_.diamond, 6.5)
+        late, colours = rows["late_s"] > 0, theme.colours
+        chart.marks(rows["time"][~late], places_m[~late], colours.warning, implot.Marker_.square, 3.5)
+        chart.marks(rows["time"][late], places_m[late], colours.bad, implot.Marker_.diamond, 6.5)
         mouse = imgui.get_mouse_pos()
         near = np.hypot(chart.x_of(rows["time"]) - mouse.x, chart.y_of(places_m) - mouse.y)
         if not chart.hovered or chart.held or not len(near) or near.min() > _REACH:

@@ -78,7 +78,8 @@ class TimetablePanel(Panel):
         self._draw_header(lines)
         self._draw_unworked()
         found = self.planning.conflicts(self.planning.line_id)
-        count = f" ({len(found.rows):,})" if found and len(found.rows) else ""
+        total, late, _ = found.counts if found else (0, 0, 0)
+        count = "" if not total else f" ({total:,})" if late == total else f" ({late:,} late)"
         at = widgets.tab_strip([*VIEWS[:-1], VIEWS[-1] + count], VIEWS.index(self.view))
         self.view = VIEWS[at]
         (self.graph, self.runs, self.shifts, self.platforms, self.conflicts)[at].draw()

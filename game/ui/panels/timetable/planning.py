@@ -10,7 +10,7 @@ from game.core.clock import WEEK, format_duration
 from game.core.errors import Refusal
 from game.core.records import Array
 from game.edits.draft import Draft
-from game.timetable.conflicts import find_conflicts, free_slot
+from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot
 from game.timetable.forecast import Forecast, make_forecast
 from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
@@ -32,6 +32,7 @@ _FOREVER_S = 1e9  # for questions whose answers change only with the world
 class Conflicts(NamedTuple):
     schedule: Schedule  # whose runs the rows name
     rows: Array  # CONFLICT
+    counts: list[int]  # by grade
 
 
 class Planning(Part):
@@ -82,7 +83,8 @@ class Planning(Part):
         """Of one line, or with 0 of all. None until they have been found for the world as it is."""
 
         def find(forecast: Forecast, progress: Progress) -> Conflicts:
-            return Conflicts(forecast.schedule, find_conflicts(forecast, line_id, progress))
+            rows = find_conflicts(forecast, line_id, progress)
+            return Conflicts(forecast.schedule, rows, counts_by_grade(rows["late_s"]))
 
         return self.forecast_of(("conflicts", line_id), "Predicting conflicts", find)
 

@@ -151,10 +151,14 @@ class ShiftsView:
     def _row_under_mouse(self, sheet: _Sheet) -> int:
         return min(max(round(self.chart.mouse[1]), 0), len(sheet.rows) - 1)
 
+    def _dragged_s(self, sheet: _Sheet, index: int) -> int:
+        """A run that goes to another train keeps its time: across a week, each point of wobble is 15 min."""
+        return self.chart.dragged_s if self._row_under_mouse(sheet) == sheet.bars["row"][index] else 0
+
     def _drop(self, sheet: _Sheet, index: int) -> None:
         ui, planning, bar = self.ui, self.planning, sheet.bars[index]
         source, target = sheet.rows[bar["row"]], sheet.rows[self._row_under_mouse(sheet)]
-        by_s = self.chart.dragged_s
+        by_s = self._dragged_s(sheet, index)
         if source is target and not by_s:
             return
         if not source.shift or not target.shift:
@@ -208,12 +212,13 @@ class ShiftsView:
         faulty = np.isin(indices, self._faulty(sheet))
         chart.marks(starts_s[faulty], bars["row"][faulty], colours.warning, implot.Marker_.up, 6)
         if self._held and self._held[0] is sheet:
-            start_s, row = self._held[2] + chart.dragged_s, self._row_under_mouse(sheet)
+            by_s = self._dragged_s(sheet, self._held[1])
+            start_s, row = self._held[2] + by_s, self._row_under_mouse(sheet)
             end_s = start_s + sheet.bars["length_s"][self._held[1]]
             chart.strokes(
                 (np.array([start_s, end_s], float), np.array([row, row], float)), colours.link, _BAR_HEIGHT
             )
-            hint(format_time(start_s + self.planning.offset_s), signed(chart.dragged_s))
+            hint(format_time(start_s + self.planning.offset_s), signed(by_s))
 
     def _faulty(self, sheet: _Sheet) -> list[int]:
         faults = self.planning.faults
