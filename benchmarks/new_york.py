@@ -67,6 +67,16 @@ def morning_peak(save: Path, demand: float, threads: int) -> tuple[dict, Ran]:
     return throughline("simulate", filled, "--for", "2h", "--threads", threads)
 
 
+def hashes(save: Path) -> set[str]:
+    """Of half an hour on 1, 2 and 5 threads, and of the same with a save and a load in the middle."""
+    halfway = save.with_name("halfway.sav")
+    throughline("simulate", save, "--for", "13m", "-o", halfway)
+    runs = [(halfway, "17m", 2), *((save, "30m", threads) for threads in (1, 2, 5))]
+    return {
+        throughline("simulate", at, "--for", span, "--threads", n)[0]["state_hash"] for at, span, n in runs
+    }
+
+
 def measure(feed: Path, save: Path, threads: int) -> None:
     counts, ran = throughline("import", "gtfs", feed, "--week", WEEK, "-o", save)
     row("Import", f"{ran.wall_s:.1f} s", "under 30 s", ran.wall_s < 30)
@@ -95,6 +105,8 @@ def measure(feed: Path, save: Path, threads: int) -> None:
     row("  aboard", f"{aboard:,.0f}", f"{ABOARD:,} or more", aboard >= ABOARD)
     row("  peak memory", f"{ran.peak_gb:.2f} GB", "under 1.5 GB", ran.peak_gb < 1.5)
     row("  faults", str(faults(peak)), "none", not faults(peak))
+    distinct = len(hashes(save.with_name("filled.sav")))
+    row("  hashes across threads and a reload", str(distinct), "1", distinct == 1)
 
 
 def main() -> None:

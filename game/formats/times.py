@@ -18,6 +18,10 @@ _DAY_SETS = {
 
 def parse_time_of_day(text: str) -> int:
     """Seconds after midnight of `8:05`, `08:05:30` or `5:30 pm`. Hours past 24 are on later days."""
+    if re.fullmatch(r"0[.,]\d+", text.strip()):
+        raise Refusal(
+            f"'{text}' may be a spreadsheet's fraction of a day. Format the cell as a time, like 06:00."
+        )
     if match := _TIME.fullmatch(text.strip().lower()):
         hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
         if minute < 60 and second < 60 and (1 <= hour <= 12 if match[4] else hour < 7 * 24):
