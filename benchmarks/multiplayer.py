@@ -6,6 +6,7 @@ python -m benchmarks.multiplayer week    four processes edit a town for a game w
 
 import contextlib
 import math
+import random
 import statistics
 import subprocess
 import sys
@@ -16,11 +17,11 @@ from pathlib import Path
 from game.engine.engine import Engine
 from game.net.guest import GuestEngine
 from game.net.host import Host
-from game.world.demand import Sign
+from game.world.track import Position, Signal
 from tests.support.games import answer, drafted, pump
 from tests.support.sharing import Proxy, play_together, town_save
 
-SPAN_S = 2 * 3_600
+SPAN_S = 6 * 3_600
 
 
 def seconds_to_run(engine, until):
@@ -33,16 +34,17 @@ def seconds_to_run(engine, until):
 
 
 def guest_process(invitation):
-    """Prints the seconds to join. For each line of input, it times an edit or waits for a clock time."""
+    """Prints the seconds to join. For each input line, it times a new signal or waits for a clock time."""
     import game.sim.simulation  # noqa: F401 (the window has loaded it before the player joins)
 
-    started = time.perf_counter()
+    rng, started = random.Random(0), time.perf_counter()
     with contextlib.closing(GuestEngine(invitation, "Guest", threads=1)) as guest:
         pump(guest, lambda: guest.snapshot is not None)
         print(time.perf_counter() - started, flush=True)
         for line in sys.stdin:
             if line.strip() == "edit":
-                edit = drafted(guest.world, lambda draft: draft.put(Sign(draft.new_id(), "Here", 0, 0)))
+                at = Position(rng.choice(sorted(guest.world.tracks)), 1)
+                edit = drafted(guest.world, lambda draft, at=at: draft.put(Signal(draft.new_id(), at)))
                 started = time.perf_counter()
                 answer(guest, guest.submit, edit)
                 print(time.perf_counter() - started, flush=True)

@@ -45,7 +45,8 @@ MOST_UNANSWERED = 64  # of one guest's commands
 
 # A guest is behind when it has not reached a tick sent this long ago, its round trip aside, and lacks more
 # than a few steps. The host then rests between batches, unless the guest has gone silent altogether.
-BEHIND_S, BEHIND_STEPS, REST_S, SILENT_S = 0.25, 10, 0.1, 3.0
+# Both stall at the same clock times to plan journeys, so a shorter limit would make them stall by turns.
+BEHIND_S, BEHIND_STEPS, REST_S, SILENT_S = 1.0, 10, 0.1, 3.0
 
 
 @dataclass

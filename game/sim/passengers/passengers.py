@@ -36,7 +36,7 @@ from game.world.rules import Rules
 from game.world.station import Station
 from game.world.world import Change, World
 
-_SHAPES_DEMAND = (Rules, Station, Sign, DemandCurve, PopulationBlock)
+_SHAPES_DEMAND = (Rules, Station, DemandCurve, PopulationBlock)
 _LEISURE = 20  # a game that spends this much longer between plans than on them is not running flat out
 _WAITING_FOR_AN_ASK = 100  # a crowd is likely to be left behind, and to need its station's tables
 
@@ -105,7 +105,7 @@ class Passengers:
             self._follow_schedule(old, clock, cabins)
         if schedule.stations is not old.stations:
             self._census.hold(schedule.stations)
-        if schedule is not old or any(isinstance(change.entity, _SHAPES_DEMAND) for change in changes):
+        if schedule is not old or any(map(_shapes_demand, changes)):
             self._demand = None
             self._close_window()
 
@@ -204,3 +204,9 @@ class Passengers:
 
 def _routes_of(router: Router, plans: Array, bias: int) -> Routes:
     return Routes(router.graph.rides, router.table, router.finder, plans, router.far_asks, bias)
+
+
+def _shapes_demand(change: Change) -> bool:
+    if isinstance(change.entity, Sign):  # plain text on the map draws no trips
+        return any(isinstance(sign, Sign) and sign.population for sign in (change.before, change.after))
+    return isinstance(change.entity, _SHAPES_DEMAND)
