@@ -162,7 +162,7 @@ def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end:
                 releases += 1
                 continue
         enlist(trains, first + index, now)
-    fetch_for_release(schedule, trains, to_release[:releases])
+    fetch_for_release(schedule, trains, till, to_release[:releases])
     for train in to_release[:releases]:
         release_behind(trains.paths, trains.locks, trains.riders[train], train)
         if trains.riders[train].head_mm >= trains.riders[train].stop_mm:

@@ -4,6 +4,7 @@ With thousands of trains, what a train reads at an event has long left the cache
 the next one is. So each pass here follows one link for all the trains.
 """
 
+from game.company.till import Till
 from game.core.kernels import kernel
 from game.core.records import NONE, Array
 from game.pax.memory import prefetch
@@ -11,9 +12,11 @@ from game.rail.graph import Graph
 from game.sim.drivers import Trains
 from game.timetable.schedule import Schedule
 
+WAYS_FETCHED = 3
+
 
 @kernel
-def fetch_for_release(schedule: Schedule, trains: Trains, listed: Array) -> None:
+def fetch_for_release(schedule: Schedule, trains: Trains, till: Till, listed: Array) -> None:
     for train in listed:
         rider = trains.riders[train]
         prefetch(trains.paths.spans, rider.first_row + rider.tail_span)
@@ -21,12 +24,14 @@ def fetch_for_release(schedule: Schedule, trains: Trains, listed: Array) -> None
         prefetch(trains.paths.route, rider.first_row + rider.tail_row + 1)
         if rider.head_mm >= rider.stop_mm:
             prefetch(schedule.runs, trains.drivers[train].run)
+            prefetch(till.duty_of_run, trains.drivers[train].run)
             prefetch(trains.cabins, train)
     for train in listed:
         driver, rider = trains.drivers[train], trains.riders[train]
         prefetch(trains.locks.sections, trains.paths.spans[rider.first_row + rider.tail_span].lock)
         if rider.head_mm >= rider.stop_mm and driver.run != NONE:
             prefetch(schedule.calls, schedule.runs[driver.run].first_call + driver.stop)
+            prefetch(till.duties, till.duty_of_run[driver.run])
 
 
 @kernel
@@ -47,7 +52,7 @@ def fetch_for_claims(trains: Trains, listed: Array) -> None:
 
 
 @kernel
-def fetch_for_planning(graph: Graph, schedule: Schedule, trains: Trains, listed: Array) -> None:
+def fetch_for_planning(graph: Graph, schedule: Schedule, trains: Trains, nodes: Array, listed: Array) -> None:
     paths = trains.paths
     for train in listed:
         prefetch(trains.riders, train)
@@ -73,17 +78,42 @@ def fetch_for_planning(graph: Graph, schedule: Schedule, trains: Trains, listed:
             prefetch(graph.ways, paths.route[rider.first_row + rider.tail_row].way ^ 1)
             prefetch(trains.locks.sections, paths.spans[rider.first_row + rider.tail_span].lock)
     for train in listed:
-        driver, rider = trains.drivers[train], trains.riders[train]
-        if driver.run != NONE and rider.route_count:
-            run, way = (
-                schedule.runs[driver.run],
-                graph.ways[paths.route[rider.first_row + rider.tail_row].way],
-            )
-            prefetch(
-                schedule.targets,
-                schedule.calls[run.first_call + min(driver.stop + 1, run.call_count - 1)].first_target,
-            )
+        driver = trains.drivers[train]
+        if driver.run != NONE:
+            run = schedule.runs[driver.run]
+            next_call = schedule.calls[run.first_call + min(driver.stop + 1, run.call_count - 1)]
+            prefetch(schedule.targets, next_call.first_target)
+    for hops in range(WAYS_FETCHED):
+        _fetch_ways(graph, trains, nodes, listed, hops)
+
+
+@kernel
+def _way_ahead(graph: Graph, trains: Trains, train: int, hops: int) -> int:
+    """The way that many first turnings on from the train's tail, or NONE."""
+    rider = trains.riders[train]
+    if rider.route_count == 0:
+        return NONE
+    way = trains.paths.route[rider.first_row + rider.tail_row].way
+    for _ in range(hops):
+        if graph.ways[way].next_count == 0:
+            return NONE
+        way = graph.nexts[graph.ways[way].first_next]
+    return way
+
+
+@kernel
+def _fetch_ways(graph: Graph, trains: Trains, nodes: Array, listed: Array, hops: int) -> None:
+    for train in listed:
+        index = _way_ahead(graph, trains, train, hops)
+        if index != NONE:
+            way = graph.ways[index]
             prefetch(graph.nexts, way.first_next)
             prefetch(graph.limits, way.first_limit)
-            for row in range(0, min(way.mark_count, 8), 2):
+            prefetch(graph.slots, way.track_id)
+            for row in range(0, min(way.mark_count + 1, 8), 2):
                 prefetch(graph.marks, way.first_mark + row)
+    for train in listed:
+        onward = _way_ahead(graph, trains, train, hops + 1)
+        prefetch(graph.ways, onward)
+        prefetch(graph.ways, onward ^ 1)
+        prefetch(nodes, 2 * onward)

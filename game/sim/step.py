@@ -96,7 +96,9 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
     first = chunk * control[CHUNK_SIZE]
     end = min(first + control[CHUNK_SIZE], control[ITEMS])
     if phase == ATTEND:
-        fetch_for_planning(live.graph, live.schedule, trains, trains.to_attend[first:end])
+        fetch_for_planning(
+            live.graph, live.schedule, trains, scratch.planner.nodes, trains.to_attend[first:end]
+        )
         for train in trains.to_attend[first:end]:
             if attend(live.graph, live.schedule, trains, scratch, train, now):
                 enlist(trains, train, now)
