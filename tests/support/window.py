@@ -6,7 +6,7 @@
         player.click_map(lon, lat)
         player.fill("Name", "Central")
         player.until(lambda: player.sees("Central"))
-        player.screenshot("/tmp/look.png")
+        player.screenshot("look.png")
 
 Every action waits for the commands that it caused. An error in any part of the interface fails the test.
 """
