@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from game.geo.projection import WORLD_WIDTH, from_map, ground_scale, nearest_turn, to_map
+from game.geo.projection import WORLD_WIDTH, ground_scale, nearest_turn
 
 TILE_POINTS = 256  # the width of the world at zoom 0
 MAX_ZOOM = 22.0
@@ -101,14 +101,6 @@ class Camera:
     def from_screen(self, pixel_x: Any, pixel_y: Any) -> tuple[Any, Any]:
         units = self.units_per_pixel
         return self.x + (pixel_x - self.width / 2) * units, self.y - (pixel_y - self.height / 2) * units
-
-    def lon_lat_at(self, pixel_x: float, pixel_y: float) -> tuple[int, int]:
-        """In 1e-7 degrees."""
-        return from_map(*self.from_screen(pixel_x, pixel_y))
-
-    def pixel_of(self, lon: int, lat: int) -> tuple[float, float]:
-        pixel_x, pixel_y = self.to_screen(*to_map(lon, lat))
-        return float(pixel_x), float(pixel_y)
 
     def resize(self, width: int, height: int, scale: float) -> None:
         self.width, self.height, self.scale = max(width, 1), max(height, 1), scale

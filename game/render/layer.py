@@ -1,5 +1,6 @@
 """What the map view asks of each layer, and gives it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class Labels(NamedTuple):
     badge: bool = False  # the text stands on a plate of its colour, as a line's code does
 
 
-class Layer:
+class Layer(ABC):
     """One part of the map. Its methods run on the window's thread, and must not wait for anything."""
 
     revision = 0  # raise it when `labels` would answer differently for the same view
@@ -49,12 +50,12 @@ class Layer:
         """Whether work in the background will change the picture. A screenshot waits for it."""
         return False
 
-    def draw(self, frame: Frame) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def draw(self, frame: Frame) -> None: ...
 
     def labels(self, frame: Frame) -> list[Labels]:
         """Asked only when the view has moved some way. The frame's camera is wider than the screen."""
         return []
 
-    def release(self) -> None:
+    def release(self) -> None:  # noqa: B027 (optional)
         """Free what it holds on the GPU, and stop its threads."""

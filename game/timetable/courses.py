@@ -38,10 +38,6 @@ def course_key(owner_id: int, index: int = 0) -> int:
     return (owner_id << _INDEX_BITS) + index
 
 
-def course_owner(key: int) -> int:
-    return key >> _INDEX_BITS
-
-
 def timing_fault(timing: Timing, pattern: Pattern) -> str | None:
     """Why no train can run to these times, if none can."""
     count = len(pattern.stops)

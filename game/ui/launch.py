@@ -134,8 +134,9 @@ def _compose(ui: "Context", view: tuple[float, float, float] | None, panel: str 
 
 
 def _open_by_name(ui: "Context", name: str) -> None:
+    from game.core.text import folded
     from game.ui import discovery
-    from game.ui.names import folded, searchable
+    from game.ui.names import searchable
     from game.ui.parts import Panel
 
     wanted, world = folded(name).strip(), ui.world

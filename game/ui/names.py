@@ -2,10 +2,10 @@
 
 import functools
 import re
-import unicodedata
 
 from imgui_bundle import icons_fontawesome_6 as icons
 
+from game.core.text import folded
 from game.timetable.problems import counted
 from game.world.demand import Sign
 from game.world.service import Line
@@ -57,13 +57,6 @@ def searchable(world: World) -> list[tuple[str, str, int]]:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def folded(text: str) -> str:
-    """Without case or accents, so that "zurich" finds Zürich."""
-    if text.isascii():
-        return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-
-
 @functools.lru_cache(maxsize=1 << 16)
 def natural_order(text: str) -> str:
     """A sort key that puts "Line 9" before "Line 10"."""

@@ -6,8 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from imgui_bundle import imgui
 
+from game.core.text import folded
 from game.ui import widgets
-from game.ui.names import folded, natural_order
+from game.ui.names import natural_order
 
 Item = TypeVar("Item")
 

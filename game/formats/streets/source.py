@@ -4,6 +4,7 @@ import functools
 import html
 import re
 import zlib
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from game.core.errors import Refusal
@@ -23,17 +24,17 @@ class Area(NamedTuple):
     north: int
 
 
-class StreetSource:
+class StreetSource(ABC):
     name = ""
     credit = OSM_CREDIT  # to be shown wherever the map is
     max_zoom = 14
     area: Area | None = None  # None if it covers the world
 
+    @abstractmethod
     def tile(self, key: TileKey) -> VectorTile | None:
         """The tile, or a coarser one that covers it. It may wait or raise Refusal, and runs on any thread."""
-        raise NotImplementedError
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027 (optional)
         pass
 
 
@@ -41,9 +42,9 @@ class CutTiles(StreetSource):
     def __init__(self) -> None:
         self._decoded = functools.lru_cache(maxsize=16)(self._decode)
 
+    @abstractmethod
     def read(self, key: TileKey) -> bytes | None:
         """One uncompressed vector tile, or None if there is none."""
-        raise NotImplementedError
 
     def tile(self, key: TileKey) -> VectorTile | None:
         zooms = range(key.zoom, max(key.zoom - MOST_LEVELS_STRETCHED, 0) - 1, -1)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
+from game.core.text import folded
 from game.geo.places import Place, search_places
 from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.jobs import Job
-from game.ui.names import folded, icon_of, searchable
+from game.ui.names import icon_of, searchable
 from game.ui.widgets import icons
 
 _MOST_OWN, _MOST_PLACES = 7, 6

@@ -1,5 +1,6 @@
 """The lists of lines, stations and trains."""
 
+from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,7 +24,7 @@ from game.world.stock import Train
 _COUNT = "{:,}".format
 
 
-class _List(Panel):
+class _List(Panel, ABC):
     """A click on a row selects its entity, and a double click flies there too."""
 
     place = "bar"
@@ -34,8 +35,8 @@ class _List(Panel):
         super().__init__(ui)
         self._table = Table(self.title, self.columns())
 
-    def columns(self) -> list[Column[Any]]:
-        raise NotImplementedError
+    @abstractmethod
+    def columns(self) -> list[Column[Any]]: ...
 
     def draw(self) -> None:
         ui = self.ui

@@ -15,12 +15,13 @@ from game.build.lines import (
 )
 from game.company.prices import price_of
 from game.core.errors import Refusal
+from game.core.text import folded
 from game.edits.checks import MOST_CARS
 from game.edits.draft import Draft
 from game.rail.consist import Consist
 from game.ui import fields, theme, widgets
 from game.ui.context import Context
-from game.ui.names import counted, folded, natural_order
+from game.ui.names import counted, natural_order
 from game.ui.panels.train_editor_parts import draw_acceleration, draw_cars, draw_figures, edit_livery
 from game.ui.parts import Panel, Tab
 from game.ui.widgets import icons

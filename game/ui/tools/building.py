@@ -1,6 +1,7 @@
 """What the building tools share: their settings, and a proposal that is previewed, priced and then built."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -200,7 +201,7 @@ class BuildTool(Tool):
         return seen_from(pose_of(self.ui.world, position), shapes.Pose(pointer.x, pointer.y, 0.0)).imag > 0
 
 
-class WayTool(BuildTool):
+class WayTool(BuildTool, ABC):
     """A tool that is dragged along track. A drag that starts elsewhere pans the map."""
 
     def __init__(self, ui: Context) -> None:
@@ -209,8 +210,8 @@ class WayTool(BuildTool):
         self.ways: list[list[Stretch]] = []  # lit on the map
         self.every_track = True
 
-    def propose_along(self, way: Way, pointer: Pointer) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def propose_along(self, way: Way, pointer: Pointer) -> None: ...
 
     def with_neighbours(self, way: Way) -> list[list[Stretch]]:
         self.ways = ways_alongside(self.ui.index, way) if self.every_track else [list(way)]

@@ -1,6 +1,7 @@
 """The tools that a line's Stops tab hands over: add a stop, pick where a train stops, add a waypoint."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -25,7 +26,7 @@ _NEAR_ZOOM = 19.0  # where a station's platforms can be told apart
 _SNAP_MM = 1_000
 
 
-class _PatternTool(Tool):
+class _PatternTool(Tool, ABC):
     """It works on one pattern, and is put down if that goes."""
 
     in_toolbar = False
@@ -42,8 +43,8 @@ class _PatternTool(Tool):
         else:
             self.ui.put_tool_down()
 
-    def draw_marks(self, pattern: Pattern, colour: int) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def draw_marks(self, pattern: Pattern, colour: int) -> None: ...
 
     def trace(self, route: Route) -> Trace:
         return self.ui.cached(("trace", route.stops), lambda: Trace.of_legs(self.ui.world, route.legs))
@@ -119,8 +120,8 @@ class _StopTool(_PatternTool):
         pattern = super().pattern
         return pattern if pattern and self.place < len(pattern.stops) else None
 
-    def forms_at(self, pointer: Pointer, stop: Stop) -> tuple[Stop, ...]:
-        raise NotImplementedError
+    @abstractmethod
+    def forms_at(self, pointer: Pointer, stop: Stop) -> tuple[Stop, ...]: ...
 
     def hover(self, pointer: Pointer) -> None:
         self._forms = self.forms_at(pointer, pattern.stops[self.place]) if (pattern := self.pattern) else ()
