@@ -89,7 +89,7 @@ _ROWS: list[tuple[type, str, Callable[[Any], list[tuple[Any, ...]]]]] = [
     ),
     (Platform, "platforms", lambda e: [(e.id, e.station, s.track, s.from_mm, s.to_mm) for s in e.stretches]),
     (Station, "stations", lambda e: [(e.id, _point(e), e.name, len(e.name))]),
-    (Walk, "walks", lambda e: [(e.id, e.origin, e.destination)]),
+    (Walk, "walks", lambda e: [] if e.closed else [(e.id, e.origin, e.destination)]),
     (Sign, "signs", lambda e: [(e.id, _point(e), e.text, e.colour, e.population)]),
     (Line, "lines", lambda e: [(e.id, e.colour, e.technical, e.suspended, e.code)]),
     (Pattern, "patterns", lambda e: [(e.id, e.line)]),

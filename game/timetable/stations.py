@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from game.core.maths import distance_m, position_m
-from game.core.records import Array, ranges
+from game.core.records import NONE, Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.timetable.schedule import STATION, WALK
 from game.world.station import Station
@@ -52,6 +52,7 @@ def _link(world: World, stations: Array) -> Array:
     both = zip(_set_walks(world, stations), _near_walks(stations, world.rules.walk_link_m), strict=True)
     origins, destinations, seconds = (np.concatenate(columns) for columns in both)
     _, chosen = np.unique(origins * len(stations) + destinations, return_index=True)
+    chosen = chosen[seconds[chosen] != NONE]
     walks = np.zeros(len(chosen), WALK)
     walks["to"], walks["seconds"] = destinations[chosen], seconds[chosen]
     stations["walk_count"] = np.bincount(origins[chosen], minlength=len(stations))
@@ -62,11 +63,13 @@ def _link(world: World, stations: Array) -> Array:
 def _set_walks(world: World, stations: Array) -> tuple[Array, Array, Array]:
     walks = (world.walks[key] for key in sorted(world.walks))
     rows = [
-        (walk.origin, walk.destination, walk.seconds) for walk in walks if walk.origin != walk.destination
+        (walk.origin, walk.destination, NONE if walk.closed else max(walk.seconds, 1))
+        for walk in walks
+        if walk.origin != walk.destination
     ]
     origins, destinations, seconds = np.array(rows, np.int64).reshape(-1, 3).T
     index_of = stations["id"].searchsorted
-    return index_of(origins), index_of(destinations), np.maximum(seconds, 1)
+    return index_of(origins), index_of(destinations), seconds
 
 
 def _near_walks(stations: Array, reach_m: int) -> tuple[Array, Array, Array]:

@@ -32,3 +32,4 @@ class Walk(Entity, frozen=True):
     origin: StationId
     destination: StationId
     seconds: int
+    closed: bool = False  # nobody walks this way at all

@@ -111,15 +111,14 @@ class StationLayout(Tab):
         links.link(ui, other.id, width=imgui.get_content_region_avail().x - 140)
         imgui.same_line()
         widgets.align_right(132)
-        if walk:
+        if walk and not walk.closed:
             imgui.set_next_item_width(68)
             if (seconds := fields.integer("##Walk", walk.seconds, 0, 7_200, "s")) is not None:
                 ui.edit("Set walk", lambda draft: set_walk(draft, station.id, other.id, seconds))
         else:
-            imgui.set_cursor_pos_x(
-                imgui.get_cursor_pos_x() + 68 - imgui.calc_text_size(ui.units.distance(gap_m)).x
-            )
-            imgui.text_disabled(ui.units.distance(gap_m))
+            words = "No way" if walk else ui.units.distance(gap_m)
+            imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + 68 - imgui.calc_text_size(words).x)
+            imgui.text_disabled(words)
         imgui.same_line(0, 4)
         automatic = f"Passengers walk between stations within {ui.world.rules.walk_link_m} m without one."
         if widgets.icon_button(
