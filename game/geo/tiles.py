@@ -99,6 +99,7 @@ class Name(NamedTuple):
     y: float
     first_zoom: float  # the web-map zoom from which it is shown
     angle: float = 0.0  # of a street, in radians anticlockwise from east
+    bend: float = 0.0  # radians that the street turns left in a map unit
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ _GLYPH = np.dtype(
     [("anchor", "i4", 2), ("offset", "f4", 2), ("axis", "f4", 2), ("cell", "f4", 4), ("colour", "u4")]
 )
 _WISH = np.dtype(
-    [(name, "f8") for name in ("priority", "gap", "padding", "angle", "width", "crossings")]
+    [(name, "f8") for name in ("priority", "gap", "padding", "angle", "bend", "width", "crossings")]
     + [("point", "c16"), ("size", "c16"), ("colour", "i8"), ("group", "i8"), ("badge", "?"), ("text", "O")]
 )
 
@@ -122,6 +122,7 @@ class LabelPainter:
             ("gap", labels.gap),
             ("colour", labels.colour),
             ("angle", angle),
+            ("bend", labels.bend * units_per_point(camera.zoom) / camera.scale),
             ("crossings", labels.crossings),
         ):
             wishes[name] = np.broadcast_to(value, len(points))[chosen]
@@ -133,6 +134,7 @@ class LabelPainter:
         if labels.badge:
             height += _BADGE_MARGIN * camera.scale
             width = np.maximum(width + 2 * _BADGE_MARGIN * camera.scale, height)
+        height += np.abs(wishes["bend"]) * width**2 / 8
         across, up = np.abs(np.cos(wishes["angle"])), np.abs(np.sin(wishes["angle"]))
         wishes["size"] = width * across + height * up + 1j * (width * up + height * across)
         return wishes[wishes["width"] > 0]
@@ -151,6 +153,7 @@ class LabelPainter:
             rows["anchor"], rows["cell"] = fixed(point.real, point.imag), setting.cell
             corner = self._offsets[owner] - width / 2
             rows["offset"] = setting.offset + np.rint(np.column_stack([corner.real, corner.imag]))
+            angle = angle + _bend(rows, self._shown["bend"][owner])
             rows["axis"] = np.column_stack([np.cos(angle), np.sin(angle)])
             rows["colour"] = packed(ink_on(colour) if groups[group].badge else colour)
             glyphs.append(rows)
@@ -166,6 +169,15 @@ class LabelPainter:
         return between(
             badges["point"], badges["point"], badges["colour"], height, (middle - reach, middle + reach)
         )
+
+
+def _bend(glyphs: Array, bend: Array) -> Array:
+    """Move glyphs from a straight line to an arc. Returns how far each must turn."""
+    along = glyphs["offset"][:, 0] + glyphs["cell"][:, 2] / 2
+    turn = bend * along
+    glyphs["offset"][:, 0] += along * (np.sinc(turn / np.pi) - 1)
+    glyphs["offset"][:, 1] += along * np.sin(turn / 2) * np.sinc(turn / math.tau)
+    return np.asarray(turn)
 
 
 def _placing_camera(camera: Camera) -> Camera:

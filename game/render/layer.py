@@ -38,6 +38,7 @@ class Labels(NamedTuple):
     padding: float = 3.0  # points kept free round the text
     crossings: float | Array = 1.0  # it is left out if it would lie across more lines than about this
     badge: bool = False  # the text stands on a plate of its colour, as a line's code does
+    bend: float | Array = 0.0  # radians that centred text turns left in a map unit
 
 
 class Layer(ABC):
