@@ -1,109 +1,146 @@
-"""What a frame of the map costs, from the whole network down to one station.
+"""What the window costs: Python time a frame, pauses, the sim's share of its speed, and the frame rate.
 
-    python benchmarks/frames.py SAVE [--size 1280x720] [--frames 120]
-
-The camera pans and zooms while the game runs, with a new snapshot for every frame. "Python" is the window
-thread's CPU time outside OpenGL's draw calls, in which a software renderer shades its vertices.
+uv run python -m benchmarks.frames SAVE [--only python|pauses|share|rate] [--demand FACTOR] [--size 1280x720]
 """
 
 import argparse
+import itertools
 import math
+import tempfile
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
-import moderngl
+import msgspec
 import numpy as np
 
+from benchmarks.windowed import Frames, Script, Window, drawing_aside, lasting, opened
 from game.api import Game
-from game.geo.projection import to_map
-from game.render.basemap.layer import BasemapLayer
-from game.render.camera import Camera
-from game.render.map_view import MapView
+from game.engine.warm_up import warm_up_once
+
+FRAMES = 120  # at each zoom
+ZOOMS = (7, 9, 11, 13, 15, 17, 19)
+SHARE_SPAN_S = 4 * 3_600
 
 
-class DrawClock:
-    """Adds up the thread's CPU time inside draw calls."""
+def open_panels(window: Window) -> None:
+    """The list of trains, and a line in the inspector."""
+    from game.ui.panels.lists import TrainsPanel
 
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        render = moderngl.VertexArray.render
-
-        def timed(*arguments: Any, **named: Any) -> None:
-            start = time.thread_time()
-            render(*arguments, **named)
-            self.seconds += time.thread_time() - start
-
-        moderngl.VertexArray.render = timed  # type: ignore[method-assign]
+    window.ui.open_panel(TrainsPanel)
+    window.ui.select(window.longest_pattern().line)
 
 
-def settle(view: MapView, game: Game, camera: Camera) -> float:
-    start, snapshot = time.perf_counter(), game.simulation.snapshot()
-    while True:
-        view.ask_line_paths(lambda question, done: done(question(game.simulation)))
-        view.draw(camera, snapshot)
-        view.ctx.finish()
-        if not view.busy:
-            return time.perf_counter() - start
-        time.sleep(0.02)
+def at_each_zoom(window: Window) -> Iterator[tuple[float, Frames]]:
+    """From the whole railway down to one station, at 60x so that every frame has a new snapshot."""
+    camera, centre = window.ui.camera, window.busiest_place()
+    whole = camera.view_of(window.ui.view.box_of())
+    window.engine.speed, window.engine.paused = 60, False
+    for place in [whole, *((*centre, zoom) for zoom in ZOOMS if zoom > whole[2])]:
+        camera.jump_to(*place)
+        window.play(window.settling())
+        yield place[2], window.play(window.roaming(range(FRAMES)))
 
 
-def measure(view: MapView, game: Game, camera: Camera, frames: int, draws: DrawClock) -> np.ndarray:
-    """Milliseconds of Python, of CPU on all threads, and on the wall: a row for each frame."""
-    rows, zoom = [], camera.zoom
-    for frame in range(frames):
-        game.simulation.run(1)
-        snapshot = game.simulation.snapshot()
-        camera.pan(6 * math.cos(frame / 15), 4 * math.sin(frame / 15))
-        camera.zoom = zoom + 0.4 * math.sin(frame / 20) ** 2
-        wall, cpu = time.perf_counter(), time.thread_time() - draws.seconds
-        all_threads = time.process_time()
-        view.draw(camera, snapshot, 0.5)
-        cpu = time.thread_time() - draws.seconds - cpu
-        view.ctx.finish()
-        rows.append((cpu, time.process_time() - all_threads, time.perf_counter() - wall))
-    return 1_000 * np.array(rows)
+def python_ms(save: Path, demand: float | None = None) -> dict[float, tuple[float, float, float]]:
+    """By zoom: the mean, the 99th percentile and the most."""
+    with opened(save, demand=demand) as window, drawing_aside(window):
+        open_panels(window)
+        return {
+            zoom: (frames.python_ms.mean(), *np.percentile(frames.python_ms, (99, 100)))
+            for zoom, frames in at_each_zoom(window)
+        }
 
 
-def busiest_place(game: Game) -> tuple[float, float]:
-    """The station nearest the middle of the grid square that has the most stations."""
-    x, y = to_map(*np.array([(each.lon, each.lat) for each in game.world.stations.values()]).T)
-    _, square, counts = np.unique(np.round((x + 1j * y) / 4_000), return_inverse=True, return_counts=True)
-    inside = square == counts.argmax()
-    nearest = np.hypot(x - x[inside].mean(), y - y[inside].mean()).argmin()
-    return x[nearest], y[nearest]
+def frame_rates(save: Path, demand: float | None = None, size=(1280, 720)) -> dict[float, float]:
+    """By zoom, with everything drawn."""
+    with opened(save, size, demand) as window:
+        return {zoom: 1_000 / frames.gaps_ms.mean() for zoom, frames in at_each_zoom(window)}
+
+
+def pauses_ms(save: Path, demand: float | None = None) -> dict[str, float]:
+    """The longest time between two frames, while the player roams and the sim runs flat out."""
+    with (
+        opened(save, demand=demand) as window,
+        drawing_aside(window),
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        ui, engine = window.ui, window.engine
+
+        def until(finished: Callable[[], object]) -> Script:
+            return window.roaming(itertools.takewhile(lambda _: not finished(), itertools.count()))
+
+        def saving() -> Script:
+            engine.keeper.path, saved = Path(folder, "game.sav"), []
+            window.app.screen.games.save(lambda: saved.append(True))
+            yield from until(lambda: saved)
+
+        def rebuilding() -> Script:
+            pattern = window.longest_pattern()
+            stops = tuple(msgspec.structs.replace(stop, dwell_s=stop.dwell_s + 5) for stop in pattern.stops)
+            ui.update(pattern, "Lengthen the dwells", stops=stops)
+            yield from until(lambda: not ui.waiting_commands)
+            clock = engine.clock
+            yield from until(lambda: engine.clock > clock + 60 and not ui.view.busy)
+
+        window.play(window.settling())
+        open_panels(window)
+        window.play(window.settling())
+        engine.speed, engine.paused = math.inf, False
+        scripts = {"flat out": window.roaming(lasting(15)), "saving": saving(), "rebuilding": rebuilding()}
+        return {name: window.play(script).gaps_ms.max() for name, script in scripts.items()}
+
+
+def share_of_speed(save: Path, demand: float | None = None) -> dict[str, float]:
+    """The sim's speed flat out in the window, over its speed in a script. Each is the best of three."""
+
+    def alone_s() -> float:
+        with Game.load(save) as game:
+            if demand is not None:
+                game.set_rules(demand_factor=demand)
+            started_s = time.perf_counter()
+            game.run(SHARE_SPAN_S)
+            return time.perf_counter() - started_s
+
+    def in_window_s(roams: bool) -> float:
+        with opened(save, demand=demand) as window, drawing_aside(window):
+            engine = window.engine
+            window.play(window.settling())
+            engine.pause_at, engine.speed, engine.paused = engine.clock + SHARE_SPAN_S, math.inf, False
+            frames = itertools.takewhile(lambda _: not engine.paused, itertools.count())
+            return (
+                window.play(window.roaming(frames) if roams else (None for _ in frames)).gaps_ms.sum() / 1e3
+            )
+
+    alone, watching, roaming = np.min(
+        [(alone_s(), *map(in_window_s, (False, True))) for _ in range(3)], axis=0
+    )
+    return {"watching": alone / watching, "roaming": alone / roaming}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("save", type=Path)
-    parser.add_argument("--size", default="1280x720")
-    parser.add_argument("--frames", type=int, default=120)
+    parser.add_argument("--only", choices=["python", "pauses", "share", "rate"])
+    parser.add_argument("--demand", type=float)
+    parser.add_argument("--size", default="1280x720", help="for the frame rate")
     options = parser.parse_args()
-    width, height = map(int, options.size.split("x"))
-    ctx = moderngl.create_context(standalone=True, backend="egl")
-    ctx.simple_framebuffer((width, height)).use()
-    with Game.load(options.save) as game:
-        game.set_rules(demand_factor=0.0)  # routing would only take processors from the renderer
-        world, view, draws = game.world, MapView(ctx, BasemapLayer(ctx)), DrawClock()
-        view.set_world(world)
-        track_km = sum(track.length_mm for track in world.tracks.values()) / 1e6
-        print(f"{len(world.stations):,} stations, {len(world.trains):,} trains, {track_km:,.0f} km of track")
-        print(f"{ctx.info['GL_RENDERER']}, {width}x{height}")
-        print("zoom  ready s  Python ms: median  mean   p99  all CPU ms  frames a second")
-        camera, box, centre = Camera(width=width, height=height), view.box_of(), busiest_place(game)
-        assert box
-        whole = camera.view_of(box)
-        for place in [whole, *((*centre, zoom) for zoom in (7, 9, 11, 13, 15, 17, 19) if zoom > whole[2])]:
-            camera.jump_to(*place)
-            ready_s = settle(view, game, camera)
-            python_ms, cpu_ms, wall_ms = measure(view, game, camera, options.frames, draws).T
-            spread = (
-                f"{np.median(python_ms):17.2f} {python_ms.mean():5.2f} {np.percentile(python_ms, 99):5.1f}"
+    game = options.save, options.demand
+    warm_up_once()
+    if options.only in (None, "python"):
+        for zoom, figures in python_ms(*game).items():
+            print(
+                "Zoom {:4.1f}: Python ms a frame, mean {:.1f}, p99 {:.1f}, most {:.1f}".format(zoom, *figures)
             )
-            rates = f"{np.median(cpu_ms):11.0f} {1_000 / wall_ms.mean():16.0f}"
-            print(f"{place[2]:4.1f} {ready_s:8.1f}  {spread} {rates}", flush=True)
-        view.release()
+    if options.only in (None, "pauses"):
+        for name, pause_ms in pauses_ms(*game).items():
+            print(f"Longest pause, {name}: {pause_ms:.0f} ms")
+    if options.only in (None, "share"):
+        for name, share in share_of_speed(*game).items():
+            print(f"The sim's speed with the window open, {name}: {share:.0%}")
+    if options.only in (None, "rate"):
+        for zoom, rate in frame_rates(*game, tuple(map(int, options.size.split("x")))).items():
+            print(f"Zoom {zoom:4.1f}: {rate:.0f} frames a second")
 
 
 if __name__ == "__main__":

@@ -67,6 +67,17 @@ def morning_peak(save: Path, demand: float, threads: int) -> tuple[dict, Ran]:
     return throughline("simulate", filled, "--for", "2h", "--threads", threads)
 
 
+def peak_with_set_load(save: Path, at_default: dict, threads: int) -> tuple[float, dict, Ran]:
+    """The demand that puts just over ABOARD on the trains, and the peak at that demand."""
+    demand, peak = 1.0, at_default
+    for _ in range(4):  # crowding turns people away, so the first guess can be off
+        demand *= 1.02 * ABOARD / peak["pax_aboard_mean"]
+        peak, ran = morning_peak(save, demand, threads)
+        if 1 <= peak["pax_aboard_mean"] / ABOARD <= 1.04:
+            break
+    return demand, peak, ran
+
+
 def hashes(save: Path) -> set[str]:
     """Of half an hour on 1, 2 and 5 threads, and of the same with a save and a load in the middle."""
     halfway = save.with_name("halfway.sav")
@@ -92,14 +103,9 @@ def measure(feed: Path, save: Path, threads: int) -> None:
     row("  journeys made, given up", f"{day['pax_arrived']:,}, {day['pax_gave_up']:,}")
     row("  faults", str(faults(day)), "none", not faults(day))
 
-    demand = 1.0
-    peak, ran = morning_peak(save, demand, threads)
+    peak, ran = morning_peak(save, 1.0, threads)
     row(f"Peak at default demand ({peak['pax_aboard_mean']:,.0f} aboard)", f"{speed(peak):,.0f}x")
-    for _ in range(4):  # crowding turns people away, so the first guess can be off
-        if 1 <= peak["pax_aboard_mean"] / ABOARD <= 1.04:
-            break
-        demand *= 1.02 * ABOARD / peak["pax_aboard_mean"]
-        peak, ran = morning_peak(save, demand, threads)
+    demand, peak, ran = peak_with_set_load(save, peak, threads)
     aboard = peak["pax_aboard_mean"]
     row(f"Peak at demand {demand:.3f}", f"{speed(peak):,.0f}x", "1,500x or more", speed(peak) >= 1_500)
     row("  aboard", f"{aboard:,.0f}", f"{ABOARD:,} or more", aboard >= ABOARD)
