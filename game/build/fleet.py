@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from game.build.catalogue import FAMILIES, Family, car_type_id
 from game.build.lines import MOST_TRAINS_AT_ONCE, buy_trains, trains_of
+from game.company.prices import car_price
 from game.core.errors import Refusal
 from game.core.records import Array
 from game.core.units import KMH_PER_MS
@@ -37,7 +38,7 @@ class Design(NamedTuple):
 
     @property
     def price_cents(self) -> int:
-        return sum(vehicle.type.price_cents for vehicle in self.vehicles)
+        return sum(car_price(vehicle.type) for vehicle in self.vehicles)
 
     def consist(self) -> Consist:
         """Raises Refusal if it could not run."""

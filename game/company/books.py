@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from game.core.records import Array
 
-LOAN_LIMIT_CENTS = 2_000_000_000 * 100
-INTEREST_PERCENT = 4  # a year
+LOAN_LIMIT_CENTS = 10_000_000 * 100
+INTEREST_PERCENT = 2  # a week
 
 # Money is signed: what comes in is positive. `riders` counts boardings.
 ENTITY_MEASURES = ("riders", "rider_metres", "fares", "refunds", "running", "upkeep")
@@ -32,5 +32,4 @@ class History(NamedTuple):
 
 
 def daily_interest(loan_cents: int) -> int:
-    """A year is 52 weeks."""
-    return loan_cents * INTEREST_PERCENT // 100 // 364
+    return loan_cents * INTEREST_PERCENT // 100 // 7

@@ -1,7 +1,7 @@
 """Money is whole cents in 64 bits."""
 
 MOST_CENTS = 10**17  # a ninetieth of what 64 bits hold, so that sums of balances cannot wrap
-STARTING_CASH_CENTS = 1_000_000_000 * 100
+STARTING_CASH_CENTS = 5_000_000 * 100
 
 
 def format_money(cents: int) -> str:

@@ -1,4 +1,8 @@
-"""What an edit costs. The result feeds the company's cash, so it uses only integers and `+ - * /`."""
+"""What an edit costs. The result feeds the company's cash, so it uses only integers and `+ - * /`.
+
+Fares and running costs are lifelike, but building and buying cost a hundredth of what they really do. A line
+that would repay itself in a few years then does so in the weeks that a player watches.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,16 +15,16 @@ from game.core.units import E7_PER_DEGREE
 from game.geo import population
 from game.world.demand import PopulationBlock
 from game.world.station import Platform
-from game.world.stock import Train
+from game.world.stock import CarType, Train
 from game.world.track import LOWEST_LEVEL, Signal, Track, TrackKind, TrackStatus
 from game.world.world import Change, World
 
 # One track on open ground.
 CENTS_PER_M = {
-    TrackKind.TRAM: 80_000,
-    TrackKind.METRO: 120_000,
-    TrackKind.MAIN_LINE: 150_000,
-    TrackKind.HIGH_SPEED: 300_000,
+    TrackKind.TRAM: 800,
+    TrackKind.METRO: 1_200,
+    TrackKind.MAIN_LINE: 1_500,
+    TrackKind.HIGH_SPEED: 3_000,
 }
 # By level, from deep tunnel to high viaduct: the works as a share of the price on open ground, and the share
 # of the land that must be bought.
@@ -28,10 +32,11 @@ WORKS_PERCENT = (700, 550, 400, 100, 250, 320, 400)
 LAND_PERCENT = (0, 0, 15, 100, 35, 35, 35)
 # Land adds 1% for each so many people in the cell of the population map, up to a limit.
 PEOPLE_PER_PERCENT, DEAREST_LAND_PERCENT = 50, 400
-PLATFORM_CENTS_PER_M = 300_000
-SIGNAL_CENTS = 2_000_000
+PLATFORM_CENTS_PER_M = 3_000
+SIGNAL_CENTS = 20_000
 SALVAGE_PERCENT = 25  # of the price, returned on demolition
 RESALE_PERCENT = 60  # of the price, returned for rolling stock
+CAR_PRICE_PERCENT = 1  # of the lifelike price that a car's maker, or its mod, gives
 
 _STEP_MM = 40_000  # land is valued at points this far apart
 _FULL_TURN_E7 = 360 * E7_PER_DEGREE
@@ -42,6 +47,10 @@ Find = Callable[[int], Any]
 class Price(NamedTuple):
     works_cents: int  # track, platforms and signals
     stock_cents: int
+
+
+def car_price(car_type: CarType) -> int:
+    return car_type.price_cents * CAR_PRICE_PERCENT // 100
 
 
 def price_of(world: World, changes: Sequence[Change]) -> int:
@@ -108,7 +117,7 @@ def _value(ids: Iterable[int], find: Find, blueprints_too: bool) -> tuple[Price,
                     percent = _on_levels(WORKS_PERCENT, track)
                     works_cents += stretch.length_mm * PLATFORM_CENTS_PER_M * percent // 100_000
         elif isinstance(entity, Train):
-            stock_cents += sum(find(car.type).price_cents for car in entity.cars)
+            stock_cents += sum(car_price(find(car.type)) for car in entity.cars)
     return Price(works_cents, stock_cents), tracks
 
 

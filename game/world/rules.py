@@ -1,8 +1,9 @@
 """Settings that change what happens, and so belong to the game and change by command."""
 
 from enum import IntEnum
+from typing import Literal, TypeAlias
 
-from game.world.references import Entity, OptionalCurveId
+from game.world.references import Entity, OptionalCurveId, Value
 
 RULES_ID = 1
 
@@ -19,6 +20,39 @@ class ZoneMode(IntEnum):
     APPROXIMATE = 2
 
 
+Measure: TypeAlias = Literal[
+    "riders", "profit", "punctuality", "cash", "spent", "track", "journey", "interval", "clock_face"
+]
+
+
+class Landmark(Value, frozen=True):
+    """A place that a goal is about. Any station within `reach_m` serves it."""
+
+    name: str
+    lon: int
+    lat: int
+    reach_m: int = 1_000
+
+
+class Goal(Value, frozen=True):
+    measure: Measure
+    targets: tuple[float, float, float]  # for bronze, silver and gold, in the units of docs/scenarios.md
+    places: tuple[Landmark, ...] = ()
+
+
+class Challenge(Value, frozen=True):
+    """What a scenario asks for. The game holds it, so a save needs no scenario file."""
+
+    title: str
+    briefing: str
+    goals: tuple[Goal, ...]
+    ends_at: int  # the clock time after which no medal is won
+    hints: tuple[str, ...] = ()
+    # Medals are for games that keep to these, and to the scenario's own demand.
+    catchment_m: int = 0
+    demand: str = ""  # a digest of all that sets how many travel
+
+
 class Rules(Entity, frozen=True):
     name: str = "My railway"
     seed: int = 0
@@ -33,3 +67,5 @@ class Rules(Entity, frozen=True):
     left_hand_running: bool = False
     sandbox: bool = False  # money is unlimited
     rejoin_after_s: int = 1_800  # a train this late for a run drops it
+    challenge: Challenge | None = None
+    tutorial: bool = False  # the tutorial is under way

@@ -94,6 +94,7 @@ def test_the_acceleration_curve_is_what_the_train_then_does():
 
 def test_a_train_too_long_for_its_line_is_refused():
     with town() as game:
+        game.set_rules(sandbox=True)
         before = game.state_hash()
         with pytest.raises(Refusal, match="too long"), game.edit("Replace") as draft:
             fleet.replace_fleet(draft, named(game.world, Line, "Red").id, design("Zephyr", 16))

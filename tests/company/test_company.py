@@ -87,7 +87,7 @@ def test_a_fare_is_flat_plus_distance_and_goes_to_its_line():
 def test_a_days_costs_are_the_daily_rates_and_the_distance_run():
     with town() as game:
         game.set_rules(demand_factor=0.0)
-        game.borrow(364_000_000)
+        game.borrow(7_000_000)
         game.run("1d")
         world = game.world
         assert total(game, "train_upkeep") == -8 * 41_667

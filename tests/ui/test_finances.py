@@ -41,8 +41,8 @@ def test_a_loan_is_taken_and_repaid(player):
     cash = player.ui.engine.cash_cents
     player.click("Company")
     player.click("Loan")
-    player.click("Borrow $100 M")
-    assert player.ui.engine.cash_cents == cash + 10**10
-    player.until(lambda: player.find("Repay $100 M").enabled)
-    player.click("Repay $100 M")
+    player.click("Borrow $500,000")
+    assert player.ui.engine.cash_cents == cash + 500_000_00
+    player.until(lambda: player.find("Repay $500,000").enabled)
+    player.click("Repay $500,000")
     assert player.ui.engine.cash_cents == cash

@@ -53,7 +53,7 @@ _LABELS = {
 }
 _BOOKS: dict[str, Book] = {"Lines": "line", "Trains": "train", "Stations": "station"}
 _PAGES = ("Statement", *_BOOKS, "Loan")
-_LOAN_STEP_CENTS = 100_000_000 * 100
+_LOAN_STEP_CENTS = 500_000 * 100
 _MOST_BARS = 28
 _CHART_HEIGHT = 112
 
@@ -264,7 +264,7 @@ class CompanyPanel(Panel):
             return
         widgets.fact("Cash", money(ui.engine.cash_cents))
         widgets.meter("Owed", f"{money(owed)} of {money(LOAN_LIMIT_CENTS)}", owed / LOAN_LIMIT_CENTS)
-        widgets.fact(f"Interest, at {INTEREST_PERCENT}% a year", f"{money(daily_interest(owed))} a day")
+        widgets.fact(f"Interest, at {INTEREST_PERCENT}% a week", f"{money(daily_interest(owed))} a day")
         more = min(_LOAN_STEP_CENTS, LOAN_LIMIT_CENTS - owed)
         less = min(_LOAN_STEP_CENTS, owed, max(ui.engine.cash_cents, 0))
         if widgets.button(f"Borrow {money(more or _LOAN_STEP_CENTS)}", primary=True, enabled=more > 0):

@@ -22,7 +22,7 @@ _STEPS = (  # a title, the shortcut that it needs, and what to do
     (
         "Place stations",
         "Station",
-        "Click the track, a kilometre or so apart. Each draws people from the circle round it.",
+        "Click the track, about two kilometres apart. Each draws people from the circle round it.",
     ),
     (
         "Make a line",

@@ -161,7 +161,7 @@ class _Order:
         )
         if length_mm > room_mm:
             widgets.warning(f"The line's shortest platform is only {ui.units.distance(room_mm / 1e3)}.")
-        widgets.fact("Price", ui.units.money(count * sum(car.price_cents for car in cars)))
+        widgets.fact("Price", ui.units.money(count * design.price_cents))
         if widgets.button(f"Buy {counted(count, 'train')}", primary=True, width=-1):
             ui.edit(
                 f"Buy {counted(count, 'train')}", lambda draft: fleet.buy(draft, design, count, self.line_id)

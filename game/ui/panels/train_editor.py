@@ -13,7 +13,7 @@ from game.build.lines import (
     suitable_family,
     trains_of,
 )
-from game.company.prices import price_of
+from game.company.prices import car_price, price_of
 from game.core.errors import Refusal
 from game.core.text import folded
 from game.edits.checks import MOST_CARS
@@ -184,7 +184,7 @@ class TrainEditor(Panel):
     def _note(self, kind: CarType) -> str:
         units = self.ui.units
         size = f"{units.distance(kind.length_mm / 1_000)}, {kind.capacity:,} places"
-        return f"{size}, {kind.power_kw:,} kW, {units.money(kind.price_cents)}"
+        return f"{size}, {kind.power_kw:,} kW, {units.money(car_price(kind))}"
 
     def _draw_car_buttons(self, cars: list[Vehicle], at: int) -> None:
         before, car, after = cars[:at], cars[at], cars[at + 1 :]

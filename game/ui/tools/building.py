@@ -45,7 +45,7 @@ KIND_CHOICES = [STANDARDS[kind].name for kind in TrackKind]
 
 _SIGNALS_M_PER_POINT = 2.0
 _REST_POINTS = 4.0
-_ASK_ABOVE_CENTS = 100_000_000
+_ASK_ABOVE_CENTS = 1_000_000
 
 # Builds in a draft, and may return lines for the note by the cursor.
 Builder = Callable[[Draft], Sequence[str] | None]

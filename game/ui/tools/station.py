@@ -64,7 +64,8 @@ class StationTool(BuildTool):
         limits = SHORTEST_PLATFORM_MM // 1_000, LONGEST_PLATFORM_MM // 1_000
         if (typed := fields.integer("Platforms", length_m, *limits, "m")) is not None:
             self.design = design._replace(length_m=typed)
-        if (typed := fields.integer("Catchment", design.catchment_m, 0, WIDEST_CATCHMENT_M, "m")) is not None:
+        catchment_m = design.catchment_on(settings.style.kind)
+        if (typed := fields.integer("Catchment", catchment_m, 0, WIDEST_CATCHMENT_M, "m")) is not None:
             self.design = design._replace(catchment_m=typed)
         widgets.section("In the open")
         settings.kind_field()

@@ -4,7 +4,7 @@ import cmath
 import math
 
 from game.build.snapping import Node, node_at
-from game.build.standards import LEVEL_NAMES
+from game.build.standards import LEVEL_NAMES, STANDARDS
 from game.build.stroke import lay_stroke, sketch_stroke
 from game.edits.draft import Draft
 from game.geo.population import people_within
@@ -89,7 +89,8 @@ class TrackTool(BuildTool):
             self.withdraw()
             self.proposal.notes = [LEVEL_NAMES[nodes[0].level]] if nodes[0].level else []
         if self.settings.style.stations and self.cursor and not self.cursor.on:
-            self.proposal.notes.append(f"{people_within(*pointer.at, 1_000):,} people within reach")
+            catchment_m = STANDARDS[self.settings.style.kind].catchment_m
+            self.proposal.notes.append(f"{people_within(*pointer.at, catchment_m):,} people within reach")
 
     def click(self, pointer: Pointer) -> None:
         self.hover(pointer)

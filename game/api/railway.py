@@ -1,0 +1,100 @@
+"""Building a railway by the names and places of its stations, with the editor's own builders."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from game.api.game import Game
+from game.build.catalogue import cars_for
+from game.build.line_routes import Router, Visit
+from game.build.lines import add_line, buy_trains
+from game.build.snapping import Node, alongside, node_at
+from game.build.spatial import TrackIndex
+from game.build.station_templates import Design, Template, station_on_track
+from game.build.stations import merge_stations
+from game.build.stroke import Style, lay_stroke
+from game.core.errors import Refusal
+from game.core.units import E7_PER_DEGREE
+from game.edits.draft import Draft
+from game.geo.projection import to_map
+from game.world.track import Position
+
+Place: TypeAlias = Sequence[float]  # latitude and longitude in degrees
+Point: TypeAlias = tuple[str, float, float]  # a station's name, or "" for none, and its place
+
+_SNAP = 150.0  # map units
+
+
+class Railway:
+    """Each method makes ordinary edits to `game`, at their ordinary prices."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.index = TrackIndex(game.world)
+
+    def edit(self, label: str, build: Callable[[Draft], object]) -> None:
+        with self.game.edit(label) as draft:
+            build(draft)
+        self.index.apply(draft.applied.changes)
+
+    def track(self, points: Sequence[Point], level: int = 0, **choices: Any) -> None:
+        """A stroke through the points, and a station at each that has a name. `choices` are of `Style`.
+
+        An end with no name joins any track that is there.
+        """
+        style = Style()._replace(**choices)
+        nodes = [Node(*_on_map(point[1:]), level) for point in points]
+        is_ring = nodes[0] == nodes[-1]
+        for end in (0, -1):
+            if not points[end][0] and not is_ring:
+                nodes[end] = node_at(self.index, *nodes[end][:2], _SNAP, style.tracks, level)
+        self.edit("Build track", lambda draft: lay_stroke(draft, self.index, nodes, style))
+        for name, lat, lon in points[: len(points) - is_ring]:
+            if name:
+                self.station(name, (lat, lon), level)
+
+    def station(self, name: str, place: Place, level: int = 0, template: Template = Template.PLAIN) -> None:
+        """On the track at `place`. It joins any station that has this name already."""
+        positions = alongside(self.index, self.position(place, level))
+        namesake = next((s.id for s in self.game.world.stations.values() if s.name == name), None)
+
+        def build(draft: Draft) -> None:
+            station = station_on_track(draft, self.index, positions, Design(template), Style())
+            draft.update(station.id, name=name)
+            if namesake and namesake != station.id:
+                merge_stations(draft, namesake, station.id)
+
+        self.edit("Build station", build)
+
+    def position(self, place: Place, level: int = 0) -> Position:
+        hit = self.index.nearest_track(*_on_map(place), 10 * _SNAP, lambda track: track.start_level == level)
+        if hit is None:
+            raise Refusal(f"There is no track on level {level} near {place[0]}, {place[1]}.")
+        return hit.facing(1)
+
+    def line(
+        self,
+        name: str,
+        stations: Sequence[str],
+        trains: int,
+        family: str,
+        cars: int | None = None,
+        **fields: Any,
+    ) -> None:
+        """It calls at every station between those named, and comes back unless it is a ring.
+
+        `family` is a key of `game.build.catalogue.FAMILIES`, and `fields` are of `Line`.
+        """
+        visits = [Visit(self.game.station(station).id) for station in stations]
+        route = Router(self.game.simulation.network).plan(visits)
+
+        def build(draft: Draft) -> None:
+            line = add_line(draft, route.stops, name)
+            draft.update(line.id, **{"code": name[0], **fields})
+            buy_trains(draft, line.id, trains, cars_for(draft, family, cars))
+
+        self.edit("Make line", build)
+
+
+def _on_map(place: Place) -> tuple[float, float]:
+    x, y = to_map(place[1] * E7_PER_DEGREE, place[0] * E7_PER_DEGREE)
+    return float(x), float(y)
