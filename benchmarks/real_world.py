@@ -4,7 +4,7 @@
 
 A street map is opened with nothing in memory, and the camera pans and zooms over the middle of its area. The
 cost of a frame is that of taking in, uploading and ordering tiles, and of listing names. Its wall time
-includes waits for the GIL, and means something only on a quiet machine.
+includes waits for the GIL. On Linux it is also given less the time for which other programs had every core.
 """
 
 import argparse
@@ -29,6 +29,7 @@ from game.render.palette import DARK
 from game.render.strokes import StrokePainter
 
 FRAMES = 480
+SCHEDULING = Path("/proc/thread-self/schedstat")
 
 
 def time_track(extract: Path) -> None:
@@ -38,6 +39,18 @@ def time_track(extract: Path) -> None:
         wall, cpu = time.perf_counter() - wall, sum(os.times()[:4]) - cpu
         km = sum(track.length_mm for track in game.world.tracks.values()) / 1e6
     print(f"{extract.name}: {km:,.0f} km imported and applied in {wall:.1f} s ({cpu:.1f} s of CPU)")
+
+
+def clocks() -> np.ndarray:
+    """This thread's CPU time, the wall time, and that less the time that it has queued for a core."""
+    while True:  # until no wait falls between the readings
+        queued_s, cpu_s, wall_s = queued_for_a_core_s(), time.thread_time(), time.perf_counter()
+        if queued_s == queued_for_a_core_s():
+            return np.array([cpu_s, wall_s, wall_s - queued_s])
+
+
+def queued_for_a_core_s() -> float:
+    return int(SCHEDULING.read_text().split()[1]) / 1e9 if SCHEDULING.exists() else 0.0
 
 
 def time_streets(place: Path) -> None:
@@ -52,15 +65,17 @@ def time_streets(place: Path) -> None:
         turn = 4 * math.tau * number / FRAMES
         zoom = 13 + number * 4 // FRAMES + min(number * 4 % FRAMES / 40, 1)  # ease in a level, then rest
         frame.camera.jump_to(x + 900 * math.cos(turn), y + 900 * math.sin(turn), zoom)
-        start = np.array([time.thread_time(), time.perf_counter()])
+        start = clocks()
         layer.draw(frame)
         if layer.revision != revision:
             revision = layer.revision
             layer.labels(frame)
-        costs_ms.append(1e3 * ([time.thread_time(), time.perf_counter()] - start))
+        costs_ms.append(1e3 * (clocks() - start))
         time.sleep(1 / 60)
     layer.release()
-    for clock, costs in zip(("CPU", "wall"), np.transpose(costs_ms), strict=True):
+    for clock, costs in zip(
+        ("CPU", "wall", "wall less waits for a core"), np.transpose(costs_ms), strict=True
+    ):
         median, high, worst = np.percentile(costs, [50, 99, 100])
         print(f"{place.name}, {clock} ms a frame: median {median:.2f}, p99 {high:.2f}, worst {worst:.2f}")
 

@@ -14,15 +14,24 @@ _REFUSED = 3  # the child's exit status
 _POLL_S = 0.2
 
 
+def start_child(module: str, arguments: Sequence[str], stdin: int, stderr: int) -> "subprocess.Popen[bytes]":
+    """It imports this very copy of the game, whatever the working folder holds."""
+    search_path = os.pathsep.join(filter(None, [str(PACKAGE_FOLDER.parent), os.environ.get("PYTHONPATH")]))
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        env=os.environ | {"PYTHONPATH": search_path},
+    )
+
+
 def run_child(
     module: str, arguments: Sequence[str], doing: str, expected_s: float, progress: Progress | None
 ) -> bytes:
     """The bytes that `module` gives to `serve`. The progress shown is a guess from the time taken."""
-    search_path = os.pathsep.join(filter(None, [str(PACKAGE_FOLDER.parent), os.environ.get("PYTHONPATH")]))
-    command, pipe, waited_s = [sys.executable, "-P", "-m", module, *arguments], subprocess.PIPE, 0.0
-    with subprocess.Popen(
-        command, stdout=pipe, stderr=pipe, env=os.environ | {"PYTHONPATH": search_path}
-    ) as child:
+    waited_s = 0.0
+    with start_child(module, arguments, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
         try:
             while True:
                 if progress:

@@ -90,8 +90,6 @@ class StreetMap:
             draw.add_text((left + 6, top + 2), imgui.get_color_u32(theme.rgba(palette.place_text)), words)
 
     def _use(self, place: str, source: StreetSource | None) -> None:
-        if self.source:
-            self.source.close()
         self.place = place
         self._app.basemap.show_streets(source)
         if self._app.settings.street_map != place:

@@ -1,6 +1,8 @@
 """A street map made from an OpenStreetMap extract. It is read once, and then kept in the disk cache."""
 
+import functools
 import hashlib
+import threading
 from pathlib import Path
 
 import msgspec
@@ -15,7 +17,7 @@ from game.geo.projection import to_map
 from game.geo.tiles import Kind, Name, TileKey, VectorTile, paths_of
 
 MOST_BYTES = 300 << 20  # of .osm.pbf: a very large city and its region
-FORMAT = 1  # raise it when `extract_reader` would make something else of the same file
+FORMAT = 2  # raise it when `extract_reader` would make something else of the same file
 _MARGIN = 0.05  # of a tile, for the width of roads just outside it
 _TILE_PIXELS = 512
 
@@ -34,26 +36,38 @@ class _Shapes:
         self.sizes = (self.highs - self.lows).max(axis=1)
 
 
+class _Heading(msgspec.Struct):
+    """The little of `Streets` that is known before any tile is asked for."""
+
+    area: Area
+
+
+class _Contents:
+    def __init__(self, encoded: bytes) -> None:
+        streets = msgspec.msgpack.decode(encoded, type=Streets)
+        self.shapes = {kind: _Shapes(*shape) for kind, shape in streets.shapes.items()}
+        self.names = streets.names
+        self.name_points = np.array([(name.x, name.y, name.first_zoom) for name in self.names]).reshape(-1, 3)
+
+
 class Extract(StreetSource):
     max_zoom = 15
 
-    def __init__(self, path: Path, progress: Progress | None = None) -> None:
-        streets = msgspec.msgpack.decode(_encoded_streets(path, progress), type=Streets)
-        self.name, self.area = path.name, streets.area
-        self._shapes = {kind: _Shapes(*shape) for kind, shape in streets.shapes.items()}
-        self._names = streets.names
-        self._name_points = np.array([(name.x, name.y, name.first_zoom) for name in self._names]).reshape(
-            -1, 3
-        )
-        self._corners = np.transpose(to_map(streets.area[0::2], streets.area[1::2]))
+    def __init__(self, path: Path, cache: Path, area: Area) -> None:
+        self.name, self.area, self.opened_with = path.name, area, (path, cache, area)
+        self._contents = functools.cache(lambda: _Contents(_encoded_streets(path, cache, None)))
+        self._lock = threading.Lock()
+        self._corners = np.transpose(to_map(area[0::2], area[1::2]))
 
     def tile(self, key: TileKey) -> VectorTile | None:
         low = np.array([key.west, key.north - key.width])
         high, margin = low + key.width, _MARGIN * key.width
         if not _meeting(self._corners[:1], self._corners[1:], low, high).any():
             return None
+        with self._lock:
+            contents = self._contents()
         shapes = {}
-        for kind, every in self._shapes.items():
+        for kind, every in contents.shapes.items():
             visible = every.sizes > (key.width / _TILE_PIXELS if kind.is_area else 0)
             chosen = np.flatnonzero(visible & _meeting(every.lows, every.highs, low - margin, high + margin))
             if len(chosen):
@@ -61,11 +75,17 @@ class Extract(StreetSource):
                 shapes[kind] = paths_of(
                     (points - (key.west, key.north)) / (key.width, -key.width), every.counts[chosen]
                 )
-        spots, zooms = self._name_points[:, :2], self._name_points[:, 2]
+        spots, zooms = contents.name_points[:, :2], contents.name_points[:, 2]
         named = _meeting(spots, spots, low, high) & ((zooms < key.zoom + 2) | (key.zoom == self.max_zoom))
         return VectorTile(
-            key, shapes, [self._names[index] for index in np.flatnonzero(named)], knows_sea=False
+            key, shapes, [contents.names[index] for index in np.flatnonzero(named)], knows_sea=False
         )
+
+
+def open_extract(path: Path, progress: Progress | None) -> Extract:
+    cache = tiles_folder().with_name("extracts")
+    heading = msgspec.msgpack.decode(_encoded_streets(path, cache, progress), type=_Heading)
+    return Extract(path.absolute(), cache, heading.area)
 
 
 def _meeting(lows: Array, highs: Array, low: Array, high: Array) -> Array:
@@ -74,11 +94,11 @@ def _meeting(lows: Array, highs: Array, low: Array, high: Array) -> Array:
     )
 
 
-def _encoded_streets(path: Path, progress: Progress | None) -> bytes:
+def _encoded_streets(path: Path, folder: Path, progress: Progress | None) -> bytes:
     check_extract(path, MOST_BYTES)
     identity = f"{FORMAT} {path.resolve()} {path.stat().st_size} {path.stat().st_mtime_ns}"
     name = hashlib.blake2b(identity.encode(errors="replace"), digest_size=12).hexdigest()
-    cache = TileCache(tiles_folder().with_name("extracts"))
+    cache = TileCache(folder)
     if cached := cache.get(name):
         return cached.data
     data = read_in_child("game.formats.streets.extract_reader", path, progress)

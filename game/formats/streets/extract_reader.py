@@ -24,7 +24,7 @@ from game.geo.tiles import Kind, Name, NameKind
 
 _GROUND_KEYS = ("leisure", "landuse", "natural", "amenity", "aeroway", "man_made")
 _AREA_KEYS = ("building", "waterway", "highway", *_GROUND_KEYS)
-_LONGEST_NAMED_REACH = 600.0  # map units
+_NAME_SPACING = 120.0  # map units
 
 
 class _Collector:
@@ -78,9 +78,7 @@ class _Collector:
             raise Refusal(f"{path.name} has no streets, water, buildings or railways to draw.")
         if self._named_lines:
             texts, lines, zooms = zip(*self._named_lines, strict=True)
-            self._names += street_names(
-                *_line_arrays(lines), list(texts), np.array(zooms), _LONGEST_NAMED_REACH
-            )
+            self._names += street_names(*_line_arrays(lines), list(texts), np.array(zooms), _NAME_SPACING)
         # Rivers and railways often trail far out of an extract, so its area is where most points are.
         low, high = np.quantile(np.concatenate([xy for xy, _ in shapes.values()]), [0.002, 0.998], axis=0)
         return Streets(

@@ -42,7 +42,7 @@ class PmTiles(CutTiles):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.name = path.name
+        self.name, self.opened_with = path.name, (path.absolute(),)
         self._directory = functools.lru_cache(maxsize=32)(self._read_directory)
         try:
             self._open(path)
@@ -118,7 +118,7 @@ class TileFolder(CutTiles):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.name, self._folder = folder.name, folder
+        self.name, self._folder, self.opened_with = folder.name, folder, (folder.absolute(),)
         zooms = [
             int(each.name) for each in folder.iterdir() if each.name.isdecimal() and int(each.name) <= 22
         ]

@@ -29,6 +29,7 @@ _KEYS = (
     *("name", "name:en", "name:latin"),
 )
 _NAME_COLUMNS = 3
+_FIRST_NAMED_ZOOM = 12  # of tiles whose streets are named
 LAST_DRAWN_LETTER = "\u052f"  # after Cyrillic come scripts that need shaping or other fonts
 
 
@@ -88,14 +89,15 @@ def read_tile(key: TileKey, data: bytes) -> VectorTile:
     shapes: dict[Kind, list[Paths]] = {}
     names: list[Name] = []
     for title, layer in read_layers(data, dict.fromkeys(KNOWN_LAYERS, _KEYS)):
-        for feature, paths in _alike(layer):
+        groups = _alike(layer)
+        if title in _NAMED_STREETS and key.zoom >= _FIRST_NAMED_ZOOM:
+            names += _street_names(key, layer, groups)
+        for feature, paths in groups:
             kind = _SHAPE_RULES[title](feature) if title in _SHAPE_RULES else None
             if kind is not None and feature.shape == (POLYGON if kind.is_area else LINE):
                 shapes.setdefault(kind, []).append(layer.paths(paths))
             if title in _NAMED_POINTS and feature.shape == POINT:
                 names += _point_names(key, layer, feature, paths)
-            if title in _NAMED_STREETS and feature.shape == LINE:
-                names += _street_names(key, layer, feature, paths)
     # A tile's shapes run past its edge, and its neighbour names what lies there.
     names = [
         name for name in names if 0 <= name.x - key.west < key.width and 0 <= key.north - name.y < key.width
@@ -152,9 +154,18 @@ def _point_names(key: TileKey, layer: Layer, feature: Feature, paths: Array) -> 
     return [Name(text, meaning[0], x, y, meaning[1]) for text, (x, y) in zip(texts, firsts, strict=True)]
 
 
-def _street_names(key: TileKey, layer: Layer, feature: Feature, paths: Array) -> list[Name]:
-    kind = _way(feature)
-    if kind is None or kind not in words.STREET_NAME_ZOOMS or key.zoom < 12:
+def _street_names(key: TileKey, layer: Layer, groups: list[tuple[Feature, Array]]) -> list[Name]:
+    """All groups go together, since one street may change its kind on the way."""
+    texts, points, counts, zooms = [], [], [], []
+    for feature, paths in groups:
+        if feature.shape == LINE and (kind := _way(feature)) and kind in words.STREET_NAME_ZOOMS:
+            its_texts, its_points, its_counts = _named(key, layer, paths, 2)
+            texts += its_texts
+            zooms += [words.STREET_NAME_ZOOMS[kind]] * len(its_texts)
+            points.append(its_points)
+            counts.append(its_counts)
+    if not texts:
         return []
-    texts, xy, counts = _named(key, layer, paths, 2)
-    return street_names(xy, counts, texts, np.full(len(texts), words.STREET_NAME_ZOOMS[kind]), key.width / 3)
+    return street_names(
+        np.concatenate(points), np.concatenate(counts), texts, np.array(zooms), key.width / 20
+    )

@@ -10,15 +10,18 @@ import json
 import re
 import threading
 import time
+from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
-
-import httpx
 
 from game.core.errors import Refusal
 from game.formats.streets.source import MOST_TILE_BYTES, CutTiles, check_schema, credit_of, gunzipped
 from game.formats.streets.sources import OPEN_FREE_MAP
-from game.formats.streets.tile_cache import Cached, TileCache, tiles_folder
+from game.formats.streets.tile_cache import Cached, TileCache
 from game.geo.tiles import TileKey, VectorTile
+
+if TYPE_CHECKING:
+    import httpx
 
 OPEN_FREE_MAP_CREDIT = "OpenFreeMap © OpenMapTiles Data from OpenStreetMap"
 USER_AGENT = "Throughline (desktop train game)"
@@ -30,15 +33,15 @@ PAUSE_AFTER_FAILURE_S = 20
 class TileService(CutTiles):
     """`address` is that of a TileJSON document, or a template with {z}, {x} and {y}."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, cache: Path) -> None:
         super().__init__()
         self._address = address = address.strip()
-        self.name = host_of(address)
+        self.name, self.opened_with = host_of(address), (address, cache)
         if address == OPEN_FREE_MAP:
             self.credit = OPEN_FREE_MAP_CREDIT
         self._template = address if "{z}" in address else None
         self._rows_from_south = False
-        self._cache = TileCache(tiles_folder())
+        self._cache = TileCache(cache)
         self._prefix = hashlib.blake2b(address.encode(), digest_size=8).hexdigest()
         self._client: httpx.Client | None = None
         self._paused_until, self._trouble = 0.0, ""
@@ -60,9 +63,6 @@ class TileService(CutTiles):
         )
         data = self._fetch(address, f"{key.zoom}-{key.x}-{key.y}")
         return gunzipped(data) if data else None
-
-    def close(self) -> None:
-        self._paused_until, self._trouble = float("inf"), "it has been switched off"
 
     def _describe(self) -> None:
         try:
@@ -98,6 +98,8 @@ class TileService(CutTiles):
         raise Refusal(self._trouble)
 
     def _ask(self, address: str, cached: Cached | None) -> tuple[Cached, bool]:
+        import httpx
+
         with self._lock:
             self._client = client = self._client or httpx.Client(
                 headers={"User-Agent": USER_AGENT}, timeout=TIMEOUT_S, follow_redirects=True
@@ -114,7 +116,7 @@ class TileService(CutTiles):
         etag = response.headers.get("ETag", condition.get("If-None-Match", ""))
         return Cached(data, time.time() + fresh_s, etag), "no-store" not in control
 
-    def _body(self, response: httpx.Response) -> bytes:
+    def _body(self, response: "httpx.Response") -> bytes:
         if response.status_code in (204, 404):
             return b""
         if response.status_code != 200:

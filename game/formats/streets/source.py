@@ -5,6 +5,7 @@ import html
 import re
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from game.core.errors import Refusal
@@ -29,13 +30,11 @@ class StreetSource(ABC):
     credit = OSM_CREDIT  # to be shown wherever the map is
     max_zoom = 14
     area: Area | None = None  # None if it covers the world
+    opened_with: tuple[Hashable, ...]  # the arguments with which another process can open it too
 
     @abstractmethod
     def tile(self, key: TileKey) -> VectorTile | None:
         """The tile, or a coarser one that covers it. It may wait or raise Refusal, and runs on any thread."""
-
-    def close(self) -> None:  # noqa: B027 (optional)
-        pass
 
 
 class CutTiles(StreetSource):

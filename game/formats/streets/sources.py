@@ -17,15 +17,15 @@ def is_service(place: str) -> bool:
 
 def open_streets(place: str | Path, progress: Progress | None = None) -> StreetSource:
     """A .pmtiles file, a folder of tiles, an OpenStreetMap extract, or a tile service's address."""
-    if isinstance(place, str) and is_service(place):
-        from game.formats.streets.service import TileService
+    from game.formats.streets.extract import open_extract
+    from game.formats.streets.files import PmTiles, TileFolder
+    from game.formats.streets.service import TileService
+    from game.formats.streets.tile_cache import tiles_folder
 
+    if isinstance(place, str) and is_service(place):
         if place.partition("?")[0].strip().lower().endswith(".pmtiles"):
             raise Refusal("That address is of a file, not a tile service. Download the file, and open that.")
-        return TileService(place)
-    from game.formats.streets.extract import Extract
-    from game.formats.streets.files import PmTiles, TileFolder
-
+        return TileService(place, tiles_folder())
     path = Path(place)
     if not path.exists():
         raise Refusal(f"{path} does not exist.")
@@ -33,4 +33,4 @@ def open_streets(place: str | Path, progress: Progress | None = None) -> StreetS
         return TileFolder(path)
     if not path.name.lower().endswith(SUFFIXES):
         raise Refusal(f"{path.name} is not a street map. Choose a .pmtiles, .osm.pbf or .osm file.")
-    return PmTiles(path) if path.suffix.lower() == ".pmtiles" else Extract(path, progress)
+    return PmTiles(path) if path.suffix.lower() == ".pmtiles" else open_extract(path, progress)

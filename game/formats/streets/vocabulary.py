@@ -57,7 +57,7 @@ STREET_NAME_ZOOMS = {
     Kind.TRUNK_ROAD: 13.5,
     Kind.MAIN_ROAD: 14,
     Kind.STREET: 15,
-    Kind.SERVICE_ROAD: 17,
+    Kind.SERVICE_ROAD: 16,
 }
 
 

@@ -9,11 +9,11 @@ import moderngl
 from game.core.records import Array
 from game.formats.streets.source import OSM_CREDIT, StreetSource
 from game.geo.places import gazetteer
-from game.geo.tiles import TileKey, VectorTile, tile_position
+from game.geo.tiles import TileKey, tile_position
 from game.render.basemap.names import labels_of, names_in_view
-from game.render.basemap.painter import Order, paint
+from game.render.basemap.orders import Order, picture_for
 from game.render.basemap.pictures import Pictures
-from game.render.basemap.streets import StreetTiles
+from game.render.basemap.streets import StreetTile, StreetTiles
 from game.render.basemap.worker import Worker
 from game.render.camera import TILE_POINTS, Camera
 from game.render.layer import Frame, Labels, Layer
@@ -36,7 +36,7 @@ class BasemapLayer(Layer):
         self._pictures = Pictures(ctx)
         self._painter: Worker[Order, Array] = Worker("basemap", _paint_with_names_ready)
         self.streets: StreetTiles | None = None
-        self._streets_on_screen: list[VectorTile] = []
+        self._streets_on_screen: list[StreetTile] = []
         self._last_span: float | None = None
         self._busy = True
         self._has_names = False
@@ -95,9 +95,8 @@ class BasemapLayer(Layer):
             wanted = [self._street_key(camera, key) for key in keys]
             # The levels that a zoom only passes through are not fetched.
             self.streets.want([] if zooming else wanted)
-            on_screen = sorted(
-                {tile for key in wanted if (tile := self.streets.get(key))}, key=lambda tile: tile.key
-            )
+            found = {tile.shapes.key: tile for key in wanted if (tile := self.streets.get(key))}
+            on_screen = [found[key] for key in sorted(found)]
         if on_screen != self._streets_on_screen and not zooming:
             self._streets_on_screen = on_screen
             self.revision += 1
@@ -124,7 +123,8 @@ class BasemapLayer(Layer):
 
     def _order_for(self, frame: Frame, key: TileKey, span: float) -> Order:
         streets = self.streets.get(self._street_key(frame.camera, key)) if self.streets else None
-        return Order(key, span, frame.camera.scale, frame.palette, self.streets is not None, streets)
+        shapes = streets.shapes if streets else None
+        return Order(key, span, frame.camera.scale, frame.palette, self.streets is not None, shapes)
 
 
 def tiles_on_screen(camera: Camera) -> tuple[float, list[Placed]]:
@@ -148,4 +148,4 @@ def tiles_on_screen(camera: Camera) -> tuple[float, list[Placed]]:
 
 def _paint_with_names_ready(order: Order) -> Array:
     gazetteer()  # read here, so that the window's thread never waits for the file
-    return paint(order)
+    return picture_for(order)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from itertools import compress, takewhile
 
 import numpy as np
 
+from game.core.records import Array
 from game.geo.places import Place, gazetteer
 from game.geo.projection import from_map, to_map
-from game.geo.tiles import Name, NameKind, TileKey, VectorTile, tile_position
+from game.geo.tiles import Name, NameKind, TileKey, tile_position
+from game.render.basemap.streets import NAME, StreetTile
 from game.render.camera import Camera, units_per_point
 from game.render.layer import Labels, TextStyle
 from game.render.palette import Palette, mixed
@@ -30,43 +31,63 @@ _STYLES = {  # in order of priority
     NameKind.PARK: TextStyle(10.5),
     NameKind.STREET: TextStyle(10.5),
 }
+_HALF_LETTER_POINTS, _CLEAR_POINTS = 2.7, 7
+_KINDS = list(NameKind)
+_MOST_CANDIDATES = 2 * MOST_STREET_NAMES
 _IN_CAPITALS = (NameKind.COUNTRY, NameKind.DISTRICT)
 _LONG_COUNTRY_NAME = 18  # letters; far out, it would lie across its neighbours
 _COUNTRY_ZOOMS = ((60e6, 2.0), (20e6, 3.0), (4e6, 4.0), (5e5, 5.0), (1, 6.0))  # (people, first zoom)
 
 
-def names_in_view(camera: Camera, streets: list[VectorTile]) -> list[Name]:
+def names_in_view(camera: Camera, streets: list[StreetTile]) -> list[Name]:
     """The street map's names, and the built-in ones where it has no tile."""
-    box = camera.box()
-    shown = (
-        name for tile in streets for name in takewhile(lambda n: n.first_zoom <= camera.zoom, tile.names)
-    )
-    names = list(shown)
-    names = list(compress(names, box.holds(np.array([n.x for n in names]), np.array([n.y for n in names]))))
-    names.sort(key=lambda name: name.first_zoom)
-    covered = {tile.key for tile in streets if camera.zoom >= STREET_PLACES_ZOOM}
+    covered = {tile.shapes.key for tile in streets if camera.zoom >= STREET_PLACES_ZOOM}
     zooms = {key.zoom for key in covered}
     built_in = [
         name
         for name in _built_in_names(camera)
         if not any(TileKey(zoom, *map(int, tile_position(name.x, name.y, zoom))) in covered for zoom in zooms)
     ]
+    return built_in + (_street_map_names(camera, streets) if streets else [])
+
+
+def _street_map_names(camera: Camera, streets: list[StreetTile]) -> list[Name]:
+    """Those that show soonest, and none close to another of the same text."""
+    names = np.concatenate([tile.names for tile in streets], dtype=NAME)
+    shown = (names["first_zoom"] <= camera.zoom) & camera.box().holds(names["x"], names["y"])
     if camera.zoom < STREET_PLACES_ZOOM:  # the built-in names are ranked by size, and so choose better
-        names = [name for name in names if name.kind == NameKind.WATER]
-    return built_in + _without_repeats(names, REPEAT_POINTS * units_per_point(camera.zoom))
-
-
-def _without_repeats(names: list[Name], spacing: float) -> list[Name]:
+        shown &= names["kind"] == NameKind.WATER
+    rows = np.flatnonzero(shown)
+    rows = rows[np.argsort(names["first_zoom"][rows], kind="stable")]
+    spacing = REPEAT_POINTS * units_per_point(camera.zoom)
+    rows = rows[_first_in_each_square(names[rows], spacing / 3)[:_MOST_CANDIDATES]]
+    rows = rows[~_under_a_place(names[rows], units_per_point(camera.zoom))]
+    texts = np.concatenate([tile.texts for tile in streets])[rows]
     kept: list[Name] = []
     by_text: dict[str, list[Name]] = {}
-    for name in names:
-        others = by_text.setdefault(name.text, [])
-        if all(math.hypot(name.x - other.x, name.y - other.y) > spacing for other in others):
-            others.append(name)
-            kept.append(name)
-            if len(kept) == MOST_STREET_NAMES:
-                break
-    return kept
+    for text, (_, _, kind, x, y, *rest) in zip(texts.tolist(), names[rows].tolist(), strict=True):
+        others = by_text.setdefault(text, [])
+        if not others or all(math.hypot(x - other.x, y - other.y) > spacing for other in others):
+            others.append(Name(text, _KINDS[kind], x, y, *rest))
+            kept.append(others[-1])
+    return kept[:MOST_STREET_NAMES]
+
+
+def _first_in_each_square(names: Array, side: float) -> Array:
+    """Of each text. A long street offers dozens of spots, which would crowd out the short streets."""
+    column, row = ((names[axis] / side).astype(np.int64) & 255 for axis in "xy")
+    return np.sort(np.unique(names["text_hash"] << 16 | column << 8 | row, return_index=True)[1])
+
+
+def _under_a_place(names: Array, point: float) -> Array:
+    """Street names that a place's name would hide, so that another spot on the street gets the chance."""
+    is_street = names["kind"] == NameKind.STREET
+    places, half = names[~is_street][:MOST_PLACES], names["letters"] * _HALF_LETTER_POINTS * point
+    reach_x = half * abs(np.cos(names["angle"])) + _CLEAR_POINTS * point
+    reach_y = half * abs(np.sin(names["angle"])) + 2 * _CLEAR_POINTS * point
+    across = abs(names["x"][:, None] - places["x"]) < reach_x[:, None] + 1.3 * half[~is_street][:MOST_PLACES]
+    level = abs(names["y"][:, None] - places["y"]) < reach_y[:, None]
+    return np.asarray(is_street & (across & level).any(axis=1))
 
 
 def _built_in_names(camera: Camera) -> list[Name]:
@@ -105,8 +126,9 @@ def _labels(kind: NameKind, names: list[Name], camera: Camera, palette: Palette)
         1 - place_in_list / len(_STYLES),
         _colour(kind, palette),
         style,
-        padding=6.0,
+        padding=1.0 if kind == NameKind.STREET else 6.0,
         angle=np.array([name.angle for name in names]) if kind == NameKind.STREET else None,
+        bend=np.array([name.bend for name in names]),
     )
 
 
@@ -117,7 +139,9 @@ def _colour(kind: NameKind, palette: Palette) -> int:
         return 0x63897A if palette.dark else 0x5F8558
     if kind in (NameKind.CITY, NameKind.TOWN):
         return int(mixed(palette.place_text, palette.text, 0.2 if kind == NameKind.CITY else 0.05))
-    return int(mixed(palette.place_text, palette.land, 0.0 if kind == NameKind.STREET else 0.12))
+    if kind == NameKind.STREET:
+        return int(mixed(palette.place_text, palette.text, 0.2))
+    return int(mixed(palette.place_text, palette.land, 0.12))
 
 
 def _kind_of(people: int, is_district: bool) -> NameKind:

@@ -1,7 +1,6 @@
-"""Paints one tile of the base map. Nothing here touches the GPU, so it runs on any thread."""
+"""Paints one tile of the base map. Nothing here touches the GPU, so it runs in any process."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,34 +8,9 @@ from game.core.records import Array
 from game.geo.outlines import outline_tile
 from game.geo.tiles import Kind, TileKey, VectorTile, paths_of
 from game.render.basemap import raster
+from game.render.basemap.orders import Order
 from game.render.basemap.style import coats, densest_colour, grid_coats
 from game.render.basemap.tint import paint_land
-from game.render.camera import TILE_POINTS
-from game.render.palette import Palette
-
-
-class Order(NamedTuple):
-    """Everything that decides a picture."""
-
-    key: TileKey
-    span: float  # the tile's width in pixels
-    scale: float  # pixels in a point
-    palette: Palette
-    beside_streets: bool = False  # a street map is in use, here or nearby
-    streets: VectorTile | None = None  # covers `key`, and replaces the built-in map
-
-    @property
-    def size(self) -> int:
-        """A pixel more than the tile needs, so that pictures set on whole pixels leave no gap."""
-        return math.ceil(self.span) + 1
-
-    @property
-    def zoom(self) -> float:
-        return self.key.zoom + math.log2(self.span / self.scale / TILE_POINTS)
-
-    def looks_like(self, other: "Order | None") -> bool:
-        """Whether the two differ only in sharpness."""
-        return other is not None and other._replace(span=self.span) == self
 
 
 def paint(order: Order) -> Array:

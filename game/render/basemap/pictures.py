@@ -6,7 +6,7 @@ import moderngl
 
 from game.core.records import Array
 from game.geo.tiles import TileKey
-from game.render.basemap.painter import Order
+from game.render.basemap.orders import Order
 from game.render.camera import Camera
 from game.render.gpu import load_program, set_uniforms
 

@@ -1,9 +1,17 @@
-"""The street tiles that the view needs, loaded in the background and kept for a while."""
+"""The street tiles that the view needs, kept for a while. A child process fetches and decodes them."""
 
+import functools
+import threading
 import time
-from collections.abc import Iterable
+import zlib
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from game.core.errors import Refusal
+from game.core.records import Array, record
+from game.formats.resident import Resident
 from game.formats.streets.source import StreetSource
 from game.geo.tiles import TileKey, VectorTile
 from game.render.basemap.worker import Worker
@@ -13,14 +21,29 @@ KEPT_TILES = 96  # beyond those on screen
 RETRY_AFTER_S = 25
 THREADS = 3
 
+NAME = record(text_hash="i8", letters="i8", kind="i8", x="f8", y="f8", first_zoom="f8", angle="f8", bend="f8")
+
+_opened = functools.cache(lambda kind, arguments: kind(*arguments))  # in the child
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class StreetTile:
+    """Its names are in columns, so that taking in thousands costs the window nothing."""
+
+    shapes: VectorTile
+    texts: Array  # of objects
+    names: Array  # NAME, for each text
+
 
 class StreetTiles:
     def __init__(self, source: StreetSource) -> None:
         self.source = source
         self.trouble = ""  # why a tile on screen could not be had
-        self._tiles: dict[TileKey, VectorTile | None] = {}  # least recently wanted first
+        self._tiles: dict[TileKey, StreetTile | None] = {}  # least recently wanted first
         self._failures: dict[TileKey, tuple[float, str]] = {}  # when to try again, and what went wrong
-        self._loader: Worker[TileKey, VectorTile | Refusal | None] = Worker("streets", self._load, THREADS)
+        self._reader = Resident("Reading the street map")
+        self._loader: Worker[TileKey, StreetTile | Refusal | None] = Worker("streets", self._load, THREADS)
 
     def key_for(self, key: TileKey) -> TileKey | None:
         return key.ancestor(self.source.max_zoom) if key.zoom >= FIRST_TILE_ZOOM else None
@@ -28,7 +51,7 @@ class StreetTiles:
     def is_settled(self, key: TileKey | None) -> bool:
         return key is None or key in self._tiles
 
-    def get(self, key: TileKey | None) -> VectorTile | None:
+    def get(self, key: TileKey | None) -> StreetTile | None:
         return self._tiles.get(key) if key else None
 
     def want(self, keys: Iterable[TileKey | None]) -> None:
@@ -52,9 +75,32 @@ class StreetTiles:
 
     def close(self) -> None:
         self._loader.close()
+        self._reader.close()
 
-    def _load(self, key: TileKey) -> VectorTile | Refusal | None:
+    def _load(self, key: TileKey) -> StreetTile | Refusal | None:
+        source = self.source
         try:
-            return self.source.tile(key)
+            tile, source.credit, source.max_zoom = self._reader.call(
+                _read, type(source), source.opened_with, key
+            )
         except Refusal as refusal:
             return refusal
+        return tile
+
+
+def _read(
+    kind: type[StreetSource], arguments: tuple[Hashable, ...], key: TileKey
+) -> tuple[StreetTile | None, str, int]:
+    """With the source's credit and deepest zoom, which a service tells only once it has been asked."""
+    with _opening:
+        source = _opened(kind, arguments)
+    tile = source.tile(key)
+    return tile and in_columns(tile), source.credit, source.max_zoom
+
+
+def in_columns(tile: VectorTile) -> StreetTile:
+    texts = np.array([name.text for name in tile.names], object)
+    names = np.array(
+        [(zlib.crc32(name.text.encode()), len(name.text), *name[1:]) for name in tile.names], NAME
+    )
+    return StreetTile(replace(tile, names=[]), texts, names)

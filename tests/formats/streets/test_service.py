@@ -70,14 +70,6 @@ def test_a_service_that_asks_for_a_pause_gets_one(tile_server):
     assert len(tile_server.requests) == 1
 
 
-def test_nothing_is_fetched_once_it_is_closed(tile_server):
-    source = open_streets(tile_server.address)
-    source.close()
-    with pytest.raises(Refusal, match="switched off"):
-        source.tile(KEY)
-    assert paths(tile_server) == []
-
-
 @pytest.mark.parametrize(
     ("answer", "message"),
     [

@@ -9,6 +9,7 @@ from pmtiles.tile import Compression, TileType
 from game.core.errors import Refusal
 from game.formats.streets.schemas import legible_name, read_tile
 from game.formats.streets.sources import open_streets
+from game.formats.streets.street_names import street_names
 from game.geo.projection import to_map
 from game.geo.tiles import Kind, NameKind, TileKey, tile_position
 from tests.support.map_tiles import (
@@ -43,10 +44,25 @@ def test_both_schemas_give_the_same_town(town):
 
 def test_a_street_name_lies_along_its_street_and_is_never_upside_down():
     westward = [(3000, 1000), (2200, 1800)]
-    (name,) = read_tile(
+    names = read_tile(
         KEY, vector_tile(roads=[(LINE, [westward], {"kind": "major_road", "name": "Hill"})])
     ).names
-    assert name.angle == pytest.approx(np.pi / 4)
+    assert {(round(name.angle, 4), name.bend) for name in names} == {(round(np.pi / 4, 4), 0)}
+
+
+@pytest.mark.parametrize("turns", [np.linspace(0.5, 2.6, 40), np.linspace(2.6, 0.5, 40)])
+def test_a_name_bends_with_a_crescent_whichever_way_that_is_drawn(turns):
+    crescent = 400 * np.column_stack([np.cos(turns), np.sin(turns)])
+    names = street_names(crescent, np.array([40]), ["Boulevard du Jardin Exotique"], np.array([14]), 1_000)
+    ((text, _, x, y, first_zoom, _, bend),) = names
+    assert (text, first_zoom) == ("Bd du Jardin Exotique", 15)
+    assert (np.hypot(x, y), bend) == pytest.approx((400, -1 / 400), rel=0.05)
+
+
+def test_a_name_waits_for_a_zoom_at_which_it_fits_between_hairpins():
+    zigzag = np.array([(100 * (step % 2), 20 * step) for step in range(30)], float)
+    names = street_names(zigzag, np.array([30]), ["Serpentine"], np.array([14]), 50)
+    assert min(name.first_zoom for name in names) == 16
 
 
 def test_railways_in_tunnels_are_not_drawn():
@@ -136,7 +152,7 @@ def test_an_extract_is_read_once_whatever_its_order(tmp_path, monkeypatch):
     source = open_streets(path)
     tile = source.tile(key_at(*degrees(200, 0), 15))
     assert set(tile.shapes) == {Kind.STREET, Kind.BUILDING}
-    assert [name.text for name in tile.names] == ["Mill Lane"]
+    assert {name.text for name in tile.names} == {"Mill Lane"}
     assert source.tile(key_at(10, 10, 15)) is None
 
 

@@ -1,17 +1,24 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import shapely
 
 from game.formats.streets.schemas import read_tile
+from game.formats.streets.sources import open_streets
 from game.geo.projection import to_map
-from game.geo.tiles import TileKey, paths_of, tile_position
+from game.geo.tiles import NameKind, TileKey, paths_of, tile_position
 from game.render.basemap import raster
 from game.render.basemap.layer import tiles_on_screen
 from game.render.basemap.names import names_in_view
-from game.render.basemap.painter import Order, paint
+from game.render.basemap.orders import Order
+from game.render.basemap.painter import paint
+from game.render.basemap.streets import in_columns
 from game.render.camera import Camera
 from game.render.palette import DARK, LIGHT
 from tests.support.map_tiles import protomaps_town
+from tests.support.shared import shared
 
 SIZE = 24
 ROWS, COLUMNS = np.indices((SIZE, SIZE))
@@ -93,3 +100,21 @@ def test_names_go_from_countries_to_districts():
     assert "Canada" in far
     assert "New York City" in middle
     assert "Greenpoint" in near - middle
+
+
+def test_the_window_s_side_of_the_base_map_does_not_load_the_compiler():
+    check = "import sys, game.render.basemap.layer; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "lon", "lat"),
+    [("tiles/monaco_protomaps_v4.pmtiles", 7.423, 43.737), ("tiles/paris_openmaptiles", 2.35, 48.878)],
+)
+def test_streets_are_named_at_street_zoom_even_where_they_wind(path, lon, lat):
+    camera, source = (
+        Camera(*to_map(lon * 1e7, lat * 1e7), 15, 1280, 720),
+        open_streets(shared(f"data/{path}")),
+    )
+    tiles = [in_columns(tile) for key, _, _ in tiles_on_screen(camera)[1] if (tile := source.tile(key))]
+    assert len({name.text for name in names_in_view(camera, tiles) if name.kind == NameKind.STREET}) >= 12

@@ -1,0 +1,51 @@
+"""What the window asks the painter for. The painter is a child process, which alone loads its kernels."""
+
+import math
+from typing import NamedTuple
+
+from game.core.errors import Refusal
+from game.core.records import Array
+from game.formats.resident import Resident
+from game.geo.tiles import TileKey, VectorTile
+from game.render.camera import TILE_POINTS
+from game.render.palette import Palette
+
+_painter = Resident("Painting the map")  # it keeps nothing of any game, so all share it
+
+
+class Order(NamedTuple):
+    """Everything that decides a picture."""
+
+    key: TileKey
+    span: float  # the tile's width in pixels
+    scale: float  # pixels in a point
+    palette: Palette
+    beside_streets: bool = False  # a street map is in use, here or nearby
+    streets: VectorTile | None = None  # covers `key`, and replaces the built-in map
+
+    @property
+    def size(self) -> int:
+        """A pixel more than the tile needs, so that pictures set on whole pixels leave no gap."""
+        return math.ceil(self.span) + 1
+
+    @property
+    def zoom(self) -> float:
+        return self.key.zoom + math.log2(self.span / self.scale / TILE_POINTS)
+
+    def looks_like(self, other: "Order | None") -> bool:
+        """Whether the two differ only in sharpness."""
+        return other is not None and other._replace(span=self.span) == self
+
+
+def picture_for(order: Order) -> Array:
+    """Waits for it. A painter that has died is started once more."""
+    try:
+        return _painter.call(_paint, order)
+    except Refusal:
+        return _painter.call(_paint, order)
+
+
+def _paint(order: Order) -> Array:
+    from game.render.basemap.painter import paint
+
+    return paint(order)
