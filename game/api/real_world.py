@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from game.build.gtfs.importer import Imported
     from game.build.osm.importer import ImportedTrack
     from game.build.population import ImportedPeople
-    from game.formats.gtfs.feed import Choice
+    from game.formats.gtfs.feed import Area, Choice
 
 
 def import_osm(game: Game, extract: FilePath, progress: Progress | None = None) -> "ImportedTrack":
@@ -40,11 +40,13 @@ def import_gtfs_on_track(
     return imported
 
 
-def import_population(game: Game, raster: FilePath, progress: Progress | None = None) -> "ImportedPeople":
-    """Use a GeoTIFF's people wherever it has data."""
+def import_population(
+    game: Game, raster: FilePath, progress: Progress | None = None, area: "Area | None" = None
+) -> "ImportedPeople":
+    """Use a GeoTIFF's people wherever it has data: in `area`, or round the stations if the file is vast."""
     from game.build import population
 
-    imported = population.import_population(game.world, Path(raster), progress)
+    imported = population.import_population(game.world, Path(raster), progress, area)
     if imported.edit.changes:
         game.apply(imported.edit)
     return imported

@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,9 @@ MOST_PEOPLE_IN_A_CELL = 5_000_000
 _LONGEST_WINDOW = 2_048  # in pixels, and in cells
 _SLIVER = 1e-4  # of a cell; a smaller overlap is the rounding of the file's position
 _DEGREES = "+proj=longlat +datum=WGS84"
+_LATTICE = np.linspace(1e-6, 1 - 1e-6, 5)  # across a square, short of longitude 180 and the poles
+
+Corner = tuple[int, int]  # a square's west and south edges, in degrees
 
 
 class Square(NamedTuple):
@@ -35,42 +38,82 @@ class Square(NamedTuple):
     covered: Array  # where the file has data, even if that says nobody lives there
 
 
-def read_population(path: Path, progress: Progress | None = None) -> dict[tuple[int, int], Square]:
-    """The squares that the file touches, by their west and south edges. They add up to the file's total."""
+class TooWide(Refusal):
+    """Only a part of this file can be taken."""
+
+
+def read_population(
+    path: Path, progress: Progress | None = None, part: Collection[Corner] | None = None
+) -> dict[Corner, Square]:
+    """The squares that the file touches, which add up to its total; or only those of them in `part`."""
     if not path.is_file():
         raise Refusal(f"{path} is a folder, not a GeoTIFF." if path.is_dir() else f"{path} does not exist.")
-    squares: dict[tuple[int, int], Square] = {}
+    squares: dict[Corner, Square] = {}
     try:
         with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
             source = rasterio.open(path.absolute(), driver="GTiff")
         with source:
-            windows = _windows(path, source)
-            for done, window in enumerate(windows):
+            _check(path, source)
+            windows = _whole(path, source) if part is None else _part(path, source, part)
+            for done, (window, corner) in enumerate(windows):
                 if progress:
                     progress(f"Reading {path.name}", done / len(windows))
-                _add_window(path, source, window, squares)
+                _add_window(path, source, window, corner, squares)
     except (RasterioError, CPLE_BaseError) as error:
         raise Refusal(f"{path.name} is damaged, or is not a GeoTIFF.") from error
     if not any(square.people.any() for square in squares.values()):
-        raise Refusal(f"{path.name} has no people in it.")
+        raise Refusal(f"{path.name} has no people in {'it' if part is None else 'that area'}.")
     return squares
 
 
-def _windows(path: Path, source: Any) -> list[Window]:
-    if not source.crs or source.transform.is_identity:
+def _check(path: Path, source: Any) -> None:
+    if not source.crs or source.transform.is_identity or source.transform.is_degenerate:
         raise Refusal(f"{path.name} does not say where on Earth it is. It needs a projection and a position.")
     if source.count != 1:
         raise Refusal(f"{path.name} has {source.count} bands. It needs one, of the people in each pixel.")
-    west, south, east, north = _degree_box(path, source, Window(0, 0, source.width, source.height))
+
+
+def _whole(path: Path, source: Any) -> list[tuple[Window, Corner | None]]:
+    everything = Window(0, 0, source.width, source.height)
+    west, south, east, north = _degree_box(path, source, everything)
     if (east - west) * (north - south) > MOST_SQUARE_DEGREES or source.width * source.height > MOST_PIXELS:
-        raise Refusal(
-            f"{path.name} is too large: the limits are {MOST_SQUARE_DEGREES:,} square degrees and "
-            f"{MOST_PIXELS // 10**9} billion pixels. Use the file or tile for your country or region."
-        )
+        raise TooWide(f"{path.name} is too large to take whole.")
     cells_a_pixel = max((east - west) / source.width, (north - south) / source.height) * CELLS_PER_DEGREE
-    side = max(1, int(_LONGEST_WINDOW / max(cells_a_pixel, 1)))
-    corners = itertools.product(range(0, source.height, side), range(0, source.width, side))
-    return [Window(x, y, min(side, source.width - x), min(side, source.height - y)) for y, x in corners]
+    return [(each, None) for each in _cut(everything, max(1, int(_LONGEST_WINDOW / max(cells_a_pixel, 1))))]
+
+
+def _part(path: Path, source: Any, corners: Collection[Corner]) -> list[tuple[Window, Corner | None]]:
+    """Each square is looked for in the file, since a world's file has pixels that are nowhere on Earth."""
+    if len(corners) <= MOST_SQUARE_DEGREES:
+        found = [(window, corner) for corner in sorted(corners) if (window := _window_over(source, corner))]
+        if sum(window.width * window.height for window, _ in found) <= MOST_PIXELS:
+            return [(each, corner) for window, corner in found for each in _cut(window, _LONGEST_WINDOW)]
+    raise Refusal(
+        f"That part of {path.name} is too large: the limits are {MOST_SQUARE_DEGREES:,} square degrees and "
+        f"{MOST_PIXELS // 10**9} billion pixels. Choose a smaller area."
+    )
+
+
+def _window_over(source: Any, corner: Corner) -> Window | None:
+    lons, lats = (each.ravel() for each in np.meshgrid(corner[0] + _LATTICE, corner[1] + _LATTICE))
+    try:
+        xs, ys = np.array(rasterio.warp.transform(_DEGREES, source.crs, lons, lats))
+    except CPLE_BaseError:  # the file's projection does not reach so far
+        return None
+    if not np.isfinite([xs, ys]).all():
+        return None
+    if source.crs.is_geographic and xs.max() < source.bounds.left:  # its longitudes go on past 180
+        xs += 360
+    a, b, c, d, e, f = (~source.transform)[:6]
+    pixels, size = np.array([a * xs + b * ys + c, d * xs + e * ys + f]), (source.width, source.height)
+    low, high = (np.clip(edge, 0, size).astype(int) for edge in (pixels.min(1) - 2, pixels.max(1) + 3))
+    return Window(*low.tolist(), *(high - low).tolist()) if (low < high).all() else None
+
+
+def _cut(window: Window, side: int) -> list[Window]:
+    left, top, width, height = window.flatten()
+    corners = itertools.product(range(0, height, side), range(0, width, side))
+    return [Window(left + x, top + y, min(side, width - x), min(side, height - y)) for y, x in corners]
 
 
 def _transform(source: Any, window: Window) -> Any:
@@ -88,11 +131,13 @@ def _degree_box(path: Path, source: Any, window: Window) -> tuple[float, float, 
     box = rasterio.warp.transform_bounds(source.crs, _DEGREES, min(xs), min(ys), max(xs), max(ys))
     west, south, east, north = box
     if not np.isfinite(box).all() or south < -91 or north > 91 or max(abs(west), abs(east)) > 361:
-        raise Refusal(f"{path.name} reaches off the edge of the Earth. Use a file for a country or region.")
+        raise TooWide(f"{path.name} reaches off the edge of the Earth, so it cannot be taken whole.")
     return west, max(south, -90), east + 360 * (east < west), min(north, 90)
 
 
-def _add_window(path: Path, source: Any, window: Window, squares: dict[tuple[int, int], Square]) -> None:
+def _add_window(
+    path: Path, source: Any, window: Window, only: Corner | None, squares: dict[Corner, Square]
+) -> None:
     values = source.read(1, window=window, masked=True, out_dtype="float64").filled(-1)
     known = np.isfinite(values) & (
         values >= 0
@@ -100,13 +145,16 @@ def _add_window(path: Path, source: Any, window: Window, squares: dict[tuple[int
     if not known.any():
         return
     values = np.where(known, values * source.scales[0] + source.offsets[0], 0)
-    box = _degree_box(path, source, window)
+    box = (*only, only[0] + 1, only[1] + 1) if only else _degree_box(path, source, window)
     west, south, east, north = math.floor(box[0]), math.floor(box[1]), math.ceil(box[2]), math.ceil(box[3])
     sums = np.zeros((2, (north - south) * CELLS_PER_DEGREE, (east - west) * CELLS_PER_DEGREE))
+    a, b, left, *rest = _transform(source, window)[:6]
+    if only and source.crs.is_geographic and left > west + 180:
+        left -= 360
     rasterio.warp.reproject(
         np.stack([values, known]),
         sums,
-        src_transform=_transform(source, window),
+        src_transform=rasterio.Affine(a, b, left, *rest),
         src_crs=source.crs,
         dst_transform=rasterio.Affine(1 / CELLS_PER_DEGREE, 0, west, 0, -1 / CELLS_PER_DEGREE, north),
         dst_crs=f"{_DEGREES} +lon_wrap=180" if east > 180 else _DEGREES,
@@ -118,9 +166,12 @@ def _add_window(path: Path, source: Any, window: Window, squares: dict[tuple[int
         raise Refusal(
             f"{path.name} has over {MOST_PEOPLE_IN_A_CELL:,} in one square kilometre. Is it of people?"
         )
-    if abs(people.sum() - values.sum()) > 0.05 * values.sum():
-        raise Refusal(f"{path.name} is in a projection that cannot be turned into longitude and latitude.")
-    people *= values.sum() / (people.sum() or 1)  # the warp loses a little at the edges
+    if not only:
+        if abs(people.sum() - values.sum()) > 0.05 * values.sum():
+            raise Refusal(
+                f"{path.name} is in a projection that cannot be turned into longitude and latitude."
+            )
+        people *= values.sum() / (people.sum() or 1)  # the warp loses a little at the edges
     for (lon, lat), cells in _square_slices(west, south, east, north):
         if covered[cells].any():
             shape = CELLS_PER_DEGREE, CELLS_PER_DEGREE
@@ -131,7 +182,7 @@ def _add_window(path: Path, source: Any, window: Window, squares: dict[tuple[int
             square.covered[:] |= covered[cells]
 
 
-def _square_slices(west: int, south: int, east: int, north: int) -> Iterator[tuple[tuple[int, int], Any]]:
+def _square_slices(west: int, south: int, east: int, north: int) -> Iterator[tuple[Corner, Any]]:
     for lat, lon in itertools.product(range(south, north), range(west, east)):
         row, column = (lat - south) * CELLS_PER_DEGREE, (lon - west) * CELLS_PER_DEGREE
         yield (

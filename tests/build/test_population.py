@@ -8,8 +8,11 @@ from game.api.generate import generate
 from game.api.real_world import import_population
 from game.build import population as importer
 from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.formats.gtfs.feed import Area
 from game.geo import population
 from game.world.demand import PopulationBlock
+from game.world.station import Station
 from game.world.world import World
 from tests.support.shared import shared
 
@@ -109,6 +112,57 @@ def test_a_damaged_file_is_refused_by_name(tmp_path, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(Refusal, match=r"a\.tif is damaged"):
         importer.import_population(World(), path)
+
+
+def write_world(path, crs, left, top, pixel):
+    """One person in each pixel, and a thousand more near each of two places."""
+    width = round((360 if crs == "EPSG:4326" else -2 * left) / pixel)
+    transform = rasterio.Affine(pixel, 0, left, 0, -pixel, top)
+    values = np.ones((1, round(2 * top / pixel), width), "float32")
+    for x, y in zip(*rasterio.warp.transform("EPSG:4326", crs, [-40.5, 176.5], [40.5, -45.5]), strict=True):
+        values[0, int((top - y) / pixel), int((x - left) / pixel) % width] += 1_000
+    with rasterio.open(path, "w", "GTiff", *values.shape[:0:-1], 1, crs, transform, "float32") as file:
+        file.write(values)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("crs", "left", "top", "pixel"),
+    [("ESRI:54009", -18_040_000, 9_000_000, 20_000), ("EPSG:4326", -180, 90, 0.2), ("EPSG:4326", 0, 90, 0.2)],
+)
+@pytest.mark.parametrize("area", [Area(-41.5, 39.5, -39.5, 41.5), Area(175.5, -46.5, 177.5, -44.5)])
+def test_an_area_is_taken_from_a_file_of_the_whole_world(tmp_path, crs, left, top, pixel, area):
+    path = write_world(tmp_path / "a.tif", crs, left, top, pixel)
+    imported = importer.import_population(World(), path, area=area)
+    square_km = 9 * 111.3**2 * np.cos(np.radians(area.south + 1))
+    pixels = 9 / pixel**2 if crs == "EPSG:4326" else square_km / (pixel / 1_000) ** 2
+    assert len(imported.edit.changes) == 9
+    assert imported.people == pytest.approx(1_000 + pixels, rel=0.005)
+
+
+@pytest.mark.parametrize("left", [-180, 0])
+def test_an_area_may_cross_longitude_180(tmp_path, left):
+    path = write_world(tmp_path / "a.tif", "EPSG:4326", left, 90, 0.2)
+    assert importer.import_population(World(), path, area=Area(179.5, 30.2, -179.5, 30.8)).people == 50
+
+
+def test_a_world_s_file_gives_the_part_round_the_railway(tmp_path):
+    path, world = write_world(tmp_path / "a.tif", "ESRI:54009", -18_040_000, 9_000_000, 20_000), World()
+    with pytest.raises(Refusal, match="Choose an area"):
+        importer.import_population(world, path)
+    with pytest.raises(Refusal, match="Choose a smaller area"):
+        importer.import_population(world, path, area=Area(-180, -60, 180, 60))
+    with Draft(world) as draft:
+        draft.put(Station(draft.new_id(), "Mid-Atlantic", -404_000_000, 406_000_000))
+        edit = draft.edit("Build")
+    world.apply(edit.changes)
+    assert set(blocks_after(path, world)) == {(-41, 40), (-41, 41), (-40, 40), (-40, 41)}
+
+
+def test_a_part_of_a_real_grid_has_the_people_that_the_whole_has_there():
+    path = shared("data/population/belgium_ghspop_1km.tif")
+    part = importer.import_population(World(), path, area=Area(4.2, 50.7, 4.5, 50.95))
+    assert part.people == pytest.approx(blocks_after(path)[4, 50].sum(), rel=0.001)
 
 
 def test_ridership_follows_the_grid(tmp_path):

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from game.cli.options import Json, check_output
-from game.cli.output import progress_bar, show
+from game.cli.importing import Added, Into, run_import
+from game.cli.options import Json
 
 
 def command(
     table: Annotated[
         Path, typer.Argument(metavar="FILE", help="A table like those that `export curve` writes.")
     ],
-    into: Annotated[Path, typer.Option(metavar="SAVE", help="The save to add it to.")],
+    into: Into,
     name: Annotated[str | None, typer.Option(help="What to call it; the file's name if not given.")] = None,
     use: Annotated[
         bool, typer.Option("--use", help="Also make it the curve of every place that has none.")
@@ -21,15 +21,12 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Add a demand curve for time or distance, or replace the one of its name."""
-    from game.api import Game
+    from game.api.game import Game, Progress
     from game.api.passengers import import_curve
-    from game.api.reports import counts
 
-    check_output(into, table)
-    with progress_bar(), Game.load(into) as game:
+    def add(game: Game, progress: Progress) -> Added:
         curve, notes = import_curve(game, table, name, use=use)
-        game.save(into)
-        report = counts(game.simulation)
         in_force = curve.id in (game.world.rules.time_curve, game.world.rules.distance_curve)
-    added = {"curve": curve.name, "kind": curve.kind, "in_force": "yes" if in_force else "no"}
-    show(report | added | {"problems": notes + report["problems"]}, as_json)
+        return {"curve": curve.name, "kind": curve.kind, "in_force": "yes" if in_force else "no"}, notes
+
+    run_import(add, [table], into, into, as_json)

@@ -5,26 +5,23 @@ from typing import Annotated
 
 import typer
 
-from game.cli.options import Json, check_output
-from game.cli.output import progress_bar, show
+from game.cli.importing import Added, Into, run_import
+from game.cli.options import Json
 
 
 def command(
     layer: Annotated[
         Path, typer.Argument(metavar="FILE", help="A table, or a mod.txt with POI layers, or its folder.")
     ],
-    into: Annotated[Path, typer.Option(metavar="SAVE", help="The save to add them to.")],
+    into: Into,
     as_json: Json = False,
 ) -> None:
     """Add points of interest: signs with a population, where trips start and end."""
-    from game.api import Game
+    from game.api.game import Game, Progress
     from game.api.passengers import import_pois
-    from game.api.reports import counts
 
-    check_output(into, layer)
-    with progress_bar(), Game.load(into) as game:
+    def add(game: Game, progress: Progress) -> Added:
         added = import_pois(game, layer)
-        game.save(into)
-        report = counts(game.simulation)
-    figures = {"pois": added.points, "poi_population": added.population}
-    show(report | figures | {"problems": added.notes + report["problems"]}, as_json)
+        return {"pois": added.points, "poi_population": added.population}, added.notes
+
+    run_import(add, [layer], into, into, as_json)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from game.cli.options import Json, check_output
-from game.cli.output import progress_bar, show
+from game.cli.importing import Added, run_import
+from game.cli.options import Json
 
 
 def command(
@@ -16,13 +16,10 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Replace a line's runs with those of a spreadsheet."""
-    from game.api import Game
-    from game.api.reports import counts
+    from game.api.game import Game, Progress
     from game.api.timetables import Timetables
 
-    check_output(into, sheet)
-    with progress_bar(), Game.load(into) as game:
-        runs = Timetables(game).import_sheet(line, sheet)
-        game.save(into)
-        report = counts(game.simulation)
-    show(report | {"runs_imported": runs}, as_json)
+    def add(game: Game, progress: Progress) -> Added:
+        return {"runs_imported": Timetables(game).import_sheet(line, sheet)}, []
+
+    run_import(add, [sheet], into, into, as_json)

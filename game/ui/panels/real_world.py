@@ -1,21 +1,26 @@
 """Menu entries that bring real track and people in, and take the railway out as GeoJSON or a picture."""
 
+import contextlib
 import dataclasses
 import re
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from imgui_bundle import imgui
 
+from game.core.units import E7_PER_DEGREE
 from game.edits.commands import Applied
 from game.engine.session import Session
 from game.formats.child import Progress
+from game.formats.gtfs.feed import Area
 from game.formats.osm.reading import SUFFIXES
 from game.formats.save import Capture, write_save
+from game.geo.projection import WORLD_WIDTH, from_map
 from game.ui import widgets
 from game.ui.context import Context
-from game.ui.dialogs import Dialog, button_row
+from game.ui.dialogs import Answer, Dialog, Question, button_row
 from game.ui.parts import Action
 from game.ui.poster import LONGEST_SIDE, Poster, export_png
 from game.ui.widgets import icons
@@ -76,15 +81,21 @@ class ImportPopulation(Action):
     def run(self) -> None:
         self.ui.pick_file("Import a population GeoTIFF", (".tif", ".tiff"), self._start)
 
-    def _start(self, path: Path) -> None:
+    def _start(self, path: Path, area: Area | None = None) -> None:
         world = self.ui.world.copy()
 
-        def work(progress: Progress) -> "ImportedPeople":
+        def work(progress: Progress) -> "ImportedPeople | None":
             from game.build.population import import_population
+            from game.formats.population_raster import TooWide
 
-            return import_population(world, path, progress)
+            with contextlib.suppress(TooWide):
+                return import_population(world, path, progress, area)
+            return None
 
-        def done(imported: "ImportedPeople") -> None:
+        def done(imported: "ImportedPeople | None") -> None:
+            if imported is None:
+                self._offer_the_view(path)
+                return
             summary = f"{imported.people:,} people now live where there were {imported.people_before:,}."
             message = "\n\n".join([summary, *imported.problems])
             if imported.edit.changes:
@@ -93,6 +104,16 @@ class ImportPopulation(Action):
                 self.ui.notify(f"This game already has the people of {path.name}.")
 
         self.ui.run_job("Importing population", work, done)
+
+    def _offer_the_view(self, path: Path) -> None:
+        box = self.ui.camera.box()
+        lons, lats = from_map(np.array([box.west, box.east]), np.array([box.south, box.north]))
+        (west, east), (south, north) = (lons / E7_PER_DEGREE).tolist(), (lats / E7_PER_DEGREE).tolist()
+        is_all_round = box.east - box.west >= WORLD_WIDTH
+        area = Area(-180, south, 180, north) if is_all_round else Area(west, south, east, north)
+        message = f"{path.name} is too large to take whole, and the game has no station to show where."
+        answers = Answer("Cancel"), Answer("Take the part in view", lambda: self._start(path, area))
+        self.ui.app.show_dialog(Question(self.title, message, answers))
 
 
 class ExportGeoJson(Action):

@@ -1,7 +1,9 @@
 # ruff: noqa: F811 (the fixtures)
 import json
 
+import numpy as np
 import pytest
+import rasterio
 from PIL import Image
 
 from game.geo.projection import from_map
@@ -104,3 +106,15 @@ def test_track_and_people_come_in_by_the_menu_and_files_go_out(tmp_path, player)
     player.until(lambda: player.sees("Wrote a.png"), 120)
     with Image.open(tmp_path / "a.png") as picture:
         assert picture.size == (2_560, 1_440)
+
+
+def test_the_part_in_view_is_taken_from_a_vast_population_file(tmp_path, player):
+    place = rasterio.Affine(1, 0, -180, 0, -1, 90)
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 360, 180, 1, "EPSG:4326", place, "float32") as file:
+        file.write(np.full((1, 180, 360), 500_000, "float32"))
+    player.new_game(at=(-404_000_000, 406_000_000))
+    from_menu(player, "Import population")
+    player.pick_file(tmp_path / "a.tif")
+    player.until(lambda: player.sees("too large to take whole"), 60)
+    player.click("Take the part in view")
+    player.until(lambda: player.sees("500,000 people"), 60)
