@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 PREFIX = "calls."
 _LATEST = 2**41
+_OPTIONAL = ("leg_cause", "held_cause", "leg_lost_s", "held_s", "next_station_id", "load", "capacity")
 
 
 def export_calls(sim: "Simulation") -> Columns:
@@ -26,6 +27,8 @@ def restore_calls(sim: "Simulation", columns: Columns) -> None:
     count = len(columns.get(f"{PREFIX}train_id", ()))
     for field in (CALL_MADE.names or ()) if count else ():
         column = columns.get(PREFIX + field)
+        if column is None and field in _OPTIONAL:
+            continue
         if column is None or column.dtype != CALL_MADE[field] or len(column) != count or count > len(ring):
             raise Refusal(f"The column {PREFIX}{field} is missing, or has the wrong type or length.")
         if (np.abs(column.astype(np.float64)) > _LATEST).any():

@@ -80,7 +80,8 @@ class Session:
         with zone("capture"):
             sim, world = self.simulation, self.simulation.world
             summary = summarise(world, sim.clock, sim.cash_cents, thumbnail, simulation_build())
-            state = sim.export_state() | (call_log.export_calls(sim) if with_calls else {})
+            state = sim.export_state() | sim.figures.export_state(sim.clock)
+            state |= call_log.export_calls(sim) if with_calls else {}
             return Capture(summary, list(world.entities.values()), world.next_id, state)
 
     def close(self) -> None:
@@ -170,6 +171,7 @@ def _resumed(saved: SavedGame, threads: int | None) -> "Simulation":
     with contextlib.ExitStack() as unless_whole:
         unless_whole.callback(simulation.close)
         call_log.restore_calls(simulation, saved.state)
+        simulation.figures.restore(saved.state, simulation.clock)
         unless_whole.pop_all()
     return simulation
 

@@ -48,6 +48,11 @@ DRIVER = record(
     delay_s="i4",  # at its last departure
     rows_wanted="i4",  # its range of `Paths` is too short to go on
     push_pull="?",
+    hold="i1",  # what has mostly held it since it last arrived or departed, from `figures.kinds`, or 0
+    hold_votes="u1",
+    leg_hold="i1",  # what held it on the way to this call
+    held_s="i2",  # the length of its last hold
+    late_s="i2",  # at its last call
 )
 
 CALL_MADE = record(
@@ -62,6 +67,13 @@ CALL_MADE = record(
     departure="i8",  # its arrival, at the end of a run
     stop="i4",
     technical="?",
+    leg_cause="i1",  # of `leg_lost_s`, from `figures.kinds`
+    held_cause="i1",
+    leg_lost_s="i2",  # on the way here
+    held_s="i2",  # at the platform, once it was ready to go
+    next_station_id="i4",  # 0 at the end of a run
+    load="i4",  # as it left
+    capacity="i4",
 )
 
 # Elements of `Trains.counters`, which tasks change atomically.

@@ -27,6 +27,7 @@ from game.sim.drivers import (
     show_cabin,
 )
 from game.sim.fetching import fetch_for_release
+from game.sim.figures.holds import end_leg, explain_call
 from game.sim.shift_lookup import call_of, dwell_end
 from game.timetable.schedule import Schedule
 
@@ -51,7 +52,8 @@ def enlist(trains: Trains, train: int, now: int) -> None:
 
 
 @kernel
-def _log_call(schedule: Schedule, trains: Trains, driver: Row, now: int) -> None:
+def _log_call(schedule: Schedule, trains: Trains, train: int, now: int) -> None:
+    driver, cabin = trains.drivers[train], trains.cabins[train]
     run, call = schedule.runs[driver.run], call_of(schedule, driver.run, driver.stop)
     made = trains.calls_made[atomic_add(trains.counters, CALLS_LOGGED, 1) % len(trains.calls_made)]
     made.train_id, made.line_id, made.pattern_id = driver.id, run.line_id, run.pattern_id
@@ -63,7 +65,11 @@ def _log_call(schedule: Schedule, trains: Trains, driver: Row, now: int) -> None
     made.run_start, made.arrival, made.departure = driver.run_start, driver.arrived_at, now
     made.planned_arrival = driver.run_start + call.arrival_s
     made.planned_departure = driver.run_start + call.departure_s
-    departs = driver.stop < run.call_count - 1 and not run.technical
+    made.load, made.capacity, made.next_station_id = cabin.load, cabin.capacity, 0
+    if driver.stop < run.call_count - 1:
+        made.next_station_id = schedule.stations[call_of(schedule, driver.run, driver.stop + 1).station].id
+    explain_call(driver, made)
+    departs = made.next_station_id and not run.technical
     if departs and made.planned_departure >= trains.counters[COUNT_CALLS_FROM]:
         atomic_add(trains.counters, WITHIN_60_S, now - made.planned_departure <= 60)
         atomic_add(trains.counters, WITHIN_300_S, now - made.planned_departure <= 300)
@@ -74,7 +80,7 @@ def set_off(schedule: Schedule, trains: Trains, train: int, now: int) -> None:
     """A train that was entering or departing has been granted its first claim. Its destination advances."""
     driver, rider = trains.drivers[train], trains.riders[train]
     if driver.calling:
-        _log_call(schedule, trains, driver, now)
+        _log_call(schedule, trains, train, now)
         driver.delay_s = now - driver.run_start - call_of(schedule, driver.run, driver.stop).departure_s
         driver.stop, driver.calling = driver.stop + 1, False
     call = call_of(schedule, driver.run, driver.stop)
@@ -100,10 +106,11 @@ def _halt(schedule: Schedule, trains: Trains, till: Till, train: int, now: int) 
     else:
         driver.stage, driver.wake, driver.calling = DWELLING, now, True
         driver.last_station, driver.arrived_at = driver.station, now
+        end_leg(driver)
         if driver.run != NONE:
             driver.wake = dwell_end(schedule, driver, rider.moved_mm > 0)
             if driver.stop == schedule.runs[driver.run].call_count - 1:
-                _log_call(schedule, trains, driver, now)
+                _log_call(schedule, trains, train, now)
     show_cabin(driver, trains.cabins[train])
 
 

@@ -83,6 +83,7 @@ def fetch_for_planning(graph: Graph, schedule: Schedule, trains: Trains, nodes: 
             run = schedule.runs[driver.run]
             next_call = schedule.calls[run.first_call + min(driver.stop + 1, run.call_count - 1)]
             prefetch(schedule.targets, next_call.first_target)
+            prefetch(schedule.stations, next_call.station)
     for hops in range(WAYS_FETCHED):
         _fetch_ways(graph, trains, nodes, listed, hops)
 

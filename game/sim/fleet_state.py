@@ -16,9 +16,11 @@ from game.sim.drivers import (
     PASSED_AT_DANGER,
     RUNNING,
 )
+from game.sim.figures.kinds import PLATFORM_TAKEN, TRAIN_AHEAD
 from game.sim.fleet import NAMED_ROUTE, Fleet
 from game.timetable.schedule import Schedule
 
+_OPTIONAL = ("hold", "hold_votes", "leg_hold", "held_s", "late_s")  # 0 in a save that lacks them
 # Every other field of these arrays is derived. Runs and stations are numbered in order of id, and the
 # schedule is a pure function of the world, so their indices mean the same after loading.
 _STATE_FIELDS = {
@@ -26,6 +28,7 @@ _STATE_FIELDS = {
         *("id", "stage", "wake", "calling", "complete", "leaves_map", "rolling", "next_berth", "reversed"),
         *("deadlocked", "run_start", "pattern_id", "stop", "station", "last_station", "berth", "berth_tried"),
         *("service_speed", "due_at", "arrived_at", "delay_s", "run"),
+        *_OPTIONAL,
     ),
     "riders": (
         *(
@@ -59,7 +62,8 @@ def restore_fleet(fleet: Fleet, schedule: Schedule, clock: int, state: Columns) 
     _require(np.array_equal(column(state, "trains.id", fleet.drivers["id"]), fleet.drivers["id"]), "ids")
     for array, names in _STATE_FIELDS.items():
         for name in names:
-            getattr(fleet, array)[name] = column(state, f"trains.{name}", getattr(fleet, array)[name])
+            if name not in _OPTIONAL or f"trains.{name}" in state:
+                getattr(fleet, array)[name] = column(state, f"trains.{name}", getattr(fleet, array)[name])
     fleet.counters[:_SAVED_COUNTERS] = column(state, "trains.counters", fleet.counters[:_SAVED_COUNTERS])
     counts = fleet.riders["route_count"].copy()
     _require((counts >= 0) & (counts <= MAX_ROUTE_WAYS), "routes")
@@ -100,6 +104,8 @@ def _check_duties(fleet: Fleet, schedule: Schedule, clock: int) -> None:
         _require(_within(drivers[name], NONE, len(schedule.stations) - 1), "stations")
     for name in ("berth", "berth_tried", "stop"):
         _require(drivers[name] >= 0, "calls")
+    for name in ("hold", "leg_hold"):
+        _require((drivers[name] == 0) | _within(drivers[name], PLATFORM_TAKEN, TRAIN_AHEAD), "waits")
     _require(_within(fleet.riders["blocker"], NONE, len(drivers) - 1), "waits")
     _require(_within(fleet.riders["waiting_since"], NONE, clock), "waits")
     working, shifts = drivers[has_run], schedule.shifts[has_run]

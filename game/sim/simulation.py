@@ -16,6 +16,7 @@ from game.rail.network import Network
 from game.sim import drivers
 from game.sim.audit import OCCUPANCY, PIECE
 from game.sim.carry import Carry
+from game.sim.figures.figures import Figures
 from game.sim.fleet import Fleet
 from game.sim.fleet_state import column, export_fleet, restore_fleet
 from game.sim.passengers.passengers import Passengers
@@ -55,6 +56,7 @@ class Simulation:
         self.pool = WorkerPool(threads or default_threads(), clock)
         self.company = Company(world, self.schedule, clock, state)
         self.passengers = Passengers(world, self.schedule, clock, self.pool.threads, state)
+        self.figures = Figures(self.fleet, clock, self.pool.threads)
         self._route_views: Array = np.zeros(0, ROUTE_VIEW)
         self._make_scratch()
         self.count_calls_from_now()
@@ -83,6 +85,10 @@ class Simulation:
                 self.passengers.provide(self.clock, self.fleet.cabins)
             elif self.clock == self.company.due_at:
                 self.company.settle(self.clock)
+                with zone("figures"):
+                    self.figures.turn_to(self.clock)
+            elif self.clock < until:  # a diary is full
+                self.figures.count()
 
     def change(self, changes: Sequence[Change], moves: Sequence[TrackMove] = ()) -> None:
         """Change the world and patch all that follows from it, or raise Refusal and change nothing."""
@@ -115,6 +121,7 @@ class Simulation:
         self.fleet.lift(np.arange(len(self.fleet.drivers)))
         self.fleet.drivers["rolling"] = True
         self.company.move_clock(self.clock)
+        self.figures.turn_to(self.clock)
         self.passengers.move_clock(self.clock, self.fleet.cabins)
         self.count_calls_from_now()
 
@@ -214,6 +221,7 @@ class Simulation:
             *scratch,
             self.passengers.arrays,
             self.company.till,
+            self.figures.diary(len(self.passengers.arrays.people)),
         )
 
 

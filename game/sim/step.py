@@ -14,7 +14,7 @@ from game.core.bundles import bundle
 from game.core.kernels import entry, inline, kernel
 from game.core.laps import end_lap, start_lap
 from game.core.native import call_address
-from game.core.records import Array
+from game.core.records import NONE, Array
 from game.rail.graph import Graph
 from game.rail.reservations import LAST_ROUND, NO_BID, bid, grant, wants_track
 from game.sim.audit import AUDIT_EVERY_S, count_collisions, find_deadlocks
@@ -22,6 +22,8 @@ from game.sim.dispatch import attend
 from game.sim.drivers import ANOTHER_ROUND, DEPARTING, NEEDS_ROOM, RUNNING, TO_ATTEND, TO_CLAIM, Trains
 from game.sim.extrapolator import enlist, extrapolate, set_off
 from game.sim.fetching import fetch_for_claims, fetch_for_planning
+from game.sim.figures.diary import Diary, is_full
+from game.sim.figures.holds import note_hold
 from game.sim.passengers import phases
 from game.sim.routing import Scratch
 from game.sim.shift_lookup import call_of
@@ -61,6 +63,7 @@ class Live(NamedTuple):
     walked_from: Array
     pax: Any
     till: Till
+    diary: Diary
 
 
 @inline
@@ -115,6 +118,8 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
                     now,
                     control[ROUND],
                 )
+                if trains.riders[train].blocker != NONE:
+                    note_hold(live.schedule, trains, train, now)
     elif phase == GRANT:
         if _grant_claims(live.schedule, trains, trains.to_claim[first:end], now, control[ROUND]):
             atomic_swap(trains.counters, ANOTHER_ROUND, 1)
@@ -122,7 +127,9 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
         extrapolate(live.schedule, trains, live.till, first, end, now + 1)
     else:
         theirs = phase - FIRST_PASSENGER_PHASE
-        phases.run_chunk(live.pax, live.schedule, trains.cabins, now + 1, theirs, chunk, worker, live.till)
+        phases.run_chunk(
+            live.pax, live.schedule, trains.cabins, now + 1, theirs, chunk, worker, live.till, live.diary
+        )
     end_lap(scratch.laps, min(phase, FIRST_PASSENGER_PHASE), started)
 
 
@@ -183,7 +190,7 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
     counters[TO_ATTEND] = counters[TO_CLAIM] = counters[NEEDS_ROOM] = 0
     for train in range(len(trains.drivers)):
         enlist(trains, train, control[CLOCK])
-    while control[CLOCK] < until:
+    while control[CLOCK] < until and not is_full(live.diary):
         now, started = control[CLOCK] + 1, start_lap(scratch.laps)
         if not phases.ready(live.pax, now):
             return NEEDS_PASSENGERS
@@ -194,7 +201,9 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
         counters[TO_ATTEND] = counters[TO_CLAIM] = 0
         _run_phase(live, scratch, EXTRAPOLATE, len(trains.drivers), control[GRAIN])
         for phase in range(phases.PHASE_COUNT):
-            chunks = phases.open_phase(live.pax, live.schedule, trains.cabins, now, phase, live.till)
+            chunks = phases.open_phase(
+                live.pax, live.schedule, trains.cabins, now, phase, live.till, live.diary
+            )
             _run_phase(live, scratch, FIRST_PASSENGER_PHASE + phase, chunks, 1)
         merge_started = start_lap(scratch.laps)
         phases.merge(live.pax, live.schedule, trains.cabins, now)
@@ -209,7 +218,7 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
 
 @entry
 def work(live: Live, scratch: Scratch, worker: int, until: int) -> int:
-    """Run steps until the clock reads `until`, or until Python must provide something."""
+    """Run steps until the clock reads `until`, or until Python must provide or count something."""
     control = live.control
     if worker == 0:
         outcome = _lead(live, scratch, until)

@@ -10,6 +10,7 @@ from game.core.random import mix
 from game.core.records import NONE, record
 from game.pax.crew import join
 from game.sim.cabins import CABIN
+from game.sim.figures.diary import new_diary
 from game.sim.passengers import phases
 from game.sim.passengers.crowd import Place, gather, indices_of
 from game.sim.passengers.layout import PASSENGER
@@ -68,16 +69,26 @@ def _move(schedule, cabin, puppet, shift, now):
 
 
 @entry
-def _run(pax, schedule, cabins, puppets, till, clock, until):
+def _run(pax, schedule, cabins, puppets, till, diary, clock, until):
     while clock < until and phases.ready(pax, clock + 1):
         clock += 1
         for train in range(len(cabins)):
             _move(schedule, cabins[train], puppets[train], schedule.shifts[train], clock)
         for phase in range(phases.PHASE_COUNT):
             # Last chunk first, and by turns, to show that neither the order nor the worker matters.
-            for chunk in range(phases.open_phase(pax, schedule, cabins, clock, phase, till) - 1, -1, -1):
+            for chunk in range(
+                phases.open_phase(pax, schedule, cabins, clock, phase, till, diary) - 1, -1, -1
+            ):
                 phases.run_chunk(
-                    pax, schedule, cabins, clock, phase, chunk, (chunk + clock) % len(pax.tallies), till
+                    pax,
+                    schedule,
+                    cabins,
+                    clock,
+                    phase,
+                    chunk,
+                    (chunk + clock) % len(pax.tallies),
+                    till,
+                    diary,
                 )
         phases.merge(pax, schedule, cabins, clock)
     return clock
@@ -96,6 +107,7 @@ def world_for(schedule, *entities, people_per_cell=0, **rules):
 class Show:
     def __init__(self, schedule, clock, *, world=None, workers=1, capacity=1_000, flow_per_s=20, **rules):
         self.clock, self.workers = clock, workers
+        self.diary = new_diary(workers, 10_000)
         self.world = world or world_for(schedule, **rules)
         self._cabin = {"capacity": capacity, "flow_per_s": flow_per_s, "station": NONE, "last_station": NONE}
         self._stage(schedule)
@@ -106,7 +118,14 @@ class Show:
         while self.clock < until:
             self.passengers.provide(self.clock, self.cabins)
             self.clock = _run(
-                self.passengers.arrays, self.schedule, self.cabins, self.puppets, self.till, self.clock, until
+                self.passengers.arrays,
+                self.schedule,
+                self.cabins,
+                self.puppets,
+                self.till,
+                self.diary,
+                self.clock,
+                until,
             )
         totals = self.totals()
         assert totals["spawned"] == totals["arrived"] + totals["gave_up"] + totals["present"]

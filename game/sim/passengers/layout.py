@@ -33,8 +33,10 @@ PASSENGER = record(
     origin_lat="i4",
     destination_lon="i4",
     destination_lat="i4",
+    first_station_id="i4",  # where it first boarded, or 0
+    first_line_id="i4",
     instant="?",  # as in the stand at which it gets off
-    padding="11i1",  # to two cache lines
+    padding="3i1",  # to two cache lines
 )
 
 QUEUE = record(head="i4", tail="i4", count="i4")  # the ends mean nothing while it is empty

@@ -5,6 +5,8 @@ from game.core.kernels import inline, kernel
 from game.core.records import NONE, Array, Row
 from game.pax.memory import prefetch
 from game.pax.reluctance import price_reluctance
+from game.sim.figures.diary import Diary, jot
+from game.sim.figures.kinds import TOO_DEAR, TURNED_AWAY
 from game.sim.passengers.choices import Asker, adopt
 from game.sim.passengers.layout import (
     ALIGHTING,
@@ -38,8 +40,8 @@ def ready(pax: PaxArrays, now: int) -> bool:
 
 
 @inline
-def _is_put_off(pax: PaxArrays, till: Till, spawn: Row) -> bool:
-    """By the fares of its rides, or by the crowd at its first station."""
+def _put_off_by(pax: PaxArrays, till: Till, spawn: Row) -> int:
+    """TOO_DEAR for the fares of its rides, TURNED_AWAY for the crowd at its first station, or else 0."""
     stands, plans, cents = pax.routes.rides.stands, pax.routes.plans, 0
     for ride in plans[spawn.plan :]:
         if ride.board == NONE:
@@ -48,7 +50,9 @@ def _is_put_off(pax: PaxArrays, till: Till, spawn: Row) -> bool:
             till, stands[ride.board].run, stands[ride.board].station, stands[ride.alight].station
         )
     waiting = pax.at_stations[stands[plans[spawn.plan].board].station, PLATFORM].count
-    return waiting >= CROWD_LIMIT or price_reluctance(cents, spawn.metres + 0) > spawn.tolerance
+    if price_reluctance(cents, spawn.metres + 0) > spawn.tolerance:
+        return TOO_DEAR
+    return TURNED_AWAY if waiting >= CROWD_LIMIT else 0
 
 
 @inline
@@ -62,20 +66,24 @@ def _fetch_for_spawns(pax: PaxArrays, number: int) -> None:
 
 
 @inline
-def _spawn(pax: PaxArrays, till: Till, now: int) -> None:
+def _spawn(pax: PaxArrays, schedule: Schedule, till: Till, diary: Diary, now: int) -> None:
     step, tally, rides = pax.step[0], pax.tallies[0], pax.routes.rides
     second = now - step.window_start
     tally.unserved += pax.seconds[second].unserved
     for number in range(pax.seconds[second].first_spawn, pax.seconds[second + 1].first_spawn):
         _fetch_for_spawns(pax, number)
         spawn = pax.spawns[number]
-        if _is_put_off(pax, till, spawn):
+        reason = _put_off_by(pax, till, spawn)
+        if reason:
+            stand = rides.stands[pax.routes.plans[spawn.plan].board]
+            jot(diary, 0, reason, schedule.stations[stand.station].id, schedule.runs[stand.run].line_id, 0, 0)
             tally.unserved += 1
             continue
         index, ride = pop(pax.links, pax.hall[HALL_SLOTS]), pax.routes.plans[spawn.plan]
         person = pax.people[index]
         adopt(rides, person, ride.board + 0, ride.alight + 0, spawn.plan + 1)
         person.id, person.born, person.final, person.paid_cents = step.next_id, now, spawn.final, 0
+        person.first_station_id = person.first_line_id = 0
         person.origin_lon, person.origin_lat = spawn.origin_lon, spawn.origin_lat
         person.destination_lon, person.destination_lat = spawn.destination_lon, spawn.destination_lat
         person.ready = person.since = now + spawn.access_s
@@ -160,8 +168,10 @@ def _list_trains(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) ->
 
 
 @kernel
-def open_phase(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int, phase: int, till: Till) -> int:
-    _spawn(pax, till, now)
+def open_phase(
+    pax: PaxArrays, schedule: Schedule, cabins: Array, now: int, phase: int, till: Till, diary: Diary
+) -> int:
+    _spawn(pax, schedule, till, diary, now)
     step = pax.step[0]
     if pax.hall[HALL_SLOTS].count == len(pax.people):  # nobody is about
         step.active_count = 0
@@ -187,6 +197,7 @@ def run_chunk(
     chunk: int,
     worker: int,
     till: Till,
+    diary: Diary,
 ) -> None:
     step, asker = pax.step[0], Asker(worker + 0, pax.tallies[worker])
     first, end = (
@@ -199,7 +210,7 @@ def run_chunk(
             schedule,
             cabins,
             till,
-            Task(pax.people, pax.links, pax.at_stations[station], station + 0, now, asker),
+            Task(pax.people, pax.links, pax.at_stations[station], station + 0, now, asker, schedule, diary),
         )
 
 

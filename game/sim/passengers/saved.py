@@ -11,7 +11,13 @@ from game.timetable.schedule import Schedule
 
 _TIMES = ("departure", "ready", "due", "arrival", "since", "deadline", "born")
 _POINTS = ("origin_lon", "origin_lat", "destination_lon", "destination_lat")
-_PERSON_FIELDS = ("id", "train", "station", "alight", "final", "paid_cents", "instant", *_TIMES, *_POINTS)
+_OPTIONAL = ("first_station_id", "first_line_id")  # 0 in a save that lacks them
+_PERSON_FIELDS = (
+    *("id", "train", "station", "alight", "final", "paid_cents", "instant"),
+    *_TIMES,
+    *_POINTS,
+    *_OPTIONAL,
+)
 _DOOR_FIELDS = (
     "run_start",
     "departure",
@@ -52,6 +58,8 @@ def from_columns(state: Columns, schedule: Schedule, clock: int) -> Crowd:
     people, doors = np.zeros(len(places), PASSENGER), np.zeros(len(schedule.shifts), DOOR)
     for table, rows, fields in (("people", people, _PERSON_FIELDS), ("doors", doors, _DOOR_FIELDS)):
         for field in fields:
+            if field in _OPTIONAL and f"pax.{table}.{field}" not in state:
+                continue
             values, ids = _column(state, f"pax.{table}.{field}", len(rows)), _ids_for(schedule, field)
             rows[field] = values if ids is None else indices_of(values, ids)
             if ids is not None and ((rows[field] == NONE) & (values != 0)).any():
@@ -82,6 +90,7 @@ def _check(people: Array, places: Array, clock: int) -> None:
     nowhere = (
         ~np.isin(places, list(Place))
         | (people["final"] == NONE)
+        | (np.minimum(people["first_station_id"], people["first_line_id"]) < 0)
         | ((places < Place.RIDING) & (people["station"] == NONE))
         | ((places >= Place.BOARDING) & (people["train"] == NONE))
         | ((places < Place.RIDING) & (people["train"] != NONE) & (people["alight"] == NONE))

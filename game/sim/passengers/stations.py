@@ -11,6 +11,8 @@ from game.core.records import NONE, Array, Row
 from game.pax.casts import boolean, int64
 from game.pax.memory import prefetch
 from game.pax.queries import WAIT_LIMIT_S, Query, ready_at
+from game.sim.figures.diary import Diary, jot
+from game.sim.figures.kinds import ARRIVED, GAVE_UP, LEFT_BEHIND, LONG_CHANGE, LONG_CHANGE_S, MISSED
 from game.sim.passengers.choices import (
     WALK_THERE,
     Asker,
@@ -31,6 +33,7 @@ from game.sim.passengers.layout import (
     RIDING,
     TO_HALL,
     PaxArrays,
+    Routes,
 )
 from game.sim.passengers.queues import fetch_members, insert_after, move_to_front, pop, push
 from game.timetable.rides import Rides
@@ -48,18 +51,39 @@ class Task(NamedTuple):
     station: int
     now: int
     asker: Asker
+    schedule: Schedule
+    diary: Diary
+
+
+@inline
+def _line_id(task: Task, run: int) -> int:
+    return 0 if run == NONE else task.schedule.runs[run].line_id
+
+
+@inline
+def _note(task: Task, kind: int, line_id: int, other_line_id: int, seconds: int) -> None:
+    station_id = task.schedule.stations[task.station].id
+    jot(task.diary, task.asker.worker, kind, station_id, line_id, other_line_id, seconds)
 
 
 @inline
 def _finish(task: Task, index: int, arrived: bool) -> None:
-    tally = task.asker.tally
+    tally, person = task.asker.tally, task.people[index]
     if arrived:
-        seconds = task.now - task.people[index].born
+        seconds, here = task.now - person.born, task.schedule.stations[task.station].id
+        origin = person.first_station_id + 0 if person.first_station_id else here
+        note = jot(task.diary, task.asker.worker, ARRIVED, origin, person.first_line_id, here, seconds)
+        note.born, note.destination_lon, note.destination_lat = (
+            person.born,
+            person.destination_lon,
+            person.destination_lat,
+        )
         tally.arrived += 1
         tally.journey_seconds += seconds
         tally.long_journeys += seconds > LONG_JOURNEY_S
     else:
         tally.gave_up += 1
+        _note(task, GAVE_UP, person.first_line_id, 0, 0)
     push(task.links, task.queues[GONE], index)
 
 
@@ -146,6 +170,30 @@ def _call_riders_out(pax: PaxArrays, schedule: Schedule, cabin: Row, train: int,
 
 
 @inline
+def _note_change(
+    routes: Routes, task: Task, person: Row, run: int, query: Query, plan: int, board: int
+) -> None:
+    """Note a connection that a late train broke, or else a long one. `board` is the stand now chosen."""
+    rides, promised = routes.rides, board
+    if task.now - WAIT_LIMIT_S <= person.arrival < person.since:
+        on_time = changing_at(rides, task.station, person.arrival, person.instant)
+        known = plan != NONE  # plans come and go with the caches, and the counts must not
+        promised = (
+            routes.plans[plan].board + 0
+            if known
+            else next_ride(routes, task.asker, person, on_time, boolean(False))[0]
+        )
+    if promised >= 0:
+        stand = rides.stands[promised]
+        wait_s = stand.departure - ready_at(rides, query, stand.station + 0)
+        if wait_s < 0:
+            lost_s = max(rides.stands[board].departure - stand.departure, 0) if board >= 0 else 0
+            _note(task, MISSED, _line_id(task, run), _line_id(task, stand.run), lost_s)
+        elif wait_s >= LONG_CHANGE_S:
+            _note(task, LONG_CHANGE, _line_id(task, run), _line_id(task, stand.run), wait_s)
+
+
+@inline
 def _unload(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> None:
     door, alighting, rides = pax.doors[train], pax.on_trains[train, ALIGHTING], pax.routes.rides
     lifted = cabin.station == NONE
@@ -169,6 +217,8 @@ def _unload(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> N
         query = changing_at(rides, task.station, person.since, person.instant)
         plan = person.plan + 0 if as_planned else NONE
         choice = connection(pax.routes, task.asker, person, query, plan, person.since == person.arrival)
+        if as_planned:
+            _note_change(pax.routes, task, person, cabin.run, query, plan, choice[0])
         if _follow(rides, task, index, query, choice):
             push(task.links, task.queues[ARRIVING], index)
 
@@ -196,7 +246,9 @@ def _find_train(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_fr
                 push(task.links, queues[BOARDING], index)
                 return True
             if own:
-                task.asker.tally.left_behind += not room
+                if not room:
+                    task.asker.tally.left_behind += 1
+                    _note(task, LEFT_BEHIND, _line_id(task, cabins[train].run), 0, 0)
                 person.train, person.ready = NONE, person.departure + 1
                 return False
         train = door.next_train + 0
@@ -234,6 +286,9 @@ def _load(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> Non
         index = pop(links, boarding)
         person, leader = people[index], riding.head + 0 if riding.count else NONE
         person.paid_cents = book_boarding(till, cabin.run, task.station, person.alight)
+        if not person.first_station_id:
+            person.first_station_id = task.schedule.stations[task.station].id
+            person.first_line_id = _line_id(task, cabin.run)
         while leader != NONE and people[leader].alight != person.alight:
             last = people[leader].group_last
             leader = NONE if last == riding.tail else links[last] + 0

@@ -18,7 +18,9 @@ def show():
 def test_every_missing_or_short_column_is_refused(show):
     state = show.passengers.export_state()
     for name, column in state.items():
-        for damaged in ({key: state[key] for key in state if key != name}, state | {name: column[:-1]}):
+        missing, short = {key: state[key] for key in state if key != name}, state | {name: column[:-1]}
+        optional = name.startswith("pax.people.first_")  # older saves lack them
+        for damaged in (short,) if optional else (missing, short):
             with pytest.raises(Refusal):
                 show.reload(damaged)
 

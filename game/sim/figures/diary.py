@@ -1,0 +1,49 @@
+"""The buffers in which the step's tasks note what happens to passengers. Each worker has its own."""
+
+from typing import NamedTuple
+
+from game.core.bundles import bundle
+from game.core.kernels import inline
+from game.core.records import Array, Row, record
+from game.pax.memory import aligned_zeros
+
+FULL_AT = 1 << 15  # notes; a batch of steps ends here, so that they can be counted
+
+# Things go by id. `other` is the station at which a journey ended, or the line to which someone changes.
+# The last three fields are the same for one trip in any game with the same seed and people.
+NOTE = record(
+    kind="i4",
+    station="i4",
+    line="i4",
+    other="i4",
+    seconds="i4",
+    born="u4",
+    destination_lon="i4",
+    destination_lat="i4",
+)
+
+
+@bundle
+class Diary(NamedTuple):
+    notes: Array  # NOTE[worker, number]
+    counts: Array  # int64[worker, 0]; the other columns keep the workers in separate cache lines
+
+
+def new_diary(workers: int, room: int) -> Diary:
+    return Diary(aligned_zeros((workers, room), NOTE), aligned_zeros((workers, 16), "i8"))
+
+
+@inline
+def is_full(diary: Diary) -> bool:
+    full = False
+    for count in diary.counts[:, 0]:
+        full |= count >= FULL_AT
+    return full
+
+
+@inline
+def jot(diary: Diary, worker: int, kind: int, station: int, line: int, other: int, seconds: int) -> Row:
+    number = min(diary.counts[worker, 0], diary.notes.shape[1] - 1)
+    diary.counts[worker, 0], note = number + 1, diary.notes[worker, number]
+    note.kind, note.station, note.line, note.other, note.seconds = kind, station, line, other, seconds
+    return note

@@ -1,0 +1,160 @@
+"""The sums of a running game, by hour and by day, in bounded memory."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from game.core.clock import DAY, HOUR
+from game.core.errors import Refusal
+from game.core.records import Array, Columns
+from game.sim.drivers import CALLS_LOGGED
+from game.sim.figures.counting import (
+    DEPARTURE_SUMS,
+    INCIDENT_SUMS,
+    KEY,
+    add_delays,
+    add_departures,
+    add_notes,
+)
+from game.sim.figures.diary import FULL_AT, Diary, new_diary
+from game.sim.figures.kinds import HOP, SLOW_RUNNING
+from game.sim.figures.sums import Sums, in_order, narrowed
+from game.sim.fleet import Fleet
+
+PREFIX = "figures."
+HOURS_KEPT, DAYS_KEPT, DAYS_OF_PAIRS = 25, 8, 2  # the present one included
+MOST_PAIRS = 1 << 18  # of stations in a day; beyond it, the rarest are merged
+
+Subject = Literal["departures", "incidents", "pairs"]
+FIELDS: dict[Subject, tuple[str, ...]] = {
+    "departures": KEY + DEPARTURE_SUMS,
+    "incidents": KEY + INCIDENT_SUMS,
+    "pairs": KEY + INCIDENT_SUMS,
+}
+_HOURLY: tuple[Subject, ...] = ("departures", "incidents")
+_OTHER, _COUNT = (FIELDS["pairs"].index(name) for name in ("other", "count"))
+_MOST_SUM = 2**52
+
+Pages = dict[Subject, dict[int, Array]]  # by the number of the hour or the day
+
+
+class Logbook(NamedTuple):
+    """A game's figures at one moment. No page ever changes, so any thread may read it."""
+
+    clock: int
+    hours: Pages  # the present hour included
+    days: Pages  # those that have ended, and for pairs today as well
+
+
+class Figures:
+    def __init__(self, fleet: Fleet, clock: int, workers: int) -> None:
+        self.on_notes: Callable[[Array], None] | None = (
+            None  # sees each NOTE once, and must copy what it keeps
+        )
+        self._fleet, self._hour, self._calls_counted = fleet, clock // HOUR, 0
+        self._diary = new_diary(workers, 1)
+        self._open = {subject: Sums(len(fields)) for subject, fields in FIELDS.items()}
+        self._hours: Pages = {subject: {} for subject in _HOURLY}
+        self._days: Pages = {subject: {} for subject in FIELDS}
+
+    def diary(self, people: int) -> Diary:
+        """One with room for a step in which something happens to everybody."""
+        workers, room = self._diary.notes.shape
+        if room < 2 * FULL_AT + people:
+            self.count()
+            self._diary = new_diary(workers, 2 * FULL_AT + people)
+        return self._diary
+
+    def count(self) -> None:
+        """Add up what has been noted. Sums do not depend on order, so this may be done at any step."""
+        ring, logged = self._fleet.calls_made, int(self._fleet.counters[CALLS_LOGGED])
+        new = min(logged - self._calls_counted, len(ring))
+        first, self._calls_counted = (logged - new) % len(ring), logged
+        for calls in (ring[first : first + new], ring[: max(first + new - len(ring), 0)]):
+            self._open["departures"].add(add_departures, calls, opens=2)
+            self._open["incidents"].add(add_delays, calls, opens=3)
+        for notes, count in zip(self._diary.notes, self._diary.counts[:, 0].tolist(), strict=True):
+            self._open["incidents"].add(add_notes, notes[:count], False)
+            self._open["pairs"].add(add_notes, notes[:count], True)
+            if self.on_notes and count:
+                self.on_notes(notes[:count])
+        self._diary.counts[:] = 0
+
+    def turn_to(self, clock: int) -> None:
+        """Count, and if the clock has left the hour, close it. No batch of steps may cross an hour's end."""
+        self.count()
+        closing, self._hour = self._hour, clock // HOUR
+        if closing == self._hour:
+            return
+        day, today = closing * HOUR // DAY, clock // DAY
+        for subject, hours in self._hours.items():
+            hours[closing] = self._open[subject].take()
+            if day != today:
+                pages = (page for hour, page in hours.items() if hour * HOUR // DAY == day)
+                self._days[subject][day] = Sums(len(FIELDS[subject]), pages).page()
+            _forget(hours, self._hour - HOURS_KEPT)
+        self._merge_rare_pairs()
+        if day != today:
+            self._days["pairs"][day] = self._open["pairs"].take()
+            for subject, days in self._days.items():
+                _forget(days, today - (DAYS_OF_PAIRS if subject == "pairs" else DAYS_KEPT))
+
+    def read(self, clock: int, pairs: bool = True) -> Logbook:
+        self.count()
+        hours = {name: pages | {self._hour: self._open[name].page()} for name, pages in self._hours.items()}
+        days = {subject: dict(pages) for subject, pages in self._days.items()}
+        days["pairs"] = days["pairs"] | {clock // DAY: self._open["pairs"].page()} if pairs else {}
+        return Logbook(clock, hours, days)
+
+    def export_state(self, clock: int) -> Columns:
+        """Each page is a column of its own, named for its subject and its hour or day."""
+        logbook = self.read(clock)
+        return {
+            f"{PREFIX}{subject}.{period}.{number}": in_order(page).ravel()
+            for period, books in (("hour", logbook.hours), ("day", logbook.days))
+            for subject, pages in books.items()
+            for number, page in pages.items()
+            if len(page)
+        }
+
+    def restore(self, state: Columns, clock: int) -> None:
+        """Once the fleet's log of calls has been restored: those calls have been counted already."""
+        self._calls_counted = int(self._fleet.counters[CALLS_LOGGED])
+        for subject, fields in FIELDS.items():
+            kept_days = DAYS_OF_PAIRS if subject == "pairs" else DAYS_KEPT
+            days = _saved_pages(state, f"{subject}.day", len(fields), clock // DAY, kept_days)
+            hours = _saved_pages(state, f"{subject}.hour", len(fields), self._hour, HOURS_KEPT)
+            today = days.pop(clock // DAY, None)
+            page = today if subject == "pairs" else hours.pop(self._hour, None)
+            self._open[subject], self._days[subject] = Sums(len(fields), [] if page is None else [page]), days
+            if subject in _HOURLY:
+                self._hours[subject] = hours
+
+    def _merge_rare_pairs(self) -> None:
+        """Their journeys go to station 0, so that the total from each station stays exact."""
+        if len(self._open["pairs"]) > MOST_PAIRS:
+            page = self._open["pairs"].page()
+            least = np.partition(page[:, _COUNT], -MOST_PAIRS // 2)[-MOST_PAIRS // 2]
+            page[page[:, _COUNT] <= least, _OTHER] = 0
+            self._open["pairs"] = Sums(page.shape[1], [page])
+
+
+def _forget(pages: dict[int, Array], through: int) -> None:
+    for number in [number for number in pages if number <= through]:
+        del pages[number]
+
+
+def _saved_pages(state: Columns, name: str, width: int, latest: int, kept: int) -> dict[int, Array]:
+    pages = {}
+    for number in range(latest - kept + 1, latest + 1):
+        if (column := state.get(key := f"{PREFIX}{name}.{number}")) is None:
+            continue
+        if column.dtype.kind != "i" or len(column) % width:
+            raise Refusal(f"The column {key} has the wrong type or length.")
+        page = column.reshape(-1, width).astype(np.int64)
+        most = [SLOW_RUNNING] + [2**31 - 1] * (len(KEY) - 1) + [_MOST_SUM] * (width - len(KEY))
+        if (page < 0).any() or (page > most).any() or (page[:, 0] < HOP).any():
+            raise Refusal(f"The column {key} holds an impossible number.")
+        pages[number] = narrowed(page)
+    return pages
