@@ -12,14 +12,15 @@ from game.api import Game
 from game.build.gtfs.importer import plan_railway
 from game.formats.gtfs.feed import Choice
 from game.formats.gtfs.reader import read_feed
+from game.world.world import World
 
 
 def shared_track_km(path: Path, week: date) -> float:
     """One track for each direction in which each corridor is used, however many lines share it."""
     feed = read_feed(path, week, Choice(), lambda task, done: None, [])
-    plan = plan_railway(feed, False, lambda task, done: None, [])
+    plan = plan_railway(feed, World(), lambda task, done: None, [])
     ways = {step.way for service in plan.services for step in service.steps}
-    return sum(map(plan.layout.corridors.length_m, ways)) / 1_000
+    return sum(map(plan.levels.layout.corridors.length_m, ways)) / 1_000
 
 
 def measure(path: Path, week: date | None, start: str, duration: str) -> dict[str, object]:

@@ -2,6 +2,6 @@
 
 The stages, each in its own module, are: `courses` (where each pattern goes), `stock` (which train works it),
 `sites` (where platforms stand), `corridors` (the shared ways between sites), `shifts` (which train works each
-run), `lanes` and `platforms` (how many tracks the traffic needs), `layout` and `levels` (where they lie), and
-`trackwork` and `services` (the entities).
+run), `lanes` and `platforms` (how many tracks the traffic needs), `layout` and `levels` (where they lie),
+`clearing` (which moves platforms off crossings), and `stations`, `trackwork` and `services` (the entities).
 """

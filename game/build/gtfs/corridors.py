@@ -54,6 +54,12 @@ class Corridors:
     def polyline(self, way: Way) -> Polyline:
         return self.polylines.get(way) or self.polylines[way.reversed()].reversed()
 
+    def redraw(self, way: Way, polyline: Polyline) -> None:
+        if way in self.polylines:
+            self.polylines[way] = polyline
+        else:
+            self.polylines[way.reversed()] = polyline.reversed()
+
     def length_m(self, way: Way) -> float:
         ends = self.sites[site_of(way.start)], self.sites[site_of(way.end)]
         apart_m = abs(ends[0].point - ends[1].point) * scale_at(ends[0].point.imag)

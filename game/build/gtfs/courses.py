@@ -20,6 +20,8 @@ _LEAST_SHARE_ON_SHAPE = 0.6  # of a pattern's stops, or the shape is not used at
 _SHAPE_TOLERANCE = 1.0  # map units
 _COST_A_METRE_RUN = 0.01  # against a metre between stop and shape, so that no train takes an extra lap
 _MOST_SHAPE_STEPS = 4_000
+_LONGEST_SPUR_M, _SPUR_SIGHT_M = 150, 25
+_DOUBLING_BACK = -0.85  # the cosine of a turn
 _LONGEST_DETOUR = 1.2  # of an express that follows the stopping trains, against the straight line
 _NEAR_DETOUR_M = 150_000  # a longer hop allows a smaller detour, as other railways come within reach
 _FAR_DETOUR = 1.12
@@ -124,7 +126,23 @@ def _hops_along(shape: Polyline, stops: Array) -> list[Polyline | None] | None:
     if on_shape.mean() < _LEAST_SHARE_ON_SHAPE:
         return None
     fits = on_shape[:-1] & on_shape[1:] & (np.diff(along_m) > 1)
-    return [line.cut(*along_m[hop : hop + 2]) if fit else None for hop, fit in enumerate(fits)]
+    return [
+        _without_spurs(line.cut(*along_m[hop : hop + 2])) if fit else None for hop, fit in enumerate(fits)
+    ]
+
+
+def _without_spurs(hop: Polyline) -> Polyline:
+    """Shapes often run a little way past a stop and double back, which would turn its platforms round."""
+    near_ends = np.minimum(hop.along_m, hop.length_m - hop.along_m) < min(_LONGEST_SPUR_M, hop.length_m / 5)
+    at_m, points = hop.along_m[near_ends], hop.points[near_ends]
+    turns = (hop.at(at_m + _SPUR_SIGHT_M) - points) * (points - hop.at(at_m - _SPUR_SIGHT_M)).conjugate()
+    tips_m = at_m[turns.real < _DOUBLING_BACK * abs(turns)]
+    if not len(tips_m):
+        return hop
+    is_first = tips_m < hop.length_m / 2
+    return hop.cut(
+        2 * tips_m[is_first].max(initial=0), 2 * tips_m[~is_first].min(initial=hop.length_m) - hop.length_m
+    )
 
 
 def _match_in_order(line: Polyline, stops: Array) -> Array:

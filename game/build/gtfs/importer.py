@@ -4,17 +4,21 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from game.build.gtfs.corridors import Corridors
+from game.build.gtfs.clearing import crossed_platforms, slide_clear
+from game.build.gtfs.corridors import Corridors, Way
 from game.build.gtfs.courses import trace_courses
 from game.build.gtfs.lanes import Lanes, plan_lanes
 from game.build.gtfs.layout import Layout
+from game.build.gtfs.levels import Levels
 from game.build.gtfs.platforms import plan_platforms
 from game.build.gtfs.services import build_services
 from game.build.gtfs.shifts import Roster, chain_shifts, find_turnbacks
-from game.build.gtfs.sites import place_sites
+from game.build.gtfs.sites import place_sites, site_of
+from game.build.gtfs.stations import build_stations
 from game.build.gtfs.stock import choose_stock
-from game.build.gtfs.trackwork import Trackwork, build_stations
+from game.build.gtfs.trackwork import Trackwork
 from game.build.gtfs.traffic import Service, route_service
+from game.build.same_stations import same_stations
 from game.core.clock import format_duration
 from game.edits.commands import Edit
 from game.edits.draft import Draft
@@ -22,7 +26,10 @@ from game.formats.gtfs.feed import Choice, Feed, Progress, listed
 from game.formats.gtfs.reader import read_feed
 from game.timetable.problems import counted
 from game.world.rules import RULES_ID, Rules
+from game.world.track import Shape
 from game.world.world import World
+
+_MOST_LAYOUTS = 4
 
 
 class Imported(NamedTuple):
@@ -35,7 +42,7 @@ class Plan(NamedTuple):
     services: list[Service]
     rosters: list[Roster]
     lanes: Lanes
-    layout: Layout
+    levels: Levels
 
 
 def import_gtfs(
@@ -50,17 +57,20 @@ def import_gtfs(
     problems: list[str] = []
     feed = read_feed(path, week, choice or Choice(), lambda task, done: report(task, 0.25 * done), problems)
     _warn_of_doubles(world, feed, problems)
-    plan = plan_railway(feed, world.rules.left_hand_running, report, problems)
+    plan = plan_railway(feed, world, report, problems)
+    _warn_of_crossings(feed, plan, problems)
     with Draft(world) as draft:
         report("Laying track", 0.8)
         shift_s = _set_clock(draft, feed, problems)
-        trackwork = Trackwork(draft, plan.layout, plan.lanes, plan.services, build_stations(draft, feed))
+        trackwork = Trackwork(
+            draft, plan.levels, plan.lanes, plan.services, build_stations(draft, feed, problems)
+        )
         report("Writing the timetable", 0.9)
         build_services(draft, feed, plan.services, plan.rosters, trackwork, shift_s)
         return Imported(draft.edit(f"Import {feed.name}", settled_cents=0), problems, feed.week)
 
 
-def plan_railway(feed: Feed, left_hand: bool, progress: Progress, problems: list[str]) -> Plan:
+def plan_railway(feed: Feed, world: World, progress: Progress, problems: list[str]) -> Plan:
     progress("Following the shapes", 0.25)
     courses = trace_courses(feed, problems)
     stock = choose_stock(courses)
@@ -74,15 +84,39 @@ def plan_railway(feed: Feed, left_hand: bool, progress: Progress, problems: list
     lanes = plan_lanes(services)
     groups = plan_platforms(services, corridors.sites, lanes, turnbacks)
     progress("Drawing the track", 0.65)
-    return Plan(services, rosters, lanes, Layout(services, corridors, lanes, groups, left_hand))
+    standing = [track for _, track in sorted(world.tracks.items())]
+    tries: list[Levels] = []
+    lines: dict[Way, Shape] = {}
+    for _ in range(_MOST_LAYOUTS):
+        layout = Layout(services, corridors, lanes, groups, world.rules.left_hand_running, lines)
+        tries.append(Levels(layout, standing))
+        crossed = crossed_platforms(tries[-1])
+        if not slide_clear(corridors, crossed):
+            break
+        progress("Moving platforms clear of crossings", 0.72)
+        lines = {
+            way: line for way, line in layout.lines.items() if crossed.keys().isdisjoint(map(site_of, way))
+        }
+    return Plan(services, rosters, lanes, min(tries, key=lambda levels: len(crossed_platforms(levels))))
 
 
 def _warn_of_doubles(world: World, feed: Feed, problems: list[str]) -> None:
-    there = {(station.code, station.name) for station in world.stations.values()}
-    if names := [station.name for station in feed.stations if (station.code, station.name) in there]:
+    there = {(line.code, line.name) for line in world.lines.values()}
+    same = same_stations(world, feed.stations)
+    routes = {pattern.route for pattern in feed.patterns if same.keys() >= set(pattern.stations)}
+    if names := sorted(route.name for route in routes if (route.code, route.name) in there):
         problems.append(
-            f"Built {counted(len(names), 'station')} that this game already had, with track of their own: "
-            f"{listed(names)}. For routes to share them, undo both imports and choose the routes together."
+            f"Added {counted(len(names), 'line')} that this game seems to have already: {listed(names)}. "
+            "Undo the import to be rid of them."
+        )
+
+
+def _warn_of_crossings(feed: Feed, plan: Plan, problems: list[str]) -> None:
+    sites = [plan.levels.layout.corridors.sites[index] for index in crossed_platforms(plan.levels)]
+    if names := sorted({feed.stations[station].name for site in sites for station in site.stations}):
+        problems.append(
+            f"For lack of room, track crosses a platform with no interlocking at "
+            f"{counted(len(names), 'station')}: {listed(names)}."
         )
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,6 +37,10 @@ class Piece:
     exits: dict["Piece", "Piece | None"] = field(default_factory=dict)  # what follows, and the track between
 
     @property
+    def is_platform(self) -> bool:
+        return self.group is not None and self.group.station is not None
+
+    @property
     def exit_end(self) -> End:
         return 0 if self.group and self.group.is_bay else 1
 
@@ -57,7 +62,9 @@ class Layout:
         lanes: Lanes,
         groups: dict[Port, list[Group]],
         left_hand: bool,
+        lines: Mapping[Way, Shape],
     ) -> None:
+        """`lines` are the centre lines that are known already."""
         self.corridors, self._outward = corridors, 1 if left_hand else -1
         self.lanes = {lane: self._lane_piece(lane) for lane in lanes.traffic}
         self.groups: dict[Group, list[Piece]] = {}
@@ -71,7 +78,7 @@ class Layout:
             for (before, _), (after, _) in itertools.pairwise(self.route(service)):
                 for piece in before:
                     piece.exits.update(dict.fromkeys(after))
-        self.lines = {way: corridor_line(corridors, way) for way in corridors.polylines}
+        self.lines = {way: lines.get(way) or corridor_line(corridors, way) for way in corridors.polylines}
         self.throats = self._size_throats()
         self._shape_lanes()
         self._join_up()

@@ -6,6 +6,7 @@ them form a cluster, which takes the first level that keeps it clear of the clus
 
 import itertools
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from game.formats.gtfs.feed import Mode
 from game.geo.projection import from_map, nearest_turn
 from game.geo.water import is_water
 from game.world import shapes
+from game.world.track import Track
 
 _TOLERANCE_M = 0.15
 _TOO_CLOSE_M = 2.5  # between the centres of tracks on one level
@@ -57,12 +59,14 @@ class _Span(NamedTuple):
 class Levels:
     """A place is numbered as its site is, or after all sites if it is a span."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout, self._pieces = layout, layout.pieces()
+    def __init__(self, layout: Layout, standing: Sequence[Track]) -> None:
+        """`standing` is the track that the game has already, which the new keeps clear of."""
+        self.layout, self._pieces = layout, layout.pieces()
         self._modes = [site.mode for site in layout.corridors.sites]
         self._spans: dict[Way, list[_Span]] = defaultdict(list)
         self._conflicts: list[tuple[int, int]] = []
         self._wet: list[int] = []
+        self._barred: list[tuple[int, int]] = []  # a place, and a level at which standing track is in its way
         self._lengths_m = {
             self._corridor(piece): shapes.length_mm(piece.shape) / MM_PER_M for piece in layout.lanes.values()
         }
@@ -71,6 +75,7 @@ class Levels:
         close = shapely.STRtree(self._lines).query(self._lines, "dwithin", _TOO_CLOSE_M / self._scale)
         pairs = sorted((a, b) for a, b in close.T.tolist() if a < b)
         self._find_conflicts(pairs)
+        self._find_standing(standing)
         self._find_water()
         self._levels = self._choose_levels()
         self._profiles = {way: self._profile(way) for way in self._lengths_m}
@@ -86,7 +91,7 @@ class Levels:
 
     def _corridor(self, piece: Piece) -> Way:
         assert piece.lane
-        return piece.lane[0] if piece.lane[0] in self._layout.lines else piece.lane[0].reversed()
+        return piece.lane[0] if piece.lane[0] in self.layout.lines else piece.lane[0].reversed()
 
     def _draw(self) -> np.ndarray:
         x, y, self._offsets_mm, starts = shapes.sample_many(
@@ -112,8 +117,21 @@ class Levels:
     def _find_conflicts(self, pairs: list[tuple[int, int]]) -> None:
         for a, b in pairs:
             if not self._belong_together(self._pieces[a], self._pieces[b]):
-                places = itertools.product(self._places_near(a, b), self._places_near(b, a))
+                places = itertools.product(
+                    self._places_near(a, self._lines[b]), self._places_near(b, self._lines[a])
+                )
                 self._conflicts += places
+
+    def _find_standing(self, tracks: Sequence[Track]) -> None:
+        if not tracks:
+            return
+        x, y, _, starts = shapes.sample_many([track.shape for track in tracks], _TOLERANCE_M)
+        x = nearest_turn(x, shapely.get_x(shapely.get_point(self._lines[0], 0)))
+        lines = shapely.linestrings(x, y, indices=np.repeat(np.arange(len(tracks)), np.diff(starts)))
+        close = shapely.STRtree(lines).query(self._lines, "dwithin", _TOO_CLOSE_M / self._scale)
+        for piece, row in sorted(close.T.tolist()):
+            low, high = sorted((tracks[row].start_level, tracks[row].end_level))
+            self._barred += itertools.product(self._places_near(piece, lines[row]), range(low, high + 1))
 
     def _belong_together(self, a: Piece, b: Piece) -> bool:
         if a.lane and b.lane:
@@ -126,13 +144,13 @@ class Levels:
             or self._modes[min(sites_a)] == self._modes[min(sites_b)] == Mode.TRAM
         )
 
-    def _places_near(self, index: int, other: int) -> list[int]:
-        """The places at which one piece is too close to another."""
+    def _places_near(self, index: int, other: shapely.LineString) -> list[int]:
+        """The places at which a piece is too close to another track."""
         piece = self._pieces[index]
         if not piece.lane:
             return [site_of(piece.port)]
         way, places = self._corridor(piece), []
-        reach = shapely.buffer(self._lines[other], 1.1 * _TOO_CLOSE_M / self._scale, quad_segs=3)
+        reach = shapely.buffer(other, 1.1 * _TOO_CLOSE_M / self._scale, quad_segs=3)
         for part in shapely.get_parts(shapely.intersection(self._lines[index], reach)):
             if not part.is_empty:
                 shares = self._offsets_of(index, part) / shapes.length_mm(piece.shape)
@@ -155,7 +173,7 @@ class Levels:
             self._wet.append(self._add_span(way, at_m - half_m, at_m + half_m))
 
     def _ramp_m(self, way: Way) -> float:
-        return shortest_ramp_m(self._layout.standard(way.start).kind, 1)
+        return shortest_ramp_m(self.layout.standard(way.start).kind, 1)
 
     def _gather(self, way: Way, clusters: DisjointSet) -> None:
         """Give a corridor's spans its two sites, and join those that leave no room for a ramp."""
@@ -176,6 +194,9 @@ class Levels:
         for pair in self._conflicts:
             for a, b in (pair, pair[::-1]):
                 crosses[clusters[a]].add(clusters[b])
+        barred = defaultdict(list)
+        for place, level in self._barred:
+            barred[clusters[place]].append(level)
         for way, spans in self._spans.items():
             for before, after in itertools.pairwise(spans):
                 most = int((after.from_m - before.to_m) / self._ramp_m(way))  # levels that it can climb
@@ -185,18 +206,19 @@ class Levels:
         wet = {clusters[place] for place in self._wet}
         wet -= {
             clusters[place]
-            for place, site in enumerate(self._layout.corridors.sites)
+            for place, site in enumerate(self.layout.corridors.sites)
             if site.mode == Mode.TRAM
         }
 
         def rank(place: int) -> tuple[bool, int, int]:
             """What has to keep clear chooses first; then by mode, and stations before open track."""
-            is_free = clusters[place] not in crosses and clusters[place] not in wet
+            is_free = not any(clusters[place] in bound for bound in (crosses, wet, barred))
             return is_free, list(_PREFERRED).index(self._modes[place]), place
 
         levels: dict[int, int] = {}
         for cluster in (clusters[place] for place in sorted(map(min, clusters.subsets()), key=rank)):
             taken = [levels[other] for other in crosses.get(cluster, ()) if other in levels]
+            taken += barred.get(cluster, ())
             levels[cluster] = min(
                 _PREFERRED[self._modes[cluster]],
                 key=lambda level: (

@@ -128,7 +128,7 @@ class _Pool:
         """Whether a train can stand at its platform between two runs."""
         stand = self.origins[trip.service]
         same_block = last.block == trip.block >= 0
-        if self.destinations[last.service] != stand:
+        if self.destinations[last.service] != stand or self._must_empty(last, trip):
             return False
         if self.turns_back[stand]:
             least_s = _LEAST_BLOCK_TURN_S if same_block else self.standard.least_turn_s
@@ -137,6 +137,11 @@ class _Pool:
             return 0 <= gap_s <= self.standard.longest_turn_s
         same_route = self.services[last.service].pattern.route == self.services[trip.service].pattern.route
         return (same_block or same_route) and 0 <= gap_s <= _LONGEST_RUN_ON_S
+
+    def _must_empty(self, last: _Trip, trip: _Trip) -> bool:
+        """Then it is stabled, which sets everybody down. Nobody stays on a train that goes straight back."""
+        ended, starting = self.services[last.service].pattern, self.services[trip.service].pattern
+        return bool(ended.run_sets_down[last.run]) and ended.stations[-2] != starting.stations[1]
 
     def _can_follow(self, last: _Trip, trip: _Trip, gap_s: int) -> bool:
         move_s = self.moves_s[self.destinations[last.service], self.origins[trip.service]]

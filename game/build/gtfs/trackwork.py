@@ -1,7 +1,6 @@
 """Turn a layout into stations, track, links, signals and platforms."""
 
 import itertools
-from collections import Counter
 
 import numpy as np
 
@@ -16,10 +15,8 @@ from game.build.standards import STANDARDS
 from game.core.units import MM_PER_M
 from game.edits.draft import Draft
 from game.edits.limits import LONGEST_TRACK_MM
-from game.formats.gtfs.feed import Feed
-from game.geo.projection import distance_m
 from game.world import shapes
-from game.world.station import Platform, Station, Walk
+from game.world.station import Platform
 from game.world.track import (
     TOP_SPEED_KMH,
     Crossing,
@@ -42,27 +39,6 @@ _BLOCKS_A_TRAIN = 5
 _CRUISE = {TrackKind.TRAM: 8, TrackKind.METRO: 14, TrackKind.MAIN_LINE: 25, TrackKind.HIGH_SPEED: 40}  # m/s
 _NEXT_KIND = {TrackKind.TRAM: TrackKind.METRO, TrackKind.METRO: TrackKind.MAIN_LINE}
 _LONG_LEG_S = 90
-_WALKING_SPEED = 1.1  # m/s
-_SHORTEST_WALK_S, _LONGEST_WALK_S = 60, 10_800
-
-
-def build_stations(draft: Draft, feed: Feed) -> list[int]:
-    """The ids of the feed's stations, in its order."""
-    ids = [
-        draft.put(Station(draft.new_id(), station.name, station.lon, station.lat, station.code)).id
-        for station in feed.stations
-    ]
-    for origin, destination, seconds in feed.transfers:
-        if origin == destination:
-            if seconds is not None:
-                draft.update(ids[origin], change_s=seconds)
-            continue
-        if seconds is None:
-            a, b = feed.stations[origin], feed.stations[destination]
-            seconds = max(_SHORTEST_WALK_S, round(distance_m(a.lon, a.lat, b.lon, b.lat) / _WALKING_SPEED))
-        if seconds <= _LONGEST_WALK_S:
-            draft.put(Walk(draft.new_id(), ids[origin], ids[destination], seconds))
-    return ids
 
 
 def _open_line_kinds(services: list[Service], layout: Layout) -> dict[Way, TrackKind]:
@@ -88,8 +64,9 @@ def _with_length_limit(marks: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 class Trackwork:
     def __init__(
-        self, draft: Draft, layout: Layout, lanes: Lanes, services: list[Service], station_ids: list[int]
+        self, draft: Draft, levels: Levels, lanes: Lanes, services: list[Service], station_ids: list[int]
     ) -> None:
+        layout = levels.layout
         self.draft, self.layout = draft, layout
         self.platforms: dict[Piece, int] = {}
         self._tracks: dict[Piece, list[Track]] = {}  # a piece is cut where its slope changes
@@ -100,13 +77,12 @@ class Trackwork:
             for step in service.steps
             for port in step.way
         }
-        pieces, levels, open_kinds = layout.pieces(), Levels(layout), _open_line_kinds(services, layout)
+        pieces, open_kinds = layout.pieces(), _open_line_kinds(services, layout)
         for piece in pieces:
             kind = TrackKind.HIGH_SPEED if piece.port in fast else layout.standard(piece.port).kind
             if piece.lane and piece.port not in fast:
                 kind = open_kinds.get(piece.lane[0], kind)
             self._lay(piece, kind, levels.profile(piece))
-        numbers = Counter[int]()
         for piece in pieces:
             self._link_exits(piece)
             if piece.lane:
@@ -114,8 +90,7 @@ class Trackwork:
             elif piece.group:
                 self._signal_exit(piece)
                 if (station := piece.group.station) is not None:
-                    numbers[station] += 1
-                    self._add_platform(piece, station_ids[station], str(numbers[station]))
+                    self._add_platform(piece, station_ids[station])
         for crossing in levels.flat_crossings:
             self._add_crossing(crossing)
 
@@ -183,7 +158,9 @@ class Trackwork:
             self._signal(piece, round(offset_mm))
         self._signal_exit(piece)
 
-    def _add_platform(self, piece: Piece, station_id: int, name: str) -> None:
+    def _add_platform(self, piece: Piece, station_id: int) -> None:
+        taken = {platform.name for platform in self.draft.world.dependants(station_id, Platform)}
+        name = next(name for name in map(str, itertools.count(1)) if name not in taken)
         (track,) = self._tracks[piece]
         overrun_mm = min(OVERRUN_M * MM_PER_M, track.length_mm // 5)
         stretch = Stretch(track.id, overrun_mm, track.length_mm - overrun_mm)

@@ -22,7 +22,7 @@ from game.formats.child import Progress
 from game.formats.gtfs.feed import Choice
 from game.formats.osm.railway import Railway, read_railway
 from game.world.service import Pattern, Shift
-from game.world.station import Station
+from game.world.station import Platform
 from game.world.track import Track
 from game.world.world import World
 
@@ -52,15 +52,16 @@ def import_on_real_track(
         report("Moving the timetable to real track", 0.9)
         stations = _rebuild(draft, topology, index, railway, made, matches)
         edit = draft.edit(imported.edit.label, settled_cents=0)
-    summary = f"{len(stations):,} of {len(made[Station]):,} stations stand on the track of {extract.name}."
-    summary += " The rest have generated track." * (len(stations) < len(made[Station]))
+    called = {each.after.station for each in imported.edit.changes if isinstance(each.after, Platform)}
+    summary = f"{len(stations):,} of {len(called):,} stations stand on the track of {extract.name}."
+    summary += " The rest have generated track." * (len(stations) < len(called))
     problems = [*imported.problems, summary, *left_out(railway)]
     return imported._replace(edit=edit, problems=problems)
 
 
 def _replay(draft: Draft, imported: Imported) -> dict[type, list[int]]:
     """Returns the ids of the new entities, by class."""
-    made: dict[type, list[int]] = {kind: [] for kind in (Track, Station, Pattern, Shift)}
+    made: dict[type, list[int]] = {kind: [] for kind in (Track, Pattern, Shift)}
     for change in imported.edit.changes:
         draft.put(change.entity)
         if change.before is None:

@@ -124,14 +124,18 @@ class Archive:
 def _standard_rows(data: bytes, required: Sequence[str], encoding: Any) -> _Rows | None:
     """The quick way, for a table that is just as GTFS requires."""
     first_line = data[:10_000].decode("utf-8-sig", "replace").partition("\n")[0].removesuffix("\r")
-    names = [name.strip('"') for name in first_line.split(",")]
+    written = first_line.split(",")
+    # Some operators pad every line with spaces. Polars trims none, so then a quoted field would be misread.
+    has_quotes = b'"' in data
+    names = [name.strip('"') if has_quotes else name.strip() for name in written]
     if not (set(required) <= set(names) and all(re.fullmatch("[a-z0-9_]*", name) for name in names)):
         return None
     # Polars takes a lone quotation mark anywhere to open a field, and would swallow the rows after it.
-    if b'"' in data and b'"' in data.translate(None, _ALL_BUT_QUOTES_AND_LINE_ENDS).replace(b'""', b""):
+    if has_quotes and b'"' in data.translate(None, _ALL_BUT_QUOTES_AND_LINE_ENDS).replace(b'""', b""):
         return None
     rows = pl.scan_csv(data, infer_schema=False, encoding=encoding, truncate_ragged_lines=True)
-    return rows.with_row_index("#", offset=2), set(names)
+    padded = {old: new for old, new in zip(written, names, strict=True) if new and old != old.strip()}
+    return rows.rename(padded).with_row_index("#", offset=2), set(names)
 
 
 def _untidy_rows(data: bytes, source: str, required: Sequence[str], wanted: Sequence[str]) -> _Rows:

@@ -10,6 +10,9 @@ from game.core.records import Array
 
 Progress = Callable[[str, float], None]  # what is being done, and how far along from 0 to 1; may raise
 
+NOT_POSSIBLE = 3  # a transfer_type
+NO_CHANGE_S = 10_800  # the longest change time, which stands for a station where nobody may change
+
 _EXAMPLES_LISTED = 5
 
 
@@ -68,6 +71,7 @@ class Transfer(NamedTuple):
     origin: int
     destination: int
     seconds: int | None  # None where the feed gives no time
+    possible: bool = True
 
 
 @dataclass(eq=False)
@@ -86,6 +90,7 @@ class TripPattern:
     run_timings: Array  # a row of the times, for each run
     run_starts_s: Array  # from Monday 00:00, less than a week
     run_blocks: Array  # runs with one number are worked by one train; -1 where the feed does not say
+    run_sets_down: Array  # nobody may stay aboard after the run
 
 
 class Feed(NamedTuple):

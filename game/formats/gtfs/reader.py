@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-from scipy.cluster.hierarchy import DisjointSet
 
-from game.core.clock import HOUR
 from game.core.errors import Refusal
 from game.core.records import Array
-from game.formats.gtfs.archive import LINE, Archive, angle, number, whole
+from game.formats.gtfs.archive import LINE, Archive, angle, number
 from game.formats.gtfs.calendars import Calendars, busiest_week, monday_of
 from game.formats.gtfs.calls import read_calls, read_stops
 from game.formats.gtfs.feed import (
@@ -22,16 +20,13 @@ from game.formats.gtfs.feed import (
     FeedStation,
     Progress,
     Route,
-    Transfer,
     TripPattern,
     listed,
 )
 from game.formats.gtfs.routes import Agency, read_agencies, read_routes
 from game.formats.gtfs.runs import gather_patterns, read_frequencies
+from game.formats.gtfs.transfers import read_transfers, with_seat_rules
 from game.timetable.problems import counted
-
-_NOT_POSSIBLE, _IN_SEAT = 3, 4  # transfer types
-_LONGEST_TRANSFER_S = 3 * HOUR
 
 
 class Survey(NamedTuple):
@@ -75,7 +70,7 @@ def read_feed(path: Path, week: date | None, choice: Choice, progress: Progress,
         )
     trips, agency = _trips_of_week(feed, monday)
     with contextlib.suppress(Refusal):  # it is reported when the other transfers are read
-        trips = _with_in_seat_blocks(feed.archive, trips)
+        trips = with_seat_rules(feed.archive, trips)
     progress("Reading stop times", 0.1)
     stops = read_stops(feed.archive)
     calls = read_calls(feed.archive, trips, stops, choice.area, problems)
@@ -92,7 +87,9 @@ def read_feed(path: Path, week: date | None, choice: Choice, progress: Progress,
     with _or_done_without(problems):
         shapes = _read_shapes(feed.archive, {pattern.shape for pattern in patterns if pattern.shape})
     with _or_done_without(problems):
-        transfers = _read_transfers(feed.archive, stops, stations, problems)
+        transfers = read_transfers(
+            feed.archive, stops, stations, _routes_at_stops(calls, stops, trips), problems
+        )
     return Feed(
         name=agency.name,
         week=monday,
@@ -170,23 +167,14 @@ def _trips_of_week(feed: _Opened, monday: date) -> tuple[pl.DataFrame, Agency]:
         route.id: main.utc_offset_s(monday) - feed.agencies[route.agency].utc_offset_s(monday)
         for route in feed.routes.values()
     }
-    return trips.with_columns(shift_s=pl.col("route_id").replace_strict(shifts, return_dtype=pl.Int64)), main
+    shift_s = pl.col("route_id").replace_strict(shifts, return_dtype=pl.Int64)
+    return trips.with_columns(shift_s=shift_s, sets_down=False), main
 
 
-def _with_in_seat_blocks(archive: Archive, trips: pl.DataFrame) -> pl.DataFrame:
-    """Trips that an in-seat transfer joins are one block."""
-    in_seat = whole("transfer_type") == _IN_SEAT
-    links = archive.table("transfers.txt", ["transfer_type"], ["from_trip_id", "to_trip_id"], keep=in_seat)
-    if links.is_empty():
-        return trips
-    blocks = {trip: block or f"\0{trip}" for trip, block in trips["trip_id", "block_id"].rows()}
-    joined = DisjointSet(blocks.values())
-    for before, after in links["from_trip_id", "to_trip_id"].rows():
-        if before in blocks and after in blocks:
-            joined.merge(blocks[before], blocks[after])
-    shared = {trip: joined[block] for trip, block in blocks.items() if joined.subset_size(block) > 1}
-    block_id = pl.col("trip_id").replace_strict(shared, default=pl.col("block_id"), return_dtype=pl.String)
-    return trips.with_columns(block_id=block_id)
+def _routes_at_stops(calls: pl.DataFrame, stops: pl.DataFrame, trips: pl.DataFrame) -> pl.DataFrame:
+    routes = trips["route_id"].rank("dense").gather(calls["trip"])  # numbers take less memory than ids
+    firsts = calls.select("stop", "trip", route=routes).unique(["stop", "route"])
+    return stops[firsts["stop"]].select("code", "stop_id", route_id=trips["route_id"].gather(firsts["trip"]))
 
 
 def _keep_served_stations(stops: pl.DataFrame, patterns: list[TripPattern]) -> list[FeedStation]:
@@ -214,39 +202,3 @@ def _read_shapes(archive: Archive, wanted: set[str]) -> dict[str, tuple[Array, A
         str(shape_id): (shape["lon"].to_numpy(), shape["lat"].to_numpy())
         for (shape_id,), shape in points.group_by("shape_id")
     }
-
-
-def _read_transfers(
-    archive: Archive, stops: pl.DataFrame, stations: list[FeedStation], problems: list[str]
-) -> list[Transfer]:
-    """One for each pair of stations. A rule for all trains wins; of the rest, the quickest does."""
-    narrowing = ["from_route_id", "to_route_id", "from_trip_id", "to_trip_id"]
-    optional = ["from_stop_id", "to_stop_id", "min_transfer_time", *narrowing]
-    rows = archive.table("transfers.txt", ["transfer_type"], optional)
-    # In 1.200 or 1,200 the mark may divide thousands.
-    clear = pl.when(~pl.col("min_transfer_time").str.contains(r"\.\d{3}$")).then(number("min_transfer_time"))
-    if lines := rows.filter(pl.col("min_transfer_time").is_not_null() & clear.is_null())[LINE].to_list():
-        problems.append(
-            f"transfers.txt: ignored {counted(len(lines), 'time')} not written as plain seconds, "
-            f"such as 1200: {listed([f'line {line}' for line in lines])}."
-        )
-    rows = rows.select(
-        "from_stop_id",
-        "to_stop_id",
-        kind=whole("transfer_type").fill_null(0),
-        seconds=clear.clip(0, _LONGEST_TRANSFER_S).ceil().cast(pl.Int64),
-        narrow=pl.any_horizontal(pl.col(narrowing).is_not_null()),
-    )
-    index = {station.code: place for place, station in enumerate(stations)}
-    station_of = {stop: index[code] for stop, code in stops.select("stop_id", "code").rows() if code in index}
-    best: dict[tuple[int, int], int | None] = {}
-    forbidden = 0
-    for origin, destination, kind, seconds, _ in rows.sort("narrow", "seconds", nulls_last=True).iter_rows():
-        if origin in station_of and destination in station_of:
-            pair = (station_of[origin], station_of[destination])
-            forbidden += kind == _NOT_POSSIBLE
-            if kind < _NOT_POSSIBLE and best.get(pair) is None:
-                best[pair] = seconds
-    if forbidden:
-        problems.append(f"transfers.txt: ignored {counted(forbidden, 'rule')} against changing trains.")
-    return [Transfer(*pair, seconds) for pair, seconds in sorted(best.items())]

@@ -22,7 +22,7 @@ class _Gathered:
 
     first_calls: slice
     timings: dict[bytes, int] = field(default_factory=dict)  # arrivals and departures -> row
-    runs: list[tuple[int, int, int]] = field(default_factory=list)  # start, timing, block
+    runs: list[tuple[int, int, int, bool]] = field(default_factory=list)  # start, timing, block, sets down
     shapes: Counter[str] = field(default_factory=Counter)
 
 
@@ -41,6 +41,8 @@ def read_frequencies(archive: Archive, trips: pl.DataFrame, problems: list[str])
     faults = []
     for line, trip_id, start, end, headway in rows.iter_rows():
         windows.setdefault(trip_id, [])
+        if start is not None and end is not None and start - end > DAY // 2:  # 23:00 to 01:00
+            end += DAY
         if start is None or end is None or headway is None or headway <= 0 or end <= start:
             faults.append(f"{trip_id} (line {line})")
         else:
@@ -93,9 +95,8 @@ def gather_patterns(
                     duplicates[trip["trip_id"]] += 1
                 else:
                     starts.add(start)
-                    pattern.runs.append(
-                        (start, pattern.timings.setdefault(timing, len(pattern.timings)), block)
-                    )
+                    row = pattern.timings.setdefault(timing, len(pattern.timings))
+                    pattern.runs.append((start, row, block, trip["sets_down"]))
         pattern.shapes[trip["shape_id"] or ""] += 1
 
     if duplicates:
@@ -112,7 +113,7 @@ def _finished(
 ) -> TripPattern:
     rows = gathered.first_calls
     times = np.frombuffer(b"".join(gathered.timings), np.int32).reshape(len(gathered.timings), -1, 2)
-    starts, timings, blocks = np.array(sorted(gathered.runs)).T
+    starts, timings, blocks, sets_down = np.array(sorted(gathered.runs)).T
     return TripPattern(
         route=route,
         stations=tuple(column["station"][rows].tolist()),
@@ -126,4 +127,5 @@ def _finished(
         run_timings=timings,
         run_starts_s=starts,
         run_blocks=blocks,
+        run_sets_down=sets_down.astype(bool),
     )

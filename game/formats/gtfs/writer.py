@@ -13,10 +13,11 @@ import polars as pl
 
 from game.core.clock import DAY, HOUR, MINUTE
 from game.core.errors import Refusal
-from game.core.records import Array, ranges
+from game.core.records import NONE, Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.formats.atomic import replacing
 from game.formats.gtfs.calendars import WEEKDAY_COLUMNS, monday_of
+from game.formats.gtfs.feed import NO_CHANGE_S, NOT_POSSIBLE
 from game.geo.projection import from_map
 from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
@@ -55,7 +56,7 @@ def write_feed(path: Path, world: World, schedule: Schedule, paths: Paths, first
         "routes": _routes(world, runs),
         "trips": _trips(world, schedule, runs, shape_points),
         "stop_times": _stop_times(runs, calls, stop_ids),
-        "transfers": _transfers(schedule, served, stop_ids),
+        "transfers": _transfers(world, schedule, served, stop_ids),
         "shapes": shape_points,
     }
     with (
@@ -208,19 +209,23 @@ def _stop_times(runs: Array, calls: Array, stop_ids: pl.Series) -> pl.DataFrame:
     )
 
 
-def _transfers(schedule: Schedule, served: Array, stop_ids: pl.Series) -> pl.DataFrame:
+def _transfers(world: World, schedule: Schedule, served: Array, stop_ids: pl.Series) -> pl.DataFrame:
     """Each station's change time, and every walk, automatic ones included."""
     stations = schedule.stations[served]
     walks = schedule.walks[ranges(stations["first_walk"], stations["walk_count"])]
-    origins = np.concatenate((served, np.repeat(served, stations["walk_count"])))
-    destinations = np.concatenate((served, walks["to"]))
-    kept = np.isin(destinations, served)
+    closed = [(walk.origin, walk.destination) for walk in world.walks.values() if walk.closed]
+    closed_from, closed_to = schedule.stations["id"].searchsorted(np.reshape(sorted(closed), (-1, 2))).T
+    origins = np.concatenate((served, np.repeat(served, stations["walk_count"]), closed_from))
+    destinations = np.concatenate((served, walks["to"], closed_to))
+    change_s = np.where(stations["change_s"] < NO_CHANGE_S, stations["change_s"], NONE)
+    seconds = np.concatenate((change_s, walks["seconds"], np.full(len(closed), NONE)))
+    kept = np.isin(origins, served) & np.isin(destinations, served)
     return pl.DataFrame(
         {
             "from_stop_id": stop_ids.gather(origins[kept]),
             "to_stop_id": stop_ids.gather(destinations[kept]),
-            "transfer_type": _MINIMUM_TIME,
-            "min_transfer_time": np.concatenate((stations["change_s"], walks["seconds"]))[kept],
+            "transfer_type": np.where(seconds[kept] == NONE, NOT_POSSIBLE, _MINIMUM_TIME),
+            "min_transfer_time": pl.Series(seconds[kept]).replace(NONE, None),
         }
     )
 

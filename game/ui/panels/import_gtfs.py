@@ -20,7 +20,7 @@ from game.ui.panels.area_picker import AreaPicker
 from game.ui.parts import Action, Panel
 from game.ui.widgets import icons
 from game.world.service import Line, Shift
-from game.world.station import Station
+from game.world.station import Platform
 from game.world.stock import Train
 from game.world.track import Track
 from game.world.world import World
@@ -143,6 +143,7 @@ class GtfsReport(Panel):
     def show(self, imported: "Imported", applied: Applied) -> None:
         made = [change.after for change in applied.changes if change.after and not change.before]
         counts = Counter(map(type, made))
+        stations = {platform.station for platform in made if isinstance(platform, Platform)}
         track_mm = sum(track.length_mm for track in made if isinstance(track, Track))
         self._problems = imported.problems
         self._starts_s = sorted(
@@ -150,13 +151,13 @@ class GtfsReport(Panel):
         )
         self._facts = {
             "Week of": _spelled(imported.week),
-            "Stations": f"{counts[Station]:,}",
+            "Stations": f"{len(stations):,}",
             "Lines": f"{counts[Line]:,}",
             "Trains": f"{counts[Train]:,}",
             "Runs a week": f"{len(self._starts_s):,}",
             "Track": self.ui.units.distance(track_mm / MM_PER_M),
         }
-        self.ui.show([station.id for station in made if isinstance(station, Station)])
+        self.ui.show(stations)
 
     def draw(self) -> None:
         if not self._facts:

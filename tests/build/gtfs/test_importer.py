@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from game.api import Game
+from game.api.gtfs import export_gtfs
 from game.build.gtfs.importer import import_gtfs
 from game.build.standards import STANDARDS
 from game.core.clock import DAY, HOUR, MINUTE
@@ -98,6 +99,68 @@ def test_a_second_feed_keeps_its_local_times_on_the_game_s_clock(game, tmp_path)
     imported = game.import_gtfs(feed.write(tmp_path))
     assert runs_of_game(game)[-1][0] == ("X", 13 * HOUR, 13 * HOUR)
     assert "1 h 00 min ahead" in imported.problems[0]
+
+
+def test_a_second_feed_shares_the_first_s_stations_and_keeps_clear_of_its_track(game, tmp_path):
+    #             N
+    #  A -- Zürich Hbf / Zurich -- C, Market
+    #             S
+    first = TinyFeed(A=(0, 0), C=(6, 0))
+    first.stop("B", 3, 0, stop_name="Zürich Hbf")
+    first.trip("A 06:00, B 06:04, C 06:08")
+    game.import_gtfs(first.write(tmp_path))
+    second = TinyFeed(S=(3, -3), N=(3, 3), Market=(6, 0.2), A=(9, 3))
+    second.stop("1", 3, 0.05, stop_name="ZURICH")
+    second.trip("S 06:02, 1 06:06, N 06:10", route="S")
+    second.trip("Market 06:15, A 06:20", route="T")
+    before = dict(game.world.entities)
+    assert "1 station already in this game" in game.import_gtfs(second.write(tmp_path)).problems[0]
+    world, hub = game.world, game.station("B")
+    platforms = world.dependants(hub.id, Platform)
+    assert len(world.stations) == 7
+    assert {(p.name, world.tracks[p.stretches[0].track].start_level) for p in platforms} == {
+        ("1", 0),
+        ("2", -1),
+    }
+    assert game.journey("B", "N", "Mon 06:05").arrival == 6 * HOUR + 10 * MINUTE
+    assert game.journey("B", "Market", "Mon 06:00").arrival < 6 * HOUR + 15 * MINUTE  # by a walk from C
+    assert_track_is_continuous(world)
+    game.undo()
+    assert game.world.entities == before
+    game.import_gtfs(second.write(tmp_path))
+    assert "2 lines that this game seems to have" in game.import_gtfs(second.write(tmp_path)).problems[0]
+    assert len(game.world.stations) == 7
+    assert_runs_to_time(game)
+
+
+def test_a_forbidden_transfer_closes_the_walk_one_way_and_survives_an_export(game, tmp_path):
+    feed = TinyFeed(A=(0, 0), B=(3, 0), X=(3, 0.2), Y=(3, 5))
+    feed.trip("A 06:00, B 06:04")
+    feed.trip("B 07:20, A 07:24")
+    feed.trip("X 06:15, Y 06:21", route="S")
+    feed.trip("Y 07:00, X 07:06", route="S")
+    feed.add("transfers", from_stop_id="B", to_stop_id="X", transfer_type=3)
+    feed.add("transfers", from_stop_id="Y", to_stop_id="Y", transfer_type=3)
+    game.import_gtfs(feed.write(tmp_path))
+    assert game.journey("A", "Y", "Mon 05:50").arrival is None
+    assert game.journey("Y", "A", "Mon 06:50").arrival == 7 * HOUR + 24 * MINUTE
+    export_gtfs(game.world, game.simulation.schedule, tmp_path / "out.zip")
+    again = read(tmp_path / "out.zip")[0]
+    barred = [[again.stations[end].code for end in each[:2]] for each in again.transfers if not each.possible]
+    assert barred == [["B", "X"], ["Y", "Y"]]
+
+
+@pytest.mark.parametrize(("leaves", "arrives"), [("06:04:30", None), ("06:08:30", 6 * HOUR + 13 * MINUTE)])
+def test_nobody_stays_aboard_where_the_feed_forbids_it(game, tmp_path, leaves, arrives):
+    feed = TinyFeed(A=(0, 0), B=(3, 0), C=(6, 0))
+    feed.trip("A 06:00, B 06:04", block_id="through")
+    feed.trip(f"B {leaves}, C 06:13", block_id="through", route="S")
+    feed.add("transfers", from_trip_id="t1", to_trip_id="t2", transfer_type=5)
+    game.import_gtfs(feed.write(tmp_path))
+    journey = game.journey("A", "C", "Mon 05:55")
+    assert journey.arrival == arrives  # half a minute is too little to change in
+    assert not any(leg.stay_aboard for leg in journey.legs)
+    assert_runs_to_time(game)
 
 
 def test_a_journey_is_found_on_a_run_that_set_out_the_day_before(game, tmp_path):
@@ -263,6 +326,16 @@ def test_a_short_working_takes_no_extra_lap_of_a_round_trip_s_shape(game, tmp_pa
     assert track_km(game) < 2.5
 
 
+@pytest.mark.parametrize("spur_km", [0.04, -0.04])
+def test_a_shape_that_doubles_back_at_a_stop_gives_no_loop_of_track(game, tmp_path, spur_km):
+    feed = TinyFeed(A=(0, 0), B=(2, 0), C=(4, 0))
+    feed.route("R", 0)
+    feed.shape("s", (0, 0), (-abs(spur_km), 0.002), (2, 0), (2 + spur_km, 0.002), (2, 0.004), (4, 0))
+    feed.trip("A 07:00, B 07:05, C 07:10", shape_id="s")
+    assert game.import_gtfs(feed.write(tmp_path)).problems == []
+    assert max(sum(map(abs, track.shape.turns_urad)) for track in game.world.tracks.values()) < 0.5e6
+
+
 def test_a_shape_of_one_point_is_done_without(game, tmp_path):
     feed = TinyFeed(A=(0, 0), B=(2, 0))
     feed.shape("dot", (0, 0))
@@ -324,7 +397,8 @@ def test_any_feed_keeps_its_times_and_runs_with_no_fault(game, tmp_path, seed):
     ],
 )
 def test_a_real_feed_is_kept_whole_and_runs_its_morning_peak(game, name, week, stations, runs):
-    game.import_gtfs(shared(f"data/gtfs/{name}.zip"), week)
+    problems = game.import_gtfs(shared(f"data/gtfs/{name}.zip"), week).problems
+    assert name == "helsinki" or not any("no interlocking" in problem for problem in problems)
     assert (len(game.world.stations), len(game.simulation.schedule.runs)) == (stations, runs)
     assert len(game.world.trains) <= 700
     assert_track_is_continuous(game.world)

@@ -343,8 +343,44 @@ def test_a_rule_for_all_trains_sets_a_transfer_before_one_for_some(tmp_path):
             from_route_id=route,
         )
     result, problems = read(feed.write(tmp_path))
-    assert result.transfers == [Transfer(0, 0, 180), Transfer(0, 1, None)]
-    assert "ignored 1 rule" in problems
+    assert result.transfers == [Transfer(0, 0, 180), Transfer(0, 1, None), Transfer(1, 2, None, False)]
+    assert not problems
+
+
+@pytest.mark.parametrize(
+    ("rules", "closed"),
+    [
+        ([{"from_stop_id": "hub"}], True),
+        ([{"from_stop_id": "up"}, {"from_stop_id": "down", "from_route_id": "S"}], True),
+        ([{"from_stop_id": "up"}], False),
+        ([{"from_stop_id": "hub", "from_trip_id": "t1"}], False),
+    ],
+)
+def test_a_walk_is_closed_only_if_no_change_along_it_is_left(tmp_path, rules, closed):
+    feed = line()
+    feed.stop("hub", 1, 1, location_type=1)
+    for stop, route in (("up", "R"), ("down", "S")):
+        feed.stop(stop, 1, 1, parent_station="hub")
+        feed.trip(f"B 08:00, {stop} 08:0{len(stop)}, A 08:09", route=route)
+    for rule in rules:
+        feed.add("transfers", to_stop_id="A", transfer_type=3, **rule)
+    result, problems = read(feed.write(tmp_path))
+    assert [transfer.possible for transfer in result.transfers] == [False] * closed
+    assert ("ignored 1 rule against changing" in problems) != closed
+
+
+def test_a_headway_s_window_may_run_past_midnight_as_clocks_do(tmp_path):
+    feed = line()
+    feed.every(3_600, "A 00:00, B 00:05", start="23:00:00", end="01:00:00")
+    assert starts(feed.write(tmp_path)) == [23 * HOUR, 24 * HOUR]
+
+
+def test_a_large_table_may_be_padded_with_spaces(tmp_path, monkeypatch):
+    feed = two_agencies()
+    clean = starts(feed.write(tmp_path))
+    monkeypatch.setattr("game.formats.gtfs.archive.MOST_TABLE_BYTES", 0)
+    padded = {name: text.replace(",", ", ").replace("\n", "   \r\n") for name, text in feed.texts().items()}
+    assert starts(write_zip(tmp_path / "padded.zip", padded)) == clean
 
 
 def test_agencies_routes_and_an_area_can_be_chosen(tmp_path):

@@ -72,7 +72,10 @@ def test_the_game_s_zone_survives_an_export(tmp_path, offset_s):
 def test_stations_with_one_code_get_different_ids(tmp_path):
     with Game.new(threads=1) as game:
         game.import_gtfs(two_lines().write(tmp_path))
-        game.import_gtfs(two_lines().write(tmp_path))
+        elsewhere = two_lines()
+        for stop in elsewhere.tables["stops"]:
+            stop["stop_lat"] = float(stop["stop_lat"]) + 1
+        game.import_gtfs(elsewhere.write(tmp_path))
         path = exported(game, tmp_path)
     assert len({row["stop_id"] for row in table(path, "stops.txt")}) == 10
     assert sorted(row["route_type"] for row in table(path, "routes.txt")) == ["0", "0", "1", "1"]

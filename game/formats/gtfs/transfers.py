@@ -1,0 +1,114 @@
+"""transfers.txt: where passengers may change trains, and where they may stay aboard."""
+
+import itertools
+from collections import defaultdict
+
+import polars as pl
+from scipy.cluster.hierarchy import DisjointSet
+
+from game.formats.gtfs.archive import LINE, Archive, number, whole
+from game.formats.gtfs.feed import NO_CHANGE_S, NOT_POSSIBLE, FeedStation, Transfer, listed
+from game.timetable.problems import counted
+
+_IN_SEAT, _NOT_IN_SEAT = 4, 5  # transfer types
+_ROUTES, _TRIPS = ["from_route_id", "to_route_id"], ["from_trip_id", "to_trip_id"]
+
+_Pair = tuple[int, int]  # of stations
+_Trains = tuple[str, str]  # those of one route at one stop, by their ids
+
+
+def with_seat_rules(archive: Archive, trips: pl.DataFrame) -> pl.DataFrame:
+    """Trips that an in-seat transfer joins are one block. A trip `sets_down` if nobody may stay aboard."""
+    kind = whole("transfer_type")
+    links = archive.table(
+        "transfers.txt", ["transfer_type"], _TRIPS, keep=kind.is_in([_IN_SEAT, _NOT_IN_SEAT])
+    )
+    running = trips["trip_id"].implode()
+    links = links.filter(pl.all_horizontal(pl.col(_TRIPS).is_in(running)))
+    stays, leaves = links.filter(kind == _IN_SEAT), links.filter(kind == _NOT_IN_SEAT)
+    is_left, is_kept = (pl.col("trip_id").is_in(each["from_trip_id"].implode()) for each in (leaves, stays))
+    trips = trips.with_columns(sets_down=is_left & ~is_kept)
+    if stays.is_empty():
+        return trips
+    blocks = {trip: block or f"\0{trip}" for trip, block in trips["trip_id", "block_id"].rows()}
+    joined = DisjointSet(blocks.values())
+    for before, after in stays[_TRIPS].rows():
+        joined.merge(blocks[before], blocks[after])
+    shared = {trip: joined[block] for trip, block in blocks.items() if joined.subset_size(block) > 1}
+    block_id = pl.col("trip_id").replace_strict(shared, default=pl.col("block_id"), return_dtype=pl.String)
+    return trips.with_columns(block_id=block_id)
+
+
+def read_transfers(
+    archive: Archive,
+    stops: pl.DataFrame,
+    stations: list[FeedStation],
+    calling: pl.DataFrame,
+    problems: list[str],
+) -> list[Transfer]:
+    """One for each pair of stations. A rule for all trains wins; of the rest, the quickest does.
+
+    `calling` has a row of code, stop_id and route_id for each route at each stop.
+    """
+    index = {station.code: place for place, station in enumerate(stations)}
+    station_of = {stop: index[code] for stop, code in stops.select("stop_id", "code").rows() if code in index}
+    rows = _read_rules(archive, station_of, problems)
+    allowed = rows.filter(pl.col("kind") < NOT_POSSIBLE).sort("narrow", "seconds", nulls_last=True)
+    best: dict[_Pair, int | None] = {}
+    for origin, destination, seconds in allowed["origin", "destination", "seconds"].iter_rows():
+        if best.get((origin, destination)) is None:
+            best[origin, destination] = seconds
+    transfers = [Transfer(*pair, seconds) for pair, seconds in best.items()]
+
+    trains: dict[int, list[_Trains]] = defaultdict(list)
+    for code, stop, route in calling.filter(pl.col("code").is_in(list(index))).iter_rows():
+        trains[index[code]].append((stop, route))
+    partial: list[int] = []
+    for (a, b), bans in rows.filter(kind=NOT_POSSIBLE).group_by("origin", "destination"):
+        if (a, b) not in best and _bar_all(bans, stations[a].code, trains[a], stations[b].code, trains[b]):
+            transfers.append(Transfer(a, b, None, possible=False))
+        else:
+            partial += bans[LINE].to_list()
+    if partial:
+        problems.append(
+            f"transfers.txt: ignored {counted(len(partial), 'rule')} against changing between only some of "
+            f"a station's trains: {listed([f'line {line}' for line in sorted(partial)])}."
+        )
+    return sorted(transfers, key=lambda transfer: transfer[:2])
+
+
+def _read_rules(archive: Archive, station_of: dict[str, int], problems: list[str]) -> pl.DataFrame:
+    ends = {"origin": "from_stop_id", "destination": "to_stop_id"}
+    rows = archive.table(
+        "transfers.txt",
+        ["transfer_type"],
+        [*ends.values(), "min_transfer_time", *_ROUTES, *_TRIPS],
+        keep=pl.all_horizontal(pl.col(list(ends.values())).is_in(list(station_of))),
+    )
+    # In 1.200 or 1,200 the mark may divide thousands.
+    clear = pl.when(~pl.col("min_transfer_time").str.contains(r"\.\d{3}$")).then(number("min_transfer_time"))
+    if lines := rows.filter(pl.col("min_transfer_time").is_not_null() & clear.is_null())[LINE].to_list():
+        problems.append(
+            f"transfers.txt: ignored {counted(len(lines), 'time')} not written as plain seconds, "
+            f"such as 1200: {listed([f'line {line}' for line in lines])}."
+        )
+    return rows.with_columns(
+        **{end: pl.col(stop).replace_strict(station_of, return_dtype=pl.Int64) for end, stop in ends.items()},
+        kind=whole("transfer_type").fill_null(0),
+        seconds=clear.clip(0, NO_CHANGE_S - 1).ceil().cast(pl.Int64),
+        narrow=pl.any_horizontal(pl.col(*_ROUTES, *_TRIPS).is_not_null()),
+    )
+
+
+def _bar_all(
+    bans: pl.DataFrame, origin: str, arriving: list[_Trains], destination: str, leaving: list[_Trains]
+) -> bool:
+    """Whether the rules leave no change at all. One that names a station covers all its stops."""
+    for_all_trips = bans.filter(pl.all_horizontal(pl.col(_TRIPS).is_null()))
+    barred = set(for_all_trips.select("from_stop_id", "to_stop_id", *_ROUTES).rows())
+    return all(
+        not barred.isdisjoint(
+            itertools.product((stop, origin), (to_stop, destination), (route, None), (to_route, None))
+        )
+        for (stop, route), (to_stop, to_route) in itertools.product(arriving, leaving)
+    )
