@@ -85,15 +85,18 @@ def clear_signals(draft: Draft, way: Way) -> None:
                 draft.remove(signal.id)
 
 
-def fill_in_signals(draft: Draft, track_ids: Iterable[int], blocks: bool = True) -> None:
+def fill_in_signals(
+    draft: Draft, track_ids: Iterable[int], blocks: bool = True, two_way: bool = False
+) -> None:
     """Give one-way tracks the signals that they lack: around platforms, before switches and crossings, and,
-    with `blocks`, at even distances between. Two-way track gets none, so that no train waits on it."""
+    with `blocks`, at even distances between. Two-way track gets them, both ways, only with `two_way`."""
     for track_id in track_ids:
         track = draft.world.tracks[track_id]
-        if track.one_way and track.length_mm > _SET_BACK_MM:
-            for along_mm in _missing_signals(draft.world, track, track.one_way, blocks):
-                offset_mm = along_mm if track.one_way == 1 else track.length_mm - along_mm
-                draft.put(Signal(draft.new_id(), Position(track_id, offset_mm, track.one_way)))
+        directions: tuple[Direction, ...] = (track.one_way,) if track.one_way else (1, -1) if two_way else ()
+        for direction in directions if track.length_mm > _SET_BACK_MM else ():
+            for along_mm in _missing_signals(draft.world, track, direction, blocks):
+                offset_mm = along_mm if direction == 1 else track.length_mm - along_mm
+                draft.put(Signal(draft.new_id(), Position(track_id, offset_mm, direction)))
 
 
 def _missing_signals(world: World, track: Track, direction: Direction, blocks: bool) -> list[int]:
@@ -123,7 +126,7 @@ def _missing_signals(world: World, track: Track, direction: Direction, blocks: b
     for start, end in platforms:
         want(start - _SET_BACK_MM, 2 * _SET_BACK_MM)
         want(end + _PAST_PLATFORM_MM, 2 * _SET_BACK_MM)
-    if blocks:
+    if blocks and (track.one_way or length_mm > block_mm // 2):
         exit_end = end_ahead(Position(track.id, 0, direction))
         meets_two_way = any(not world.tracks[other].one_way for other, _ in world.linked_ends(*exit_end))
         want(length_mm - _SET_BACK_MM, 2 * _SET_BACK_MM if meets_two_way else block_mm // 2)

@@ -5,6 +5,7 @@ where a train that takes it can still come back, so no part of the railway is cu
 """
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -47,6 +48,8 @@ def usual_directions(
     marks = [_marked_directions(rail) for rail in rails]
     usual = np.where(fixed, fixed, [_agreed(each) for each in marks])
     partner_on_left = _partner_sides(index, links)
+    for left, right in _passing_loops(index, links):
+        partner_on_left[[left[0], right[0]]] = -left[1], right[1]
     kinds = np.array([rail.kind for rail in rails])
     for kind in np.unique(kinds):
         # Trains that keep right have the other track on their left.
@@ -85,6 +88,29 @@ def _partner_sides(index: RailIndex, links: list[tuple[StrandEnd, StrandEnd]]) -
         is_clear = (abs(lead) >= np.maximum(_CLEAR_LEAD * cast, _LEAST_VOTES)) & (single <= left + right)
         sides[members] = np.sign(lead) * signs * is_clear
     return sides
+
+
+def _passing_loops(
+    index: RailIndex, links: list[tuple[StrandEnd, StrandEnd]]
+) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The left and right running rails between two switches, each with 1, or -1 if it lies backward."""
+    joined = defaultdict(list)
+    for a, b in links:
+        joined[a].append(b)
+        joined[b].append(a)
+    for starts in joined.values():
+        if len(starts) != 2 or starts[0][0] == starts[1][0]:
+            continue
+        beyond = [joined.get((rail, 0 if end else 1)) for rail, end in starts]
+        if (
+            beyond[0]
+            and beyond[0] == beyond[1]
+            and not any(index.rails[rail].is_service for rail, _ in starts)
+        ):
+            one, other = ((rail, -1 if end else 1) for rail, end in starts)
+            out, back = (shapely.get_coordinates(index.lines[rail])[::sign] for rail, sign in (one, other))
+            other_is_left = shapely.is_ccw(shapely.linearrings(np.concatenate([out, back[::-1]])))
+            yield (other, one) if other_is_left else (one, other)
 
 
 def _votes(index: RailIndex) -> Array:

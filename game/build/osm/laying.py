@@ -4,6 +4,7 @@ import itertools
 from typing import cast
 
 from game.build.osm.rails import Rail
+from game.build.osm.ramps import bounded_gradient, slopes_of, switch_levels
 from game.build.osm.topology import StrandEnd, Topology
 from game.build.signals import fill_in_signals
 from game.build.ways import position_along, turned
@@ -16,14 +17,14 @@ _PAST_PLATFORM_MM = 1_000
 
 
 def lay_tracks(draft: Draft, rails: list[Rail], topology: Topology) -> None:
-    """Levels change in steps, with no gradient, because the extract does not say how the ground lies."""
+    node_levels = switch_levels(rails)
     for rail in rails:
-        for from_mm, to_mm, make in rail.parts:
-            shape = rail.shape if len(rail.parts) == 1 else shapes.cut(rail.shape, from_mm, to_mm)
+        slopes = slopes_of(rail, node_levels)
+        for from_mm, to_mm, make, levels in slopes:
+            shape = rail.shape if len(slopes) == 1 else shapes.cut(rail.shape, from_mm, to_mm)
             one_way = cast(Direction, rail.one_way)
-            track = Track(
-                draft.new_id(), shape, make.kind, one_way, make.level, make.level, 0, make.limit_kmh
-            )
+            gradient_ppm = bounded_gradient(make.kind, levels, to_mm - from_mm)
+            track = Track(draft.new_id(), shape, make.kind, one_way, *levels, gradient_ppm, make.limit_kmh)
             rail.way.append(Stretch(draft.put(track).id, 0, to_mm - from_mm))
         for before, after in itertools.pairwise(rail.way):
             draft.put(Link(draft.new_id(), before.track, 1, after.track, 0))
@@ -56,7 +57,7 @@ def _offset_of_pass(rail: Rail, topology: Topology, node: int, earlier_passes: i
 
 
 def place_signals(draft: Draft, rails: list[Rail], topology: Topology, railway: Railway) -> None:
-    """The mapped main signals, and automatic ones on one-way rails that have none."""
+    """The mapped main signals, and automatic ones on rails that have none, but for two-way sidings."""
     directions = {topology.node(node): direction for node, direction in railway.signals.items()}
     for rail in rails:
         edges = [*rail.strand.edges, rail.strand.edges[-1]]
@@ -72,7 +73,7 @@ def place_signals(draft: Draft, rails: list[Rail], topology: Topology, railway: 
             position = position_along(rail.way, offset_mm)
             draft.put(Signal(draft.new_id(), position if direction == 1 else turned(position)))
         if not mapped:
-            fill_in_signals(draft, (stretch.track for stretch in rail.way))
+            fill_in_signals(draft, (stretch.track for stretch in rail.way), two_way=not rail.is_service)
 
 
 def _off_the_platform(rail: Rail, offset_mm: int, direction: int) -> int:

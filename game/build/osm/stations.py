@@ -9,6 +9,7 @@ import shapely
 from game.build.osm.platforms import put_platform, room_on
 from game.build.osm.rails import Rail, RailIndex
 from game.build.osm.topology import Topology
+from game.build.same_stations import same_stations
 from game.build.standards import STANDARDS
 from game.build.stations import name_for, recentre
 from game.edits.draft import Draft
@@ -95,13 +96,24 @@ def add_stations(draft: Draft, index: RailIndex, topology: Topology, railway: Ra
         ]
     for site, rail, point in stop_spans:
         site.wanted.append(_usual_span(rail, point))
-    return [site.stop.name for site in sites.all if not _build(draft, index, site)]
+    same = same_stations(draft.world, [site.stop for site in sites.all])
+    return [
+        site.stop.name for at, site in enumerate(sites.all) if not _build(draft, index, site, same.get(at))
+    ]
 
 
-def _build(draft: Draft, index: RailIndex, site: Site) -> bool:
+def _build(draft: Draft, index: RailIndex, site: Site, known_id: int | None) -> bool:
     stop = site.stop
-    station = Station(
-        draft.new_id(), stop.name or name_for(draft.world, stop.lon, stop.lat), stop.lon, stop.lat, stop.code
+    station = (
+        draft.world.stations[known_id]
+        if known_id
+        else Station(
+            draft.new_id(),
+            stop.name or name_for(draft.world, stop.lon, stop.lat),
+            stop.lon,
+            stop.lat,
+            stop.code,
+        )
     )
     served: list[Rail] = []
 

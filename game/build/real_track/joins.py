@@ -68,6 +68,7 @@ def leaving_real_track(
             if progress_mm + link_mm > last_mm:  # a cramped link serves only if there is no other
                 score, link_mm = -hop_mm - progress_mm, last_mm - progress_mm
             roomy = link_mm >= max(_SHORTEST_LINK_MM, aside_m * MM_PER_M)
+            roomy &= along_mm == stretch.length_mm or not is_ramp(world.tracks[at.track])  # for a switch
             if roomy and reach.distance_mm + along_mm >= clear_mm[0] and (best is None or score > best[0]):
                 best = score, reach.way_to(at.offset_mm), int(progress_mm + link_mm)
     if best is None:

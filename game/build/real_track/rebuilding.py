@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from game.build.laying import ends_toward, link
 from game.build.osm.rails import Rail
+from game.build.osm.ramps import bounded_gradient
 from game.build.real_track.joins import Join
 from game.build.real_track.matching import Hop, Match, Spot
 from game.build.real_track.search import way_of_hop
@@ -87,9 +88,17 @@ class Rebuilder:
             world = self.draft.world
             real = world.tracks[(end if onto_real else start).track]
             shape = shapes.connect(*pose_of(world, start), *pose_of(world, end))
-            track = Track(self.draft.new_id(), shape, real.kind, 1, real.start_level, real.start_level)
+            levels = _level_at(world, start), _level_at(world, end)
+            gradient_ppm = bounded_gradient(real.kind, levels, shapes.length_mm(shape))
+            track = Track(self.draft.new_id(), shape, real.kind, 1, *levels, gradient_ppm)
             self._links[key] = self.draft.put(track), start, end
         return self._links[key][0]
+
+
+def _level_at(world: World, position: Position) -> int:
+    """Of a position that is not inside a ramp."""
+    track = world.tracks[position.track]
+    return track.end_level if 2 * position.offset_mm > track.length_mm else track.start_level
 
 
 def _after_each_choice(world: World, way: Way) -> Iterator[Position]:

@@ -5,10 +5,12 @@ import math
 import pytest
 
 from game.api import Game
+from game.api.railway import Railway
 from game.api.real_world import import_osm
 from game.build.osm import importer
 from game.build.real_track.search import spread
 from game.build.spatial import TrackIndex
+from game.build.standards import STANDARDS
 from game.core.errors import Refusal
 from game.edits.checks import check_world
 from game.formats.osm.railway_reader import read, speed_kmh
@@ -18,8 +20,8 @@ from game.rail.legs import LegTimer
 from game.rail.targets import berth_target
 from game.world import shapes
 from game.world.service import Berth
-from game.world.station import Platform
-from game.world.track import Position, TrackKind
+from game.world.station import Platform, Station
+from game.world.track import Position, Signal, TrackKind
 from game.world.world import World
 from tests.support.osm import Extract, degrees
 from tests.support.shared import shared
@@ -125,11 +127,66 @@ def test_kinds_limits_and_tunnels_change_along_a_line(build):
     extract.rail((1_000, 0), (500, 0), tunnel="yes", highspeed="yes")
     extract.rail((0, 50), (1_000, 50), railway="abandoned")
     world = build(extract)
-    assert {(t.kind, t.limit_kmh, t.start_level) for t in world.tracks.values()} == {
-        (TrackKind.MAIN_LINE, 80, 0),
-        (TrackKind.HIGH_SPEED, 0, -1),
+    assert {(t.kind, t.limit_kmh, t.start_level, t.end_level) for t in world.tracks.values()} == {
+        (TrackKind.MAIN_LINE, 80, 0, 0),
+        (TrackKind.MAIN_LINE, 80, 0, -1),
+        (TrackKind.HIGH_SPEED, 0, -1, -1),
     }
     assert leads(world, (10, 0), (990, 0))
+
+
+def test_track_climbs_to_a_bridge_and_stays_up_for_one_close_behind_it(build):
+    extract = Extract()
+    for start, end in itertools.pairwise((0, 1_000, 1_050, 1_150, 1_200, 2_200)):
+        extract.rail((start, 0), (end, 0), **{"bridge": "yes"} if end - start == 50 else {})
+    world = build(extract)
+    tracks = [track_at(world, (east, 0)) for east in (100, 900, 1_020, 1_100, 1_300, 2_100)]
+    assert [(t.start_level, t.end_level) for t in tracks] == [(0, 0), (0, 1), (1, 1), (1, 1), (1, 0), (0, 0)]
+    rises_m = [t.gradient_ppm * t.length_mm / 1e9 for t in tracks]
+    assert rises_m == pytest.approx([0, 6, 0, 0, -6, 0], abs=0.01)
+
+
+def single_line(stations=4):
+    #          /------\                  /------\
+    #  S0 ----+-- S1 --+---- 6 km ------+-- S2 --+---- S3
+    extract, last = Extract(), 6_000 * (stations - 1)
+    ends = [-300, *(6_000 * s + side for s in range(1, stations - 1) for side in (-300, 300)), last + 300]
+    for west, east in zip(ends[::2], ends[1::2], strict=True):
+        extract.rail((west, 0), (east, 0))
+    for west, east in zip(ends[1:-1:2], ends[2::2], strict=True):
+        extract.rail((west, 0), (east, 0))
+        extract.rail((east, 0), (east - 70, 5), (west + 70, 5), (west, 0))
+    for station in range(stations):
+        extract.node((6_000 * station, -8), railway="station", name=f"S{station}")
+    return extract
+
+
+def test_a_single_line_gets_one_way_loops_and_signals_for_both_directions(build):
+    world = build(single_line())
+    south, north, single = (track_at(world, at) for at in ((6_000, 0), (6_000, 5), (9_000, 0)))
+    eastward = [t.one_way * (1 if t.shape.lons[-1] > t.shape.lons[0] else -1) for t in (south, north, single)]
+    assert eastward == [1, -1, 0]
+    facing = [signal.position.direction for signal in world.dependants(single.id, Signal)]
+    assert facing.count(1) == facing.count(-1) >= 5
+
+
+@pytest.mark.parametrize("trains", [2, 3, 5])
+def test_a_line_on_an_imported_single_track_never_jams(tmp_path, trains):
+    with Game.new(threads=1, cash_cents=10**13) as game:
+        import_osm(game, single_line(5).write(tmp_path / "a.osm"))
+        Railway(game).line("Valley", ["S0", "S4"], trains, "regional")
+        report = game.simulate("24h", demand=0)
+        assert (report["collisions"], report["deadlocks"], report["signals_passed_at_danger"]) == (0, 0, 0)
+        assert report["calls"] > 300
+
+
+def test_a_station_that_the_game_has_is_not_made_again(tmp_path):
+    with Game.new(threads=1) as game:
+        with game.edit("Build") as draft:
+            draft.put(Station(draft.new_id(), "s1", *(round(each * 1e7) for each in degrees(6_100, 90))))
+        import_osm(game, single_line().write(tmp_path / "a.osm"))
+        assert len(game.world.stations) == 4
+        assert len(game.world.dependants(game.station("s1").id, Platform)) == 2
 
 
 @pytest.mark.parametrize(
@@ -269,6 +326,16 @@ def test_real_extracts_keep_their_length(name, km):
     assert sum(track.length_mm for track in real_game(name).world.tracks.values()) / 1e6 == pytest.approx(
         km, rel=0.03
     )
+
+
+@pytest.mark.parametrize("name", ["milan", "aachen"])
+def test_real_track_has_no_step_between_levels_and_no_ramp_too_steep(name):
+    world = real_game(name).world
+    levels = {key: (track.start_level, track.end_level) for key, track in world.tracks.items()}
+    assert all(levels[k.track_a][k.end_a] == levels[k.track_b][k.end_b] for k in world.links.values())
+    ramps = [track for track in world.tracks.values() if track.start_level != track.end_level]
+    assert ramps
+    assert all(0 < abs(track.gradient_ppm) <= STANDARDS[track.kind].steepest_ppm for track in ramps)
 
 
 @pytest.mark.parametrize(
