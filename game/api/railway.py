@@ -1,11 +1,14 @@
 """Building a railway by the names and places of its stations, with the editor's own builders."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
+
+from msgspec.structs import replace
 
 from game.api.game import Game
 from game.build.catalogue import cars_for
-from game.build.line_routes import Router, Visit
+from game.build.layouts import Layout, Spot
+from game.build.line_routes import Router, Visit, station_of
 from game.build.lines import add_line, buy_trains
 from game.build.snapping import Node, alongside, node_at
 from game.build.spatial import TrackIndex
@@ -16,12 +19,14 @@ from game.core.errors import Refusal
 from game.core.units import E7_PER_DEGREE
 from game.edits.draft import Draft
 from game.geo.projection import to_map
+from game.geo.zones import utc_offset_s
+from game.world.rules import RULES_ID, Rules
 from game.world.track import Position
 
 Place: TypeAlias = Sequence[float]  # latitude and longitude in degrees
 Point: TypeAlias = tuple[str, float, float]  # a station's name, or "" for none, and its place
 
-_SNAP = 150.0  # map units
+_SNAP = 600.0  # map units
 
 
 class Railway:
@@ -30,6 +35,14 @@ class Railway:
     def __init__(self, game: Game) -> None:
         self.game = game
         self.index = TrackIndex(game.world)
+
+    @classmethod
+    def new(cls, name: str, home: Place, **rules: Any) -> Self:
+        """An empty game on the clock of `home`, with money for anything."""
+        offset_s = utc_offset_s(round(home[1] * E7_PER_DEGREE), round(home[0] * E7_PER_DEGREE))
+        return cls(
+            Game.new(Rules(RULES_ID, name, home_offset_s=offset_s, **rules), cash_cents=10**13, threads=1)
+        )
 
     def edit(self, label: str, build: Callable[[Draft], object]) -> None:
         with self.game.edit(label) as draft:
@@ -53,20 +66,26 @@ class Railway:
                 self.station(name, (lat, lon), level)
 
     def station(self, name: str, place: Place, level: int = 0, template: Template = Template.PLAIN) -> None:
-        """On the track at `place`. It joins any station that has this name already."""
+        """On the track at `place`. It joins any station of this name, or with none gets a local one."""
         positions = alongside(self.index, self.position(place, level))
         namesake = next((s.id for s in self.game.world.stations.values() if s.name == name), None)
 
         def build(draft: Draft) -> None:
             station = station_on_track(draft, self.index, positions, Design(template), Style())
-            draft.update(station.id, name=name)
+            draft.update(station.id, name=name or station.name)
             if namesake and namesake != station.id:
                 merge_stations(draft, namesake, station.id)
 
         self.edit("Build station", build)
 
+    def layout(self, layout: Layout, place: Place, level: int = 0) -> None:
+        """One of `game.build.layouts`, such as a crossover or a depot, on the double track at `place`."""
+        beside = alongside(self.index, self.position(place, level))
+        spot = Spot(beside[-1], beside[0], left=False)
+        self.edit("Build layout", lambda draft: layout(draft, self.index, spot, Style()))
+
     def position(self, place: Place, level: int = 0) -> Position:
-        hit = self.index.nearest_track(*_on_map(place), 10 * _SNAP, lambda track: track.start_level == level)
+        hit = self.index.nearest_track(*_on_map(place), 3 * _SNAP, lambda track: track.start_level == level)
         if hit is None:
             raise Refusal(f"There is no track on level {level} near {place[0]}, {place[1]}.")
         return hit.facing(1)
@@ -78,14 +97,15 @@ class Railway:
         trains: int,
         family: str,
         cars: int | None = None,
+        express: bool = False,
         **fields: Any,
     ) -> None:
-        """It calls at every station between those named, and comes back unless it is a ring.
+        """It calls at the stations between those named unless it is an express. A ring has no way back.
 
         `family` is a key of `game.build.catalogue.FAMILIES`, and `fields` are of `Line`.
         """
         visits = [Visit(self.game.station(station).id) for station in stations]
-        route = Router(self.game.simulation.network).plan(visits)
+        route = Router(self.game.simulation.network).plan(visits, fill_in=not express)
 
         def build(draft: Draft) -> None:
             line = add_line(draft, route.stops, name)
@@ -93,6 +113,19 @@ class Railway:
             buy_trains(draft, line.id, trains, cars_for(draft, family, cars))
 
         self.edit("Make line", build)
+
+    def change_stops(self, station: str, line_id: int = 0, **fields: Any) -> None:
+        """Set fields of `Stop` wherever a line, or any line, calls at a station."""
+        world, station_id = self.game.world, self.game.station(station).id
+
+        def build(draft: Draft) -> None:
+            for pattern in [each for each in world.patterns.values() if line_id in (0, each.line)]:
+                stops = (
+                    replace(s, **fields) if station_of(world, s) == station_id else s for s in pattern.stops
+                )
+                draft.update(pattern.id, stops=tuple(stops))
+
+        self.edit("Change stops", build)
 
 
 def _on_map(place: Place) -> tuple[float, float]:

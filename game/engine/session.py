@@ -179,10 +179,12 @@ def _resumed(saved: SavedGame, threads: int | None) -> "Simulation":
 def _started_afresh(saved: SavedGame, threads: int | None) -> "Simulation":
     from game.sim.simulation import Simulation
 
-    steps = bool(saved.world.trains and saved.summary.clock)  # placing the trains takes one
+    # Placing the trains takes one step.
+    steps = max(saved.summary.run_up_s, 1) if saved.world.trains and saved.summary.clock else 0
     simulation = Simulation(saved.world, clock=saved.summary.clock - steps, threads=threads)
     if steps:
         place_trains(simulation)
+        simulation.run(steps - 1)
     with contextlib.suppress(Refusal):
         simulation.company.take_over_books(saved.state)
     simulation.company.start_with(saved.summary.cash_cents)

@@ -24,6 +24,7 @@ MAGIC = b"\x89THRU\r\n\x1a"  # as in PNG, a transfer that alters line ends or th
 VERSION = 1
 MOST_BYTES = 2**31  # of the file, and of its body once unpacked
 MOST_SUMMARY_BYTES = 2**22
+LONGEST_RUN_UP_S = 3_600
 
 # MIGRATIONS[n] turns the body of version n, decoded as plain dicts and lists, into that of version n + 1.
 MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
@@ -46,6 +47,7 @@ class Summary(msgspec.Struct, frozen=True):
     trains: int
     thumbnail: bytes = b""  # a PNG
     build: str = ""  # which simulation wrote the live state
+    run_up_s: int = 0  # with no live state, it starts this long before `clock`, so that people are under way
 
 
 class Capture(NamedTuple):
@@ -147,7 +149,7 @@ def _read(file: BinaryIO) -> SavedGame:
         raise Refusal(f"It unpacks to more than the limit of {MOST_BYTES >> 30} GB.")
     body = msgspec.msgpack.decode(_migrated(zstandard.decompress(packed), version), type=_Body)
     about = msgspec.msgpack.decode(summary, type=Summary)
-    if not 0 <= about.clock < 2**40:
+    if not 0 <= about.run_up_s <= min(about.clock, LONGEST_RUN_UP_S) or about.clock >= 2**40:
         raise Refusal("Its clock is impossible.")
     return SavedGame(about, _world(body), {name: _array(name, column) for name, column in body.state.items()})
 

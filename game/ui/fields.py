@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from imgui_bundle import imgui
 
 from game.build.lines import LINE_COLOURS
-from game.ui import theme, widgets
+from game.ui import spotlight, theme, widgets
 from game.ui.theme import rgba
 
 Kind = TypeVar("Kind")
@@ -98,6 +98,7 @@ def slider(words: str, value: float, low: float, high: float, shown_as: str = "%
 def toggle(words: str, value: bool, tip: str = "") -> bool | None:
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (2, 2))
     changed, value = imgui.checkbox(words, value)
+    spotlight.offer(words)
     imgui.pop_style_var()
     widgets.tooltip(tip)
     return value if changed else None
@@ -112,6 +113,8 @@ def choice(words: str, options: Sequence[str], chosen: int) -> int | None:
             if imgui.selectable(f"{widgets.literal(option)}##{index}", index == chosen)[0]:
                 picked = index
         imgui.end_combo()
+    else:
+        spotlight.offer(words)
     return picked if picked != chosen else None
 
 

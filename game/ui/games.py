@@ -4,14 +4,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from game.build.spatial import TrackIndex
+from game.company.money import STARTING_CASH_CENTS
 from game.engine.engine import Engine
 from game.engine.library import file_stem, saves_folder
+from game.engine.scenarios import starting_game
+from game.formats.scenario import Scenario
+from game.geo.zones import utc_offset_s
 from game.ui.context import Context
 from game.ui.dialogs import Answer, Dialog, Question
+from game.ui.guide_card import view_of_places
 from game.ui.jobs import Job, Progress, progress_row
+from game.ui.panels.goals import Briefing
 from game.ui.save_list import LoadDialog
 from game.ui.thumbnails import thumbnail_png
-from game.world.rules import Rules
+from game.ui.tutorial_steps import CITY
+from game.world.rules import RULES_ID, Rules
 
 
 class _Waiting(Dialog):
@@ -35,8 +42,24 @@ class Games:
     def __init__(self, ui: Context) -> None:
         self.ui = ui
 
-    def start_new(self, rules: Rules, then: Callable[[Context], None]) -> None:
-        self.ui.app.open_game(Engine.new(rules, threads=self.ui.app.threads), then)
+    def start_new(self, rules: Rules, cash_cents: int, then: Callable[[Context], None]) -> None:
+        self.ui.app.open_game(Engine.new(rules, cash_cents=cash_cents, threads=self.ui.app.threads), then)
+
+    def start_tutorial(self) -> None:
+        rules = Rules(RULES_ID, "Madrid Metro", home_offset_s=utc_offset_s(*CITY[0]), tutorial=True)
+        self.start_new(rules, STARTING_CASH_CENTS, lambda ui: ui.camera.jump_to(*view_of_places(ui, CITY)))
+
+    def start_scenario(self, scenario: Scenario) -> None:
+        def brief(ui: Context) -> None:
+            places = [(each.lon, each.lat) for each in (*scenario.places, *ui.world.stations.values())]
+            ui.camera.jump_to(*view_of_places(ui, places, 0.05 if ui.world.stations else 0.3))
+            if challenge := ui.world.rules.challenge:
+                ui.app.show_dialog(Briefing(ui, challenge))
+
+        threads = self.ui.app.threads
+        self.open_with(
+            f"Starting {scenario.title}", lambda: Engine(starting_game(scenario), None, threads), brief
+        )
 
     def choose_save(self) -> None:
         self.ui.app.show_dialog(LoadDialog(self.ui, self.load, self.browse))
@@ -51,7 +74,9 @@ class Games:
     def replace_with(self, title: str, make_engine: Callable[[], Engine]) -> None:
         self._unless_unsaved(lambda: self.open_with(title, make_engine))
 
-    def open_with(self, title: str, make_engine: Callable[[], Engine]) -> None:
+    def open_with(
+        self, title: str, make_engine: Callable[[], Engine], then: Callable[[Context], None] | None = None
+    ) -> None:
         """A game that is worth keeping stays until the new one is known to run."""
         app, careful = self.ui.app, bool(self.ui.world.tracks)
 
@@ -71,7 +96,7 @@ class Games:
         job = Job(
             title,
             work,
-            done=lambda made: app.open_game(made[0], index=made[1]),
+            done=lambda made: app.open_game(made[0], then, index=made[1]),
             failed=lambda error: self.ui.job_failed(title, error),
             abandoned=lambda made: app.retire(made[0]),
         )

@@ -7,7 +7,7 @@ from typing import TypeVar
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from game.ui import theme
+from game.ui import spotlight, theme
 from game.ui.theme import packed, rgba
 from game.world.service import Line
 
@@ -217,6 +217,7 @@ def button(
     _push_button_colours(primary and enabled, flat, theme.colours.bad if danger else theme.colours.text)
     imgui.begin_disabled(not enabled)
     pressed = imgui.button(f"{icon}  {label}" if icon else label, (width, 0))
+    spotlight.offer(label)
     imgui.end_disabled()
     imgui.pop_style_color(3)
     tooltip(tip)
@@ -238,6 +239,7 @@ def icon_button(
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))
     imgui.begin_disabled(not enabled)
     pressed = imgui.button(f"{icon}##{name}", (size, size))
+    spotlight.offer(name)
     imgui.end_disabled()
     imgui.pop_style_var()
     imgui.pop_style_color(3)

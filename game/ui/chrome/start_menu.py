@@ -1,9 +1,12 @@
 """The menu that the game opens with, over the live map."""
 
+import functools
 import secrets
+from collections.abc import Callable
 
 from imgui_bundle import ImVec2, imgui
 
+from game.company.money import STARTING_CASH_CENTS
 from game.engine.engine import Engine
 from game.engine.recovery import CrashedGame, crashed_games
 from game.geo.places import Place, nearest_place
@@ -11,6 +14,7 @@ from game.geo.projection import from_map, to_map
 from game.geo.zones import utc_offset_s
 from game.ui import discovery, fields, theme, widgets
 from game.ui.chrome.backdrop import draw_backdrop
+from game.ui.chrome.scenario_list import ScenarioList
 from game.ui.chrome.search import PlaceFinder, result_row, zoom_for
 from game.ui.context import Context
 from game.ui.games import Games
@@ -23,6 +27,7 @@ from game.world.rules import RULES_ID, Rules
 _WIDTH = 400
 _PADDING = 26
 _TOWN_ZOOM = 9.0  # nearer than this, the player has chosen a place by hand
+_CASH_CENTS = {"$2 M": 2_000_000_00, "$5 M": STARTING_CASH_CENTS, "Sandbox": 0}
 _SUGGESTIONS = tuple(
     Place(name, country, round(lon * 1e7), round(lat * 1e7), 2_000_000)
     for name, country, lon, lat in (
@@ -38,7 +43,7 @@ _SUGGESTIONS = tuple(
 class StartMenu:
     def __init__(self, ui: Context, games: Games) -> None:
         self.ui, self.games = ui, games
-        self._page = self._draw_home
+        self._page: Callable[[], None] = self._draw_home
         self._saves = SaveList(ui)
         self._crashed = crashed_games()
         self._new_game = _NewGameForm(ui, games)
@@ -71,8 +76,14 @@ class StartMenu:
             if self._saves.draw_row(recent[0], own=True, dated=True):
                 self.games.load(recent[0].path)
         imgui.dummy((0, 2))
-        if _big_button("New game", widgets.PLUS, primary=True):
+        newcomer = not self._saves.shelf("Saved games")
+        tip = "Ten minutes, from first track to a metro that pays."
+        if _big_button("Tutorial", icons.ICON_FA_GRADUATION_CAP, newcomer, tip):
+            self.games.start_tutorial()
+        if _big_button("New game", widgets.PLUS, primary=not newcomer):
             self._page = self._draw_new_game
+        if _big_button("Scenarios", icons.ICON_FA_MEDAL, tip="Real places, with a budget, goals and medals."):
+            self._page = functools.partial(self._draw_scenarios, ScenarioList(ui, self.games))
         if _big_button("Load", icons.ICON_FA_FOLDER_OPEN):
             self._page = self._draw_saves
         if _big_button("Examples", icons.ICON_FA_MAP):
@@ -118,6 +129,10 @@ class StartMenu:
         self._draw_title("New game")
         self._new_game.draw()
 
+    def _draw_scenarios(self, scenarios: ScenarioList) -> None:
+        self._draw_title("Scenarios")
+        scenarios.draw()
+
     def _draw_saves(self) -> None:
         self._draw_title("Load")
         shelves = ["Saved games", "Autosaves"]
@@ -144,7 +159,7 @@ class _NewGameForm:
         self._finder = PlaceFinder(ui, len(_SUGGESTIONS))
         self._query = self._name = ""
         self._place: Place | None = None
-        self._sandbox = self._left_hand = False
+        self._money, self._left_hand = list(_CASH_CENTS).index("$5 M"), False
         self._entered = False  # and waiting for the places that match
 
     def draw(self) -> None:
@@ -153,7 +168,7 @@ class _NewGameForm:
         default_name = self._default_name()
         self._name = imgui.input_text_with_hint(fields.label("Name"), default_name, self._name)[1][:120]
         fields.label("Money")
-        self._sandbox = bool(widgets.segmented("Money", ["Limited", "Sandbox"], self._sandbox))
+        self._money = widgets.segmented("Money", list(_CASH_CENTS), self._money)
         fields.label("Trains keep")
         self._left_hand = not widgets.segmented("Side", ["Left", "Right"], not self._left_hand)
         self._ui.app.street_map.draw_offer()
@@ -200,26 +215,29 @@ class _NewGameForm:
 
     def _start(self, name: str) -> None:
         x, y, zoom = self._view()
+        cash_cents = list(_CASH_CENTS.values())[self._money]
         rules = Rules(
             RULES_ID,
             name,
             seed=secrets.randbelow(1 << 31),
             home_offset_s=utc_offset_s(*from_map(x, y)),
             left_hand_running=self._left_hand,
-            sandbox=self._sandbox,
+            sandbox=not cash_cents,
         )
-        self._games.start_new(rules, lambda ui: ui.camera.jump_to(x, y, zoom))
+        self._games.start_new(
+            rules, cash_cents or STARTING_CASH_CENTS, lambda ui: ui.camera.jump_to(x, y, zoom)
+        )
 
 
 def _big_button(label: str, icon: str, primary: bool = False, tip: str = "") -> bool:
     corner = imgui.get_cursor_screen_pos()
-    imgui.push_style_var(imgui.StyleVar_.frame_padding, (46, 11))
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (46, 9))
     imgui.push_style_var(imgui.StyleVar_.button_text_align, (0, 0.5))
     with theme.font(17, bold=primary):
         pressed = widgets.button(label, primary=primary, width=-1)
         ink = theme.packed(0xFFFFFF if primary else theme.colours.muted)
         imgui.get_window_draw_list().add_text(
-            corner + ImVec2(24 - imgui.calc_text_size(icon).x / 2, 11), ink, icon
+            corner + ImVec2(24 - imgui.calc_text_size(icon).x / 2, 9), ink, icon
         )
     imgui.pop_style_var(2)
     widgets.tooltip(tip)

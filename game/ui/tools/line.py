@@ -42,6 +42,10 @@ class LineTool(Tool):
         self._fill_in = self._way_back = True
         self._shown: tuple[Route, Trace] | None = None
 
+    @property
+    def stations_clicked(self) -> int:
+        return len(self._visits)
+
     def add_to(self, line_id: int, pattern_name: str, first_station: int, fill_in: bool) -> None:
         self._line_id, self._pattern_name, self._fill_in = line_id, pattern_name, fill_in
         self._visits = [Visit(first_station)] if first_station else []

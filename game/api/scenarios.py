@@ -1,0 +1,21 @@
+"""Playing a scenario from a script."""
+
+from pathlib import Path
+
+from game.analysis.goals import Referee, Standing
+from game.api.game import FilePath, Game
+from game.core.errors import Refusal
+from game.engine.scenarios import starting_game
+from game.engine.session import start_simulation
+from game.formats.scenario import read_scenario
+
+
+def start(path: FilePath, *, threads: int | None = None) -> Game:
+    return Game(start_simulation(starting_game(read_scenario(Path(path))), threads))
+
+
+def standing(game: Game) -> Standing:
+    """The value of each goal, and the best medal that any of the last six days deserves."""
+    if game.world.rules.challenge is None:
+        raise Refusal("This game is not a scenario.")
+    return Referee().judge(game.simulation)

@@ -1,0 +1,239 @@
+"""What the tutorial asks for, step by step, and how it tells that each thing is done."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from imgui_bundle import imgui
+
+from game.build.lines import trains_of
+from game.core.units import E7_PER_DEGREE
+from game.ui.context import Context
+from game.ui.guide_card import view_of_places
+from game.ui.tools.building import BuildSettings
+from game.ui.tools.line import LineTool
+from game.ui.tools.station import StationTool
+from game.ui.tools.track import TrackTool
+
+Spot = tuple[int, int]  # longitude and latitude in 1e-7 degrees
+
+
+def _spots(*places: tuple[float, float]) -> tuple[Spot, ...]:
+    return tuple((round(lon * E7_PER_DEGREE), round(lat * E7_PER_DEGREE)) for lat, lon in places)
+
+
+# Madrid. The second line passes within a walk of the first one's third station.
+FIRST_TRACK = _spots((40.4120, -3.7400), (40.4200, -3.7000), (40.4340, -3.6620))
+FIRST_STATIONS = _spots(
+    (40.4123, -3.7385), (40.4153, -3.7190), (40.4200, -3.7000), (40.4262, -3.6810), (40.4335, -3.6635)
+)
+SECOND_LINE = _spots(
+    (40.4540, -3.7030), (40.4385, -3.7010), (40.4228, -3.6995), (40.4050, -3.6950), (40.3900, -3.6850)
+)
+CITY = FIRST_TRACK + SECOND_LINE
+RIDERS_WANTED = 2_000
+_LEAST_TRACK_MM = 6_000_000  # both tracks together
+
+
+class Takings(NamedTuple):
+    """What only the simulation knows."""
+
+    riders: int = 0
+    busy_lines: int = 0  # those that had riders before the last whole hour, and in it
+    profit_cents: int = 0  # of that hour
+
+
+class Task(NamedTuple):
+    words: str
+    done: Callable[[Context, Takings], object]
+    control: str = ""  # the label of the control to ring
+    spots: Callable[[Context], tuple[Spot, ...]] = lambda ui: ()  # the places to click next, in order
+
+
+class Step(NamedTuple):
+    """It is done when its last task is."""
+
+    title: str
+    story: str
+    tasks: tuple[Task, ...]
+    lasting: bool = True  # the game itself shows that it was done, so a load or an undo finds its place
+    shows_city: bool = False  # the camera goes back to the rings
+
+
+def _holds(tool: type) -> Callable[[Context, Takings], bool]:
+    return lambda ui, _: type(ui.tool) is tool
+
+
+def _has_looked_round(ui: Context, _: Takings) -> bool:
+    camera = ui.camera
+    moved = not np.allclose((camera.x, camera.y, camera.zoom), view_of_places(ui, CITY), 0, 0.01)
+    return type(ui.tool) is TrackTool or (moved and not camera.moving and not imgui.is_any_mouse_down())
+
+
+def _runs_at(speed: float) -> Callable[[Context, Takings], bool]:
+    return lambda ui, _: not ui.engine.paused and ui.engine.speed >= speed
+
+
+def _track_mm(ui: Context) -> int:
+    return ui.cached("track length", lambda: sum(track.length_mm for track in ui.world.tracks.values()))
+
+
+def _running_lines(ui: Context) -> int:
+    return ui.cached("running lines", lambda: sum(bool(trains_of(ui.world, key)) for key in ui.world.lines))
+
+
+def _has_second_railway(ui: Context, _: Takings) -> bool:
+    return len(ui.world.stations) >= len(FIRST_STATIONS) + 3 and _track_mm(ui) >= 3 * _LEAST_TRACK_MM
+
+
+def _points_left(spots: tuple[Spot, ...]) -> Callable[[Context], tuple[Spot, ...]]:
+    """The last is clicked twice."""
+    return lambda ui: spots[min(len(ui.part(TrackTool).nodes), len(spots) - 1) :]
+
+
+def _bare_spots(ui: Context) -> tuple[Spot, ...]:
+    def is_bare(lon: int, lat: int) -> bool:
+        return all(abs(s.lon - lon) + abs(s.lat - lat) > 80_000 for s in ui.world.stations.values())
+
+    return tuple(spot for spot in FIRST_STATIONS if is_bare(*spot))
+
+
+def _unserved_ends(ui: Context) -> tuple[Spot, ...]:
+    """The two stations furthest apart among those that no line calls at, less any that is clicked already."""
+
+    def ends() -> list[Spot]:
+        world = ui.world
+        served = {world.platforms[s.berth.platform].station for p in world.patterns.values() for s in p.stops}
+        spots = [(each.lon, each.lat) for key, each in sorted(world.stations.items()) if key not in served]
+        pairs = ([a, b] for at, a in enumerate(spots) for b in spots[at + 1 :])
+        return max(pairs, key=lambda ends: sum(abs(a - b) for a, b in zip(*ends, strict=True)), default=[])
+
+    return tuple(ui.cached("unserved ends", ends)[ui.part(LineTool).stations_clicked :])
+
+
+def _make_line(count: int) -> tuple[Task, ...]:
+    return (
+        Task("Pick up the Line tool.", _holds(LineTool), "Line"),
+        Task(
+            "Click the station at each end.",
+            lambda ui, _: ui.part(LineTool).stations_clicked >= 2,
+            spots=_unserved_ends,
+        ),
+        Task("Press Create line.", lambda ui, _: len(ui.world.lines) >= count, "Create line"),
+    )
+
+
+def _buy_trains(count: int) -> tuple[Task, ...]:
+    def shows_empty_line(ui: Context, _: Takings) -> bool:
+        return ui.selection in ui.world.lines and not trains_of(ui.world, ui.selection)
+
+    return (
+        Task("Open the new line: click it on the map, or in Lines.", shows_empty_line, "Lines"),
+        Task("In its Overview, press Buy.", lambda ui, _: _running_lines(ui) >= count, "Buy "),
+    )
+
+
+STEPS = (
+    Step(
+        "Welcome to Madrid",
+        "Its people are real, and so are their journeys. The tinted land is where they live. You will "
+        "build them a metro of two lines.",
+        (Task("Drag the map, or turn the wheel to zoom.", _has_looked_round),),
+        lasting=False,
+    ),
+    Step(
+        "Lay track",
+        "Track runs through the points that you click. It comes doubled and signalled. A right click takes "
+        "back a point, and Ctrl+Z undoes anything with a full refund.",
+        (
+            Task("Pick up the Track tool.", _holds(TrackTool), "Track"),
+            Task(
+                "Click the three rings in turn.",
+                lambda ui, _: len(ui.part(TrackTool).nodes) >= len(FIRST_TRACK),
+                spots=_points_left(FIRST_TRACK),
+            ),
+            Task("Press Build.", lambda ui, _: _track_mm(ui) >= _LEAST_TRACK_MM, "Build"),
+        ),
+        shows_city=True,
+    ),
+    Step(
+        "Place stations",
+        "People ride if both ends of their trip lie in a station's circle, and the train beats walking.",
+        (
+            Task("Pick up the Station tool.", _holds(StationTool), "Station"),
+            Task(
+                "Click the track at each ring.",
+                lambda ui, _: len(ui.world.stations) >= len(FIRST_STATIONS),
+                spots=_bare_spots,
+            ),
+        ),
+    ),
+    Step(
+        "Make a line",
+        "A line tells trains where to call. The stops between its ends are filled in.",
+        _make_line(1),
+    ),
+    Step(
+        "Buy trains",
+        "The game suggests a model that fits your platforms, and enough for a train every five minutes.",
+        _buy_trains(1),
+    ),
+    Step(
+        "Open for business",
+        "It is Monday's rush hour. Every rider pays a fare, so watch your cash in the top bar.",
+        (
+            Task("Press 60× to start the clock.", _runs_at(60), "60×"),
+            Task(f"Carry {RIDERS_WANTED:,} riders.", lambda _, takings: takings.riders >= RIDERS_WANTED),
+        ),
+    ),
+    Step(
+        "Look closer",
+        "Everything on the map can be clicked. A train says who is aboard, and what it is waiting for.",
+        (
+            Task(
+                "Click a station or a train.",
+                lambda ui, _: ui.selection in ui.world.trains or ui.selection in ui.world.stations,
+            ),
+        ),
+        lasting=False,
+    ),
+    Step(
+        "A second line, in one stroke",
+        "It will cross over the first on a bridge. People walk between stations that are close, so they "
+        "can change there.",
+        (
+            Task("Pick up the Track tool.", _holds(TrackTool), "Track"),
+            Task("Set Level to +1 Bridge.", lambda ui, _: ui.part(BuildSettings).level, "Level"),
+            Task(
+                "Tick “A station at each point”.",
+                lambda ui, _: ui.part(BuildSettings).style.stations,
+                "A station at each point",
+            ),
+            Task(
+                "Click the five rings in turn.",
+                lambda ui, _: len(ui.part(TrackTool).nodes) >= len(SECOND_LINE),
+                spots=_points_left(SECOND_LINE),
+            ),
+            Task(
+                "Press Build.",
+                _has_second_railway,
+                "Build",
+            ),
+        ),
+        shows_city=True,
+    ),
+    Step("Make the second line", "Just as before.", _make_line(2)),
+    Step("Give it trains", "They space themselves evenly, and need no timetable.", _buy_trains(2)),
+    Step(
+        "Make a profit",
+        "Trains and track cost money to run. Each line now brings riders to the other.",
+        (
+            Task("Press 600×.", _runs_at(600), "600×"),
+            Task(
+                "Run both lines for a profitable hour.",
+                lambda _, takings: takings.busy_lines >= 2 and takings.profit_cents > 0,
+            ),
+        ),
+        lasting=False,
+    ),
+)
