@@ -81,7 +81,8 @@ def pauses_ms(save: Path, demand: float | None = None) -> dict[str, float]:
             ui.update(pattern, "Lengthen the dwells", stops=stops)
             yield from until(lambda: not ui.waiting_commands)
             clock = engine.clock
-            yield from until(lambda: engine.clock > clock + 60 and not ui.view.busy)
+            yield from until(lambda: engine.clock > clock + 60)  # the routing tables have refilled
+            yield from window.roaming(lasting(3))  # while the lines are laid out again
 
         window.play(window.settling())
         open_panels(window)

@@ -110,7 +110,7 @@ def drawing_aside(window: Window) -> Iterator[None]:
     import moderngl
     from pyglet import gl
 
-    def skip(*arguments: object) -> None:
+    def skip(*arguments: object, **named: object) -> None:
         pass
 
     def wait_for_display() -> None:

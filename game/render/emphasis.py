@@ -1,5 +1,6 @@
 """What stands out from the railway: the selection, what is under the mouse, and a tool's preview."""
 
+import operator
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,21 +10,24 @@ from game.render.layer import Frame
 from game.render.outlines import ghost, outline
 from game.render.palette import Palette, mixed
 from game.render.ribbon_art import marker_strokes, ribbon_strokes
-from game.render.ribbons import MARKER, RIBBON, Ribbons, pitch
+from game.render.ribbons import RIBBON, Ribbons, pitch
 from game.render.scene import Scene
 from game.render.strokes import STROKE, StrokePainter
+from game.render.tables import among
 from game.render.tile_art import NEAR_ZOOM
 from game.world.world import Change, TrackMove, World
 
 
 class Emphasis:
     def __init__(self, strokes: StrokePainter) -> None:
-        self._glow, self._rings, self._lines, self._stops, self._ghost = (strokes.mesh() for _ in range(5))
+        self._meshes = [strokes.mesh() for _ in range(6)]
+        self._glow, self._hover_glow, self._rings, self._lines, self._stops, self._ghost = self._meshes
         self.clear()
 
     def clear(self) -> None:
         self.selected = self.hovered = self.lines = self.stations = np.zeros(0, np.int64)
-        self.revision: tuple[object, ...] = ()
+        self.revision: tuple[frozenset[int], frozenset[int]] = frozenset(), frozenset()
+        self._built_for: tuple[object, object] = None, None
         self._built_from: tuple[object, ...] = ()
         self._preview: tuple[Sequence[Change], Sequence[TrackMove], bool] = ((), (), True)
         self._ghost_for: object = None
@@ -31,7 +35,7 @@ class Emphasis:
     def highlight(self, selected: Iterable[int], hovered: Iterable[int]) -> None:
         revision = frozenset(selected), frozenset(hovered)
         if revision != self.revision:
-            self.revision, self._built_from = revision, ()
+            self.revision = revision
             self.selected, self.hovered = (np.array(sorted(ids), np.int64) for ids in revision)
 
     def preview(self, changes: Sequence[Change], moves: Sequence[TrackMove], valid: bool) -> None:
@@ -39,39 +43,36 @@ class Emphasis:
             self._preview, self._ghost_for = (changes, moves, valid), None
 
     def update(self, frame: Frame, scene: Scene, layout: Ribbons | None) -> None:
-        near = frame.camera.zoom >= NEAR_ZOOM
+        """The hover changes with most moves of the mouse, so the selection's strokes are kept apart."""
+        palette, level = frame.palette, int(frame.camera.zoom)
+        near = level >= NEAR_ZOOM
         layout = None if near else layout
-        sources = (scene, layout, frame.palette, near)
-        if self._built_from and all(old is new for old, new in zip(self._built_from, sources, strict=True)):
-            return
-        self._built_from = sources
+        sources = (scene, layout, palette, near)
+        if not self._built_from or any(map(operator.is_not, self._built_from, sources)):
+            self._built_from, self._built_for = sources, (None, None)
+        if self._built_for[0] != self.revision[0]:
+            self._build_selection(scene, layout, palette, level)
+        if self._built_for != self.revision:
+            self._built_for = self.revision
+            hovered = np.array(sorted(self.revision[1] - self.revision[0]), np.int64)
+            self._hover_glow.write(_glow(scene, layout, palette, hovered, 0.4))
+            self._rings.write(_markers(layout, np.append(self.selected, hovered), level, palette)[0])
+
+    def _build_selection(self, scene: Scene, layout: Ribbons | None, palette: Palette, level: int) -> None:
         self.lines = self.selected[scene.lines.find(self.selected)[1]]
-        hovered = np.setdiff1d(self.hovered, self.selected)
-        self._glow.write(
-            np.concatenate(
-                [
-                    _glow(scene, layout, frame.palette, *each)
-                    for each in ((hovered, 0.4), (self.selected, 0.8))
-                ]
-            )
-        )
-        markers = _markers(layout, np.union1d(self.selected, self.hovered))
-        self._rings.write(marker_strokes(markers, int(frame.camera.zoom), frame.palette)[0])
-        paths = (
-            [path for path in scene.paths.values() if path.line_id in self.lines] if len(self.lines) else []
-        )
+        self._glow.write(_glow(scene, layout, palette, self.selected, 0.8))
+        lines = set(self.lines.tolist())
+        paths = [path for path in scene.paths.values() if path.line_id in lines] if lines else []
         self.stations = np.array(sorted({each for path in paths for each in path.station_ids}), np.int64)
-        stops = _markers(layout, self.stations)
-        self._stops.write(np.concatenate(marker_strokes(stops, int(frame.camera.zoom), frame.palette)))
-        self._lines.write(
-            ribbon_strokes(
-                layout.of_lines(self.lines) if layout and paths else np.zeros(0, RIBBON), frame.palette
-            )
-        )
+        self._stops.write(np.concatenate(_markers(layout, self.stations, level, palette)))
+        ribbons = layout.of_lines(self.lines) if layout and paths else np.zeros(0, RIBBON)
+        self._lines.write(ribbon_strokes(ribbons, palette))
 
     def draw_under(self, frame: Frame) -> None:
         frame.strokes.draw(
-            self._glow, grow=2.5 + min(1.2 / frame.camera.metres_per_pixel / frame.camera.scale, 40)
+            self._hover_glow,
+            self._glow,
+            grow=2.5 + min(1.2 / frame.camera.metres_per_pixel / frame.camera.scale, 40),
         )
 
     def draw_rings(self, frame: Frame) -> None:
@@ -94,20 +95,26 @@ class Emphasis:
         frame.strokes.draw(self._ghost)
 
     def release(self) -> None:
-        for mesh in (self._glow, self._rings, self._lines, self._stops, self._ghost):
+        for mesh in self._meshes:
             mesh.release()
 
 
-def _markers(layout: Ribbons | None, station_ids: Array) -> Array:
-    return layout.markers.rows[layout.markers.rows_of(station_ids)[0]] if layout else np.zeros(0, MARKER)
+def _markers(layout: Ribbons | None, ids: Array, level: int, palette: Palette) -> Sequence[Array]:
+    """The rings and the faces of those that are served stations."""
+    if layout and len(rows := layout.markers.rows_of(ids)[0]):
+        return marker_strokes(layout.markers.rows[rows], level, palette)
+    return (np.zeros(0, STROKE),) * 2
 
 
 def _glow(scene: Scene, layout: Ribbons | None, palette: Palette, ids: Array, strength: float) -> Array:
     """Lines and served stations glow through their track only where no ribbons stand for them."""
+    if len(ids):
+        is_line = scene.lines.find(ids)[1]
+        if layout:
+            ids = ids[~(is_line | layout.markers.find(ids)[1])]
+        elif is_line.any():
+            patterns = scene.patterns.ids[among(scene.patterns["line"], ids[is_line])]
+            ids = np.union1d(ids, scene.served["track"][scene.served.rows_of(patterns)[0]])
     if not len(ids):
         return np.zeros(0, STROKE)
-    if layout:
-        ids = ids[~layout.markers.find(ids)[1]]
-    else:
-        ids = np.union1d(ids, scene.served["track"][np.isin(scene.served["line"], ids)])
     return outline(scene, ids, mixed(palette.land, palette.accent, strength))

@@ -8,8 +8,7 @@ from game.core.records import Array, ranges
 from game.geo.projection import WORLD_WIDTH, ground_scale
 from game.render.camera import Box
 from game.render.geometry import Polylines, Tracks
-from game.render.palette import NO_SERVICE
-from game.render.scene import NO_COLOUR, Scene
+from game.render.scene import Scene
 from game.sim.snapshot import Snapshot
 
 _ROUTE_SPAN_M = 1e8  # longer than any route, so that routes laid end to end never overlap
@@ -39,11 +38,11 @@ class Routes:
 
     def __init__(self, tracks: Tracks, snapshot: Snapshot, which: Array) -> None:
         self.tracks = tracks
-        self.trains = snapshot.trains[which]
+        self.trains = snapshot.trains.take(which)
         counts = self.trains["track_count"].astype(np.int64)
         self._first = np.cumsum(counts) - counts
         self._owner = np.repeat(np.arange(len(counts)), counts)
-        self._route = snapshot.route[ranges(self.trains["first_track"], counts)]
+        self._route = snapshot.route.take(ranges(self.trains["first_track"], counts))
         self._keys = self._route["start_m"] + self._owner * _ROUTE_SPAN_M
 
     def heads_m(self, step_fraction: float) -> Array:
@@ -54,7 +53,7 @@ class Routes:
 
     def spots(self, train: Array, along_m: Array) -> Spots:
         index = np.searchsorted(self._keys, along_m + train * _ROUTE_SPAN_M, "right") - 1
-        steps = self._route[np.maximum(index, self._first[train])]
+        steps = self._route.take(np.maximum(index, self._first[train]))
         row, known = self.tracks.table.find(steps["track_id"])
         into_mm = (along_m - steps["start_m"]) * 1_000
         offset_mm = np.where(steps["direction"] > 0, into_mm, self.tracks.table["length_mm"][row] - into_mm)
@@ -94,18 +93,9 @@ class Routes:
         )
         return self.tracks.trace(row[some], from_mm, to_mm), self._owner[some]
 
-    def colours(self, scene: Scene) -> Array:
-        colours = np.full(len(self.trains), NO_SERVICE)
-        rows, found = scene.lines.find(self.trains["line_id"])
-        colours[found] = scene.lines["colour"][rows[found]]
-        rows, found = scene.cars.find(self.trains["id"])
-        own = scene.cars["colour"][rows[found]]
-        colours[found] = np.where(own == NO_COLOUR, colours[found], own)
-        return colours
 
-
-def trains_near(tracks: Tracks, snapshot: Snapshot, box: Box) -> Array:
-    """The trains on the map whose route, from tail to authority, may cross `box`."""
+def trains_near(tracks: Tracks, snapshot: Snapshot, box: Box, travel_m: float) -> Array:
+    """The trains on the map whose route, from tail to authority, may cross `box` within `travel_m`."""
     trains = snapshot.trains
     if not len(snapshot.route) or not len(tracks.table):
         return np.zeros(0, np.int64)
@@ -114,7 +104,7 @@ def trains_near(tracks: Tracks, snapshot: Snapshot, box: Box) -> Array:
     )[0]
     x, y, length_m = tracks.beacons.take(rows, axis=0).T
     stretch = 1 / ground_scale(max(box.north, -box.south))
-    reach = (trains["authority_m"] + 1.5 * length_m) * min(1.1 * stretch, 12) + 50
+    reach = (trains["authority_m"] + 1.5 * length_m + travel_m) * min(1.1 * stretch, 12) + 50
     apart = np.abs(x - (box.west + box.east) / 2)
     near = np.minimum(apart, np.abs(WORLD_WIDTH - apart)) < reach + (box.east - box.west) / 2
     near &= np.abs(y - (box.south + box.north) / 2) < reach + (box.north - box.south) / 2

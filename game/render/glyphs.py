@@ -4,7 +4,6 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import moderngl
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -12,13 +11,15 @@ from game.core.paths import bundled
 from game.core.records import Array, record, with_room
 from game.render.layer import TextStyle
 
-_ATLAS_SIDE = 2_048
+ATLAS_SIDE = 2_048
 _HALO_POINTS = 1.5
 _FALLBACK_FONT = "wqy-microhei.ttf"
 _FIRST_CJK = 0x2E80
 _PHASES = 3  # a glyph is drawn at this many fractions of a pixel, so that letters are evenly spaced
 
 _GLYPH = record(cell=("f4", 4), offset=("f4", 2))
+
+Patch = tuple[tuple[int, int, int, int], bytes]  # a box of the atlas, and its texels of ink and halo
 
 
 class Setting(NamedTuple):
@@ -57,17 +58,22 @@ class _Face(dict[str, float]):
 
 
 class GlyphAtlas:
-    def __init__(self, ctx: moderngl.Context) -> None:
-        self.texture = ctx.texture((_ATLAS_SIDE, _ATLAS_SIDE), 2)
+    def __init__(self) -> None:
+        self._patches: list[Patch] = []
         self._faces: dict[tuple[TextStyle, float], _Face] = {}
         self._glyphs = np.zeros(256, _GLYPH)
         self._count = self._x = self._y = self._shelf = 0
 
     def make_room(self) -> None:
         """Start again if the atlas is filling up. Earlier settings are then void."""
-        if self._y > _ATLAS_SIDE / 2:
+        if self._y > ATLAS_SIDE / 2:
             self._faces.clear()
             self._count = self._x = self._y = self._shelf = 0
+
+    def take_patches(self) -> list[Patch]:
+        """What has been drawn since they were last taken."""
+        patches, self._patches = self._patches, []
+        return patches
 
     def widths(self, texts: Sequence[str], style: TextStyle, scale: float) -> Array:
         advance = self._face(style, scale).__getitem__
@@ -99,17 +105,17 @@ class GlyphAtlas:
         left, top, right, bottom = (int(side) for side in font.getbbox(character, anchor="ls"))
         margin = int(face.halo) + 2
         width, height = right - left + 2 * margin + 1, bottom - top + 2 * margin
-        if self._x + width > _ATLAS_SIDE:
+        if self._x + width > ATLAS_SIDE:
             self._x, self._y, self._shelf = 0, self._y + self._shelf, 0
         self._glyphs = with_room(self._glyphs, self._count + 1)
         self._glyphs[self._count] = 0
-        if not character.isspace() and self._y + height <= _ATLAS_SIDE:
+        if not character.isspace() and self._y + height <= ATLAS_SIDE:
             image = Image.new("L", (width, height))
             ImageDraw.Draw(image).text((margin - left, margin - top), character, 255, font, "ls")
             ink = np.asarray(image, np.float32)
             ink = ink * (1 - phase) + np.roll(ink, 1, axis=1) * phase
             texels = np.dstack([ink, _halo(ink, face.halo)]).astype(np.uint8)
-            self.texture.write(texels.tobytes(), (self._x, self._y, width, height))
+            self._patches.append(((self._x, self._y, width, height), texels.tobytes()))
             baseline = round(0.36 * face.pixels)  # half the height of a capital
             self._glyphs[self._count] = (
                 (self._x, self._y, width, height),

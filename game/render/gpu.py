@@ -15,12 +15,14 @@ from game.geo.projection import WORLD_WIDTH
 from game.render.camera import Camera
 
 STEPS_PER_UNIT = 2**32 / WORLD_WIDTH
+_FURTHEST_Y = 0.4999 * WORLD_WIDTH  # only x may wrap
 
 
 def fixed(x: Any, y: Any) -> Array:
     """Map coordinates as int32 pairs, in an array whose last axis is (x, y)."""
-    steps = np.stack([x, np.clip(y, -0.4999 * WORLD_WIDTH, 0.4999 * WORLD_WIDTH)], axis=-1) * STEPS_PER_UNIT
-    return np.rint(steps).astype(np.int64).astype(np.int32)
+    units = np.empty((*np.shape(x), 2))
+    units[..., 0], units[..., 1] = x, np.minimum(np.maximum(y, -_FURTHEST_Y), _FURTHEST_Y)
+    return np.rint(units * STEPS_PER_UNIT).astype(np.int64).astype(np.int32)
 
 
 def load_program(ctx: moderngl.Context, name: str) -> moderngl.Program:

@@ -12,7 +12,7 @@ from game.render.camera import Box, Camera
 from game.render.emphasis import Emphasis
 from game.render.fleet import Routes
 from game.render.gpu import Mesh, load_program, set_view
-from game.render.labels import LabelPainter
+from game.render.labels import Gather, LabelPainter
 from game.render.layer import Frame, Labels, Layer
 from game.render.marks import MARK
 from game.render.options import MapOptions
@@ -40,8 +40,8 @@ class MapView:
         self.options = MapOptions()
         self.basemap = basemap
         self.overlays: list[Layer] = []  # drawn over the base map and under the railway
-        self.labels = LabelPainter(ctx)
         self._strokes = StrokePainter(ctx)
+        self.labels = LabelPainter(ctx, self._strokes)
         self._mark_program = load_program(ctx, "mark")
         self._railway = railway_layer.RailwayLayer(self._strokes, Mesh(self._mark_program, MARK))
         self._trains = TrainLayer(ctx, self._strokes, Mesh(self._mark_program, MARK))
@@ -59,8 +59,8 @@ class MapView:
     @property
     def busy(self) -> bool:
         """Whether further frames would change the picture by themselves."""
-        layers_busy = any(layer.busy for layer in self._layers())
-        return layers_busy or self._stage.busy or self.tiles.busy or self._trains.pictures.busy
+        parts = self._stage, self.tiles, self.labels, self._trains.pictures
+        return any(part.busy for part in (*self._layers(), *parts))
 
     def set_world(self, world: World) -> None:
         """Start on another game. Nothing of the last one is kept."""
@@ -68,6 +68,7 @@ class MapView:
         self.tiles.release()
         self._emphasis.clear()
         self._trains.forget()
+        self.labels.forget()
         self._open(world)
 
     def apply(self, changes: Sequence[Change]) -> None:
@@ -194,6 +195,7 @@ class MapView:
             self.tiles.touch(boxes)
             self._scene_count += 1
         stage.collect_layout(camera)
+        self.labels.collect()
         self._layout = stage.layout if look.ribbons else None
         self.tiles.update(camera, stage.scene, self._layout, look)
 
@@ -223,25 +225,30 @@ class MapView:
     def _draw_trains(self, frame: Frame, snapshot: Snapshot | None, step_fraction: float) -> None:
         self._trains.forget()
         if snapshot and self.options.trains:
-            lit = np.concatenate([self._emphasis.selected, self._emphasis.hovered])
             sight = Sight(
                 snapshot,
                 step_fraction,
                 self.tiles.level >= NEAR_ZOOM,
                 self.options,
                 self._layout,
-                lit,
+                self._emphasis.selected,
+                self._emphasis.hovered,
                 self._emphasis.lines,
             )
             self._trains.draw(frame, self._stage, sight)
 
-    def _label_source(self, frame: Frame) -> tuple[list[Labels], tuple[Array, Array]]:
-        scene = self._stage.scene
-        emphasis = self._emphasis
-        only = emphasis.stations if len(emphasis.lines) and frame.camera.zoom < NEAR_ZOOM else None
-        groups = station_labels(frame, scene, self._layout, emphasis.selected, only)
-        groups += line_badges(frame, scene, self._layout, emphasis.lines)
-        groups += sign_labels(frame, scene) if self.options.signs else []
-        groups += [labels for layer in self._layers() for labels in layer.labels(frame)]
+    def _label_source(self, frame: Frame) -> Gather:
+        scene, layout, emphasis, signs = self._stage.scene, self._layout, self._emphasis, self.options.signs
+        selected, lines = emphasis.selected, emphasis.lines
+        only = emphasis.stations if len(lines) and frame.camera.zoom < NEAR_ZOOM else None
+        layers = [layer.labels(frame) for layer in self._layers()]
         ink = self.tiles.extra("ink")
-        return groups, (ink[:, 0], ink[:, 1]) if ink is not None else (np.zeros(0, complex),) * 2
+
+        def gather() -> tuple[list[Labels], tuple[Array, Array]]:
+            groups = station_labels(frame, scene, layout, selected, only)
+            groups += line_badges(frame, scene, layout, lines)
+            groups += sign_labels(frame, scene) if signs else []
+            groups += [labels for each in layers for labels in each]
+            return groups, (ink[:, 0], ink[:, 1]) if ink is not None else (np.zeros(0, complex),) * 2
+
+        return gather

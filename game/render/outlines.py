@@ -10,6 +10,7 @@ from game.render.geometry import units_per_metre
 from game.render.palette import Palette
 from game.render.scene import Scene, scene_of
 from game.render.strokes import STROKE, between
+from game.render.tables import among
 from game.world.demand import Sign
 from game.world.station import Platform, Station
 from game.world.track import Signal, Track, TrackStatus
@@ -21,9 +22,10 @@ def outline(scene: Scene, ids: Array, colour: int, opacity: float = 1.0) -> Arra
     tracks = scene.tracks
     parts = [np.zeros(0, STROKE)]
     rows, found = tracks.table.find(ids)
-    platforms = scene.platforms.rows[
-        np.isin(scene.platforms.ids, ids) | np.isin(scene.platforms["station"], ids)
-    ]
+    chosen, stations = scene.platforms.rows_of(ids)[0], ids[scene.stations.find(ids)[1]]
+    if len(stations):
+        chosen = np.union1d(chosen, np.flatnonzero(among(scene.platforms["station"], stations)))
+    platforms = scene.platforms.rows[chosen]
     under, known = tracks.table.find(platforms["track"])
     if found.any() or known.any():
         slabs = tracks.trace(under[known], platforms["from_mm"][known], platforms["to_mm"][known])

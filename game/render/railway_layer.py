@@ -26,22 +26,20 @@ _FADED_RAILS = 0.4  # thin, and reservations mean little without the layout
 class RailwayLayer:
     def __init__(self, strokes: StrokePainter, lamps: Mesh) -> None:
         self._lamps, self._crowds = lamps, strokes.mesh()
+        # What each mesh was written from. A new snapshot seldom changes what is in view.
+        self._lamps_from: object = None
+        self._crowds_from: object = None
 
     def draw_crowds(self, frame: Frame, tiles: Tiles, snapshot: Snapshot) -> None:
         """From afar, a disc under each busy station, whose area follows the number waiting."""
         markers = tiles.extra("markers")
         if markers is None or frame.camera.zoom < _FIRST_CROWD_ZOOM:
             return
-        markers = markers[np.unique(markers["id"], return_index=True)[1]]
         waiting = _waiting(snapshot, markers["id"])
-        markers, waiting = markers[waiting >= _LEAST_CROWD], waiting[waiting >= _LEAST_CROWD]
-        width = 2 + np.minimum(np.sqrt(waiting) / 5, 7)
-        middle = (markers["start_shift"] + markers["end_shift"]) / 2
-        self._crowds.write(
-            between(
-                markers["point"], markers["point"], frame.palette.text, width, (middle, middle), opacity=0.13
-            )
-        )
+        sources = tiles, tiles.revision, frame.palette.dark, (waiting * (waiting >= _LEAST_CROWD)).tobytes()
+        if sources != self._crowds_from:
+            self._crowds_from = sources
+            self._crowds.write(_discs(markers, waiting, frame.palette.text))
         frame.strokes.draw(self._crowds, point_scale=pitch(frame.camera.zoom))
 
     def draw_coats(self, frame: Frame, tiles: Tiles, coats: range, faded: bool) -> None:
@@ -62,20 +60,26 @@ class RailwayLayer:
     def draw_people(self, frame: Frame, tiles: Tiles, snapshot: Snapshot) -> None:
         people = tiles.extra("people")
         if people is not None:
-            self._crowds.write(people["stroke"][people["rank"] < _waiting(snapshot, people["station"])])
+            present = people["rank"] < _waiting(snapshot, people["station"])
+            if (sources := (tiles, tiles.revision, present.tobytes())) != self._crowds_from:
+                self._crowds_from = sources
+                self._crowds.write(people["stroke"][present])
             frame.strokes.draw(self._crowds)
 
     def draw_signals(self, frame: Frame, tiles: Tiles, snapshot: Snapshot | None) -> None:
         """Proceed is a green arrow and stop a red barred disc, so colour is not the only cue."""
         lamps = tiles.extra("lamps")
-        if lamps is not None:
-            clear = np.isin(lamps["id"], snapshot.clear_signals if snapshot else [])
+        if lamps is None:
+            return
+        clear = _among_many(lamps["id"], snapshot.clear_signals if snapshot else lamps["id"][:0])
+        if (sources := (tiles, tiles.revision, frame.palette.dark, clear.tobytes())) != self._lamps_from:
+            self._lamps_from = sources
             rows = np.array(lamps["mark"], MARK)
             rows["symbol"] = np.where(clear, Symbol.ARROW, Symbol.NO_ENTRY)
             rows["axis"][clear] *= 1.35
             rows["colour"] = packed(np.where(clear, frame.palette.proceed, frame.palette.danger))
             self._lamps.write(rows)
-            self._lamps.render()
+        self._lamps.render()
 
     def release(self) -> None:
         self._lamps.release()
@@ -112,6 +116,23 @@ def _nearest(camera: Camera, point: complex, ids: Array, starts: Array, ends: Ar
         if distances.min() <= _PICK_POINTS * units_per_point(camera.zoom)
         else None
     )
+
+
+def _discs(markers: Array, waiting: Array, colour: int) -> Array:
+    rows = np.unique(markers["id"], return_index=True)[1]
+    rows = rows[waiting[rows] >= _LEAST_CROWD]
+    points, middle = markers["point"][rows], (markers["start_shift"] + markers["end_shift"])[rows] / 2
+    width = 2 + np.minimum(np.sqrt(waiting[rows]) / 5, 7)
+    return between(points, points, colour, width, (middle, middle), opacity=0.13)
+
+
+def _among_many(ids: Array, many: Array) -> Array:
+    """As `np.isin`, without sorting all of `many`."""
+    ascending = np.sort(ids)
+    found = np.zeros(len(ids), bool)
+    rows = ascending.searchsorted(many)
+    found[rows[ascending.take(rows, mode="clip") == many]] = True
+    return found[ascending.searchsorted(ids)]
 
 
 def _waiting(snapshot: Snapshot, station_ids: Array) -> Array:

@@ -1,5 +1,6 @@
 """The transit map at one zoom: a ribbon for each line, a marker for each station, and where trains sit."""
 
+import functools
 import itertools
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ BADGE = record(line="i8", point="c16", shift="c8", terminus="?")  # where a line
 _LANE = record(id="i8", sample="f8", samples_per_mm="f8", first="i8", last="i8")
 
 
+@functools.lru_cache(maxsize=16)
 def pitch(zoom: float) -> float:
     """Points from the middle of one ribbon to the next."""
     return float(np.interp(zoom, (4, 8, 10, 12, 14, 16), (1.5, 2.0, 2.7, 4.0, 5.6, 7.0)))
@@ -116,7 +118,7 @@ class Ribbons:
         rows, found = self._lanes.find(line_ids << 32 | track_ids)
         if not found.any():
             return found, np.zeros(0), np.zeros(0), np.zeros(0)
-        lanes = self._lanes.rows[rows[found]]
+        lanes = self._lanes.rows.take(rows[found])
         sample = lanes["sample"] + lanes["samples_per_mm"] * offset_mm[found]
         base, shift, direction = self._at(sample, lanes["first"], lanes["last"])
         return found, base, shift, direction * np.sign(lanes["samples_per_mm"])

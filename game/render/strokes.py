@@ -91,6 +91,8 @@ class StrokePainter:
         dash_scale: float = 1.0,
     ) -> None:
         """`colour` replaces their own. `point_scale` multiplies widths; `grow` adds points each side."""
+        if not any(mesh.count for mesh in meshes):
+            return
         tint = (0.0, 0.0, 0.0, 0.0) if colour is None else channels(colour, colour_share)
         set_uniforms(
             self._program,

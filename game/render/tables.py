@@ -8,6 +8,7 @@ import numpy as np
 from game.core.records import Array, ranges
 
 _MOST_INDEXED_ID = 8_000_000
+_HANDFUL = 8
 
 
 class Table:
@@ -63,6 +64,16 @@ def matches(ascending: Array, keys: Array) -> tuple[Array, Array]:
     firsts = ascending.searchsorted(keys)
     counts = ascending.searchsorted(keys, "right") - firsts
     return ranges(firsts, counts), np.repeat(np.arange(len(keys)), counts)
+
+
+def among(ids: Array, few: Array) -> Array:
+    """As `np.isin`, whose choice of a method takes longer than comparing with a handful."""
+    if len(few) > _HANDFUL:
+        return np.isin(ids, few)
+    found = np.zeros(len(ids), bool)
+    for each in few.tolist():
+        found |= ids == each
+    return found
 
 
 def run_starts(*keys: Array) -> Array:

@@ -72,6 +72,7 @@ class Tiles:
         self._worker, self._upload = worker, upload
         self._tiles: dict[TileKey, Tile] = {}  # the least recently seen first
         self._shown_keys: list[TileKey] = []
+        self._wanted: dict[TileKey, None] = {}
         self._joined: dict[str, Array | None] = {}
         self.level = 0  # of the tiles shown, which lags the camera until its own are ready
         self.busy = False
@@ -145,6 +146,9 @@ class Tiles:
 
     def _forget(self, wanted: dict[TileKey, None]) -> None:
         spare = len(self._tiles) - _MOST_TILES
+        if spare <= 0 and wanted == self._wanted:
+            return
+        self._wanted = wanted
         for key, tile in list(self._tiles.items())[: -len(wanted) or None]:
             if tile.job and tile.job.cancel():
                 tile.job, tile.stale = None, True

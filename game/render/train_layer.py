@@ -1,6 +1,5 @@
 """Trains: arrows on their ribbons from afar, cars from near, and the track that they hold."""
 
-import functools
 from typing import NamedTuple
 
 import moderngl
@@ -9,25 +8,25 @@ import numpy as np
 from game.core.records import Array
 from game.render.camera import Camera, units_per_point
 from game.render.car_pictures import CarPictures
-from game.render.fleet import Routes, trains_near
+from game.render.fleet import Routes
 from game.render.geometry import distance_to_segments, near_turn, units_per_metre
 from game.render.gpu import Mesh, fixed, load_program, set_uniforms, set_view
 from game.render.layer import Frame
 from game.render.marks import MARK, Symbol, marks
 from game.render.options import MapOptions
-from game.render.palette import Palette, channels, legible, mixed, packed
+from game.render.palette import channels, packed
 from game.render.ribbons import Ribbons, pitch
 from game.render.scene import Scene
+from game.render.shortlist import Shortlist
 from game.render.stage import Stage
 from game.render.strokes import StrokePainter, between
+from game.render.tables import among
 from game.render.tile_art import NEAR_ZOOM
 from game.sim.snapshot import Snapshot
 
 _CAR = np.dtype(
     [("back", "i4", 2), ("front", "i4", 2), ("width", "f4"), ("build", "f4", 4), ("colour", "u4")]
 )
-_MOST_ARROWS = 1_000  # beyond this, a fixed sample of the trains stands for them all
-_GOLDEN_16 = 40_503  # 2**16 over the golden ratio, which spreads ids evenly
 _MOST_RESERVATIONS = 400
 _PICK_POINTS = 7.0
 
@@ -41,6 +40,7 @@ class Sight(NamedTuple):
     options: MapOptions
     layout: Ribbons | None
     selected: Array  # ids of any kind
+    hovered: Array
     focus_lines: Array  # if any, the trains of other lines fade
 
 
@@ -58,6 +58,7 @@ class TrainLayer:
         self._program = load_program(ctx, "car")
         self._cars, self._strokes, self._marks = Mesh(self._program, _CAR), strokes.mesh(), mark_mesh
         self.pictures = CarPictures(ctx)
+        self._shortlist: Shortlist | None = None
         self.forget()
 
     def forget(self) -> None:
@@ -91,21 +92,18 @@ class TrainLayer:
             resource.release()
 
     def _cast(self, frame: Frame, scene: Scene, sight: Sight) -> _Cast | None:
-        trains = sight.snapshot.trains
-        which = trains_near(scene.tracks, sight.snapshot, frame.camera.box(20))
-        if len(which) > _MOST_ARROWS:
-            ids = trains["id"][which]
-            sampled = (ids * _GOLDEN_16 & 0xFFFF) < 0x10000 * _MOST_ARROWS / len(which)
-            which = which[sampled | trains["deadlocked"][which] | _among(ids, sight.selected)]
-        if not len(which):
+        wanted = frame.camera, scene, sight.snapshot, sight.selected, frame.palette, sight.near
+        if not self._shortlist or not self._shortlist.serves(*wanted):
+            self._shortlist = Shortlist(*wanted)
+        rows = self._shortlist.rows
+        which = np.flatnonzero(sight.snapshot.trains["track_count"][rows])
+        if not len(which) or not len(scene.tracks.table):
             return None
-        routes = Routes(scene.tracks, sight.snapshot, which)
-        opacity = np.ones(len(which))
-        if len(sight.focus_lines):
-            opacity[~_among(routes.trains["line_id"], sight.focus_lines)] = 0.15
-        colours, inverse = np.unique(routes.colours(scene), return_inverse=True)
-        shades = _shades(tuple(colours.tolist()), frame.palette, sight.near)
-        return _Cast(routes, shades[inverse], opacity, _among(routes.trains["id"], sight.selected))
+        routes = Routes(scene.tracks, sight.snapshot, rows[which])
+        lines = routes.trains["line_id"]
+        focused = among(lines, sight.focus_lines) if len(sight.focus_lines) else np.ones(len(which), bool)
+        chosen = among(routes.trains["id"], np.concatenate([sight.selected, sight.hovered]))
+        return _Cast(routes, self._shortlist.colours(which, lines), np.where(focused, 1.0, 0.15), chosen)
 
     def _draw_marks(
         self, frame: Frame, cast: _Cast, sight: Sight, points: Array, direction: Array, known: Array
@@ -114,13 +112,13 @@ class TrainLayer:
         # A small fleet cannot crowd the map, so its arrows are drawn as large as from nearer.
         zoom = frame.camera.zoom + float(np.interp(len(sight.snapshot.trains), (40, 300), (2.0, 0.0)))
         size = float(np.interp(zoom, (5, 9, 11, 13, 15), (1.8, 2.2, 3.0, 6.4, 9.5)))
-        symbols = [np.zeros(0, MARK)]
+        symbols = []
         if not near:
             outline = palette.halo if zoom >= 12 else None
             arrows = marks(
                 points, direction * size, Symbol.TRAIN, cast.colours, outline, opacity=cast.opacity
             )
-            symbols.append(arrows[known])
+            symbols.append(arrows.compress(known))
             self._drawn = trains["id"][known], points[known], points[known]
             if cast.chosen.any():
                 symbols.append(
@@ -130,7 +128,7 @@ class TrainLayer:
         if len(stuck):
             symbols.append(marks(stuck, size + 9, Symbol.RING, palette.danger))
             symbols.append(marks(stuck, 11j, Symbol.WARNING, palette.danger, 0xFFFFFF, 1j * (size + 20)))
-        self._marks.write(np.concatenate(symbols))
+        self._marks.write(symbols[0] if len(symbols) == 1 else np.concatenate([np.zeros(0, MARK), *symbols]))
         self._marks.render()
 
     def _draw_reservations(self, frame: Frame, routes: Routes, heads_m: Array, wanted: Array) -> None:
@@ -150,7 +148,7 @@ class TrainLayer:
         routes, colours = cast.routes, packed(cast.colours, cast.opacity)
         cars = routes.cars(stage.scene, heads_m)
         cars = cars.where(frame.camera.box(40).grown(60).holds(cars.front.real, cars.front.imag))
-        types = stage.scene.car_types.rows[cars.type]
+        types = stage.scene.car_types.rows.take(cars.type)
         rows = np.zeros(len(types), _CAR)
         rows["back"], rows["front"] = (
             fixed(cars.back.real, cars.back.imag),
@@ -168,7 +166,7 @@ class TrainLayer:
             )
             self._strokes.write(glow)
             frame.strokes.draw(self._strokes, grow=3.5)
-        self._cars.write(rows[np.argsort(cars.level, kind="stable")])
+        self._cars.write(rows.take(np.argsort(cars.level, kind="stable")))
         set_view(self._program, frame.camera)
         set_uniforms(self._program, pictures=0, outline=channels(frame.palette.train_outline))
         self.pictures.texture.use(0)
@@ -191,14 +189,3 @@ def heads(routes: Routes, heads_m: Array, layout: Ribbons | None, zoom: float) -
             spots.row[off_ribbon], spots.offset_mm[off_ribbon]
         )
     return points, direction * spots.sense, spots.known
-
-
-def _among(ids: Array, few: Array) -> Array:
-    return np.isin(ids, few) if len(few) else np.zeros(len(ids), bool)
-
-
-@functools.lru_cache(maxsize=16)
-def _shades(colours: tuple[int, ...], palette: Palette, near: bool) -> Array:
-    """White is kept for stations, so an arrow is a paler or a deeper shade of its line."""
-    shades = legible(np.array(colours), palette)
-    return shades if near else mixed(shades, 0xFFFFFF, 0.45) if palette.dark else mixed(shades, 0, 0.22)

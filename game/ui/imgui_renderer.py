@@ -10,10 +10,6 @@ from game.core.paths import bundled
 from game.core.records import Array
 
 
-def _view(address: int, size: int) -> ctypes.Array[ctypes.c_byte]:
-    return (ctypes.c_byte * size).from_address(address)
-
-
 class ImguiRenderer:
     def __init__(self, gl: moderngl.Context) -> None:
         self._gl = gl
@@ -70,7 +66,7 @@ class ImguiRenderer:
             ):
                 size = source.size() * item_size
                 buffer.orphan(max(size, 4))
-                buffer.write(_view(source.data_address(), size))
+                buffer.write(ctypes.string_at(source.data_address(), size))
             for command in draw_list.cmd_buffer:
                 self._draw_command(command, data.framebuffer_scale.x, target)
         target.scissor = None  # type: ignore[assignment]

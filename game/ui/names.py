@@ -57,7 +57,6 @@ def searchable(world: World) -> list[tuple[str, str, int]]:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-@functools.lru_cache(maxsize=1 << 16)
 def natural_order(text: str) -> str:
     """A sort key that puts "Line 9" before "Line 10"."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(12), folded(text))

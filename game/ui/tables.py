@@ -13,6 +13,7 @@ from game.ui.names import natural_order
 Item = TypeVar("Item")
 
 _RESORT_S = 2.0
+_ROW_FLAGS = int(imgui.SelectableFlags_.span_all_columns | imgui.SelectableFlags_.allow_overlap)
 _FLAGS = (
     imgui.TableFlags_.sortable
     | imgui.TableFlags_.scroll_y
@@ -99,8 +100,7 @@ class Table(Generic[Item]):
     def _draw_row(self, row: Item, selected: bool) -> None:
         imgui.table_next_row()
         imgui.table_next_column()
-        flags = imgui.SelectableFlags_.span_all_columns | imgui.SelectableFlags_.allow_overlap
-        if imgui.selectable("##row", selected, flags)[0]:
+        if imgui.selectable("##row", selected, _ROW_FLAGS)[0]:
             self._clicked = row
         if imgui.is_item_hovered():
             self.hovered = row

@@ -1,7 +1,6 @@
 """Colours, fonts and spacing. Read `theme.colours` at the time of drawing: it changes with the theme."""
 
-import contextlib
-from collections.abc import Iterator
+import functools
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,16 +19,19 @@ MARGIN = 10  # between a floating card and the edge of the map
 _ICON_FONT = Path(imgui_bundle.__file__).parent / "assets" / "fonts" / "Font_Awesome_6_Free-Solid-900.otf"
 
 
+@functools.lru_cache(maxsize=1_024)
 def rgba(colour: int, alpha: float = 1.0) -> ImVec4:
-    """0xRRGGBB for ImGui's widgets."""
+    """0xRRGGBB for ImGui's widgets. The result is shared, so leave it as it is."""
     return ImVec4((colour >> 16 & 255) / 255, (colour >> 8 & 255) / 255, (colour & 255) / 255, alpha)
 
 
+@functools.lru_cache(maxsize=1_024)
 def packed(colour: int, alpha: float = 1.0) -> int:
     """0xRRGGBB for ImGui's draw lists."""
     return round(alpha * 255) << 24 | (colour & 255) << 16 | colour & 0xFF00 | colour >> 16 & 255
 
 
+@functools.lru_cache(maxsize=1_024)
 def ink_on(colour: int) -> int:
     """Black or white, whichever reads better on this colour."""
     brightness = 0.299 * (colour >> 16 & 255) + 0.587 * (colour >> 8 & 255) + 0.114 * (colour & 255)
@@ -75,12 +77,23 @@ def load_fonts() -> None:
             atlas.add_font_from_file_ttf(str(fallback), size, config)
 
 
-@contextlib.contextmanager
-def font(size: float = 0.0, *, bold: bool = False) -> Iterator[None]:
-    """Text inside has this size (0 keeps it) and weight."""
-    imgui.push_font(imgui.get_io().fonts.fonts[int(bold)], size)
-    yield
-    imgui.pop_font()
+class _Font:
+    __slots__ = ("_bold", "_size")
+
+    def __init__(self, size: float, bold: bool) -> None:
+        self._size, self._bold = size, bold
+
+    def __enter__(self) -> None:
+        imgui.push_font(imgui.get_io().fonts.fonts[int(self._bold)], self._size)
+
+    def __exit__(self, failed: object, *error: object) -> None:
+        if not failed:  # after an error, ImGui unwinds its own stacks in order
+            imgui.pop_font()
+
+
+def font(size: float = 0.0, *, bold: bool = False) -> _Font:
+    """Text inside a `with` block has this size (0 keeps it) and weight."""
+    return _Font(size, bold)
 
 
 def use(dark: bool) -> None:
