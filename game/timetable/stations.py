@@ -4,22 +4,25 @@ from collections.abc import Collection
 
 import numpy as np
 
+from game.core.clock import WEEK
 from game.core.maths import distance_m, position_m
 from game.core.records import NONE, Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.timetable.schedule import STATION, WALK
-from game.world.station import Station
+from game.world.station import NO_CHANGE_S, Station
 from game.world.world import World
 
 WALKING_SPEED = 1.1  # m/s as the crow flies, which allows for the turns of the streets
 SHORTEST_WALK_S = 60  # stairs and gates, however near the other station is
 
+_BEYOND_ANY_JOURNEY_S = 4 * WEEK
 _METRES_PER_DEGREE_OF_LATITUDE = 111_000  # a little under the truth, so that no near pair is missed
 
 
 def station_row(station: Station) -> tuple[int, ...]:
     """All that the schedule knows of a station, as a STATION row without its walks."""
-    return station.id, station.lon, station.lat, station.change_s, station.catchment_m, 0, 0
+    change_s = station.change_s if station.change_s < NO_CHANGE_S else _BEYOND_ANY_JOURNEY_S
+    return station.id, station.lon, station.lat, change_s, station.catchment_m, 0, 0
 
 
 def keeps_indices(old_ids: Array, new_ids: Array) -> bool:

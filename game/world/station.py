@@ -3,6 +3,8 @@
 from game.world.references import Entity, OptionalCurveId, StationId
 from game.world.track import Stretch
 
+NO_CHANGE_S = 10_800  # the longest change time, which means that nobody may change trains there
+
 
 class Station(Entity, frozen=True):
     name: str

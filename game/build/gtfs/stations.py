@@ -2,11 +2,11 @@
 
 from game.build.same_stations import same_stations
 from game.edits.draft import Draft
-from game.formats.gtfs.feed import NO_CHANGE_S, Feed, Transfer, listed
+from game.formats.gtfs.feed import Feed, Transfer, listed
 from game.geo.projection import distance_m
 from game.timetable.problems import counted
 from game.timetable.stations import SHORTEST_WALK_S, WALKING_SPEED
-from game.world.station import Station, Walk
+from game.world.station import NO_CHANGE_S, Station, Walk
 
 _LONGEST_WALK_S = 10_800
 

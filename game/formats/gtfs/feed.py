@@ -11,7 +11,6 @@ from game.core.records import Array
 Progress = Callable[[str, float], None]  # what is being done, and how far along from 0 to 1; may raise
 
 NOT_POSSIBLE = 3  # a transfer_type
-NO_CHANGE_S = 10_800  # the longest change time, which stands for a station where nobody may change
 
 _EXAMPLES_LISTED = 5
 

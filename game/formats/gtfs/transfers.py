@@ -7,8 +7,9 @@ import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
 from game.formats.gtfs.archive import LINE, Archive, number, whole
-from game.formats.gtfs.feed import NO_CHANGE_S, NOT_POSSIBLE, FeedStation, Transfer, listed
+from game.formats.gtfs.feed import NOT_POSSIBLE, FeedStation, Transfer, listed
 from game.timetable.problems import counted
+from game.world.station import NO_CHANGE_S
 
 _IN_SEAT, _NOT_IN_SEAT = 4, 5  # transfer types
 _ROUTES, _TRIPS = ["from_route_id", "to_route_id"], ["from_trip_id", "to_trip_id"]

@@ -17,12 +17,13 @@ from game.core.records import NONE, Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.formats.atomic import replacing
 from game.formats.gtfs.calendars import WEEKDAY_COLUMNS, monday_of
-from game.formats.gtfs.feed import NO_CHANGE_S, NOT_POSSIBLE
+from game.formats.gtfs.feed import NOT_POSSIBLE
 from game.geo.projection import from_map
 from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
 from game.world import shapes
 from game.world.service import Line, Pattern
+from game.world.station import NO_CHANGE_S
 from game.world.track import TrackKind
 from game.world.world import World
 

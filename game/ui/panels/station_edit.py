@@ -16,9 +16,10 @@ from game.ui.tools.building import edit_with_consent
 from game.ui.tools.station import WIDEST_CATCHMENT_M, draw_catchment
 from game.ui.widgets import icons
 from game.world.shapes import scale_at
-from game.world.station import Platform, Station, Walk
+from game.world.station import NO_CHANGE_S, Platform, Station, Walk
 
 _WALK_M_PER_S = 1.1
+_USUAL_CHANGE_S = 60
 _MOST_NEIGHBOURS = 8
 
 
@@ -37,8 +38,7 @@ class StationLayout(Tab):
             ui.update(station, "Rename station", name=name)
         if (code := fields.text("Code", station.code, allow_empty=True, longest=24)) is not None:
             ui.update(station, "Change station code", code=code)
-        if (seconds := fields.integer("Time to change", station.change_s, 0, 3_600, "s")) is not None:
-            ui.update(station, "Set time to change", change_s=seconds)
+        self._draw_changing(station)
         if (
             metres := fields.integer("Catchment", station.catchment_m, 0, WIDEST_CATCHMENT_M, "m")
         ) is not None:
@@ -91,6 +91,14 @@ class StationLayout(Tab):
         imgui.same_line()
         if widgets.icon_button(icons.ICON_FA_TRASH_CAN, "Remove platform"):
             edit_with_consent(ui, "Remove platform", lambda draft: remove(draft, [platform.id]))
+
+    def _draw_changing(self, station: Station) -> None:
+        ui, barred = self.ui, station.change_s >= NO_CHANGE_S
+        if fields.toggle("No changing", barred, "Passengers may not change trains here") is not None:
+            ui.update(station, "Set time to change", change_s=_USUAL_CHANGE_S if barred else NO_CHANGE_S)
+        seconds = None if barred else fields.integer("Time to change", station.change_s, 0, 3_600, "s")
+        if seconds is not None:
+            ui.update(station, "Set time to change", change_s=seconds)
 
     def _draw_neighbours(self, station: Station) -> None:
         ui = self.ui
