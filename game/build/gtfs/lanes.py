@@ -106,14 +106,16 @@ def _share_out(uses: list[Use], length: int, lanes: Lanes) -> list[_Flow]:
     for flow in sorted(flows.values(), key=lambda flow: -flow.trains):
         # Trains that need a platform each are better off on a lane each, than parting at every station.
         headway_s = standard.reoccupation_s + DWELL_S if any(flow.calls) else standard.headway_s
-        flow.held = held_up(flow.passages, headway_s, standard.tolerance_s)
+        flow.held = held_up(flow.passages, headway_s, standard.tolerance_s, standard.order_margin_s)
         came_by = _lanes_before(flow, lanes)
         options = sorted(
             shared,
             key=lambda lane: (lane.calls != flow.calls, came_by.isdisjoint(_lanes_before(lane, lanes))),
         )
         harms = [
-            held_up(lane.passages + flow.passages, headway_s, standard.tolerance_s) - lane.held - flow.held
+            held_up(lane.passages + flow.passages, headway_s, standard.tolerance_s, standard.order_margin_s)
+            - lane.held
+            - flow.held
             for lane in options
         ]
         enough = tolerated * max(1, len(shared)) ** 2

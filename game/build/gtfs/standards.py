@@ -26,6 +26,7 @@ class Standard(NamedTuple):
     least_turn_s: int  # the layover that lets a train recover before it starts back
     longest_turn_s: int  # a train with longer to wait is stabled
     empty_speed: float  # m/s as the crow flies, of a stabled train moving to its next run
+    order_margin_s: int = 0  # trains due at a junction this close together may come in either order
 
 
 # fmt: off
@@ -44,6 +45,7 @@ STANDARDS = {
         TrackKind.MAIN_LINE, spacing_m=4.5, platform_width_m=4.0, alongside_m=45, turnout_radius_m=700,
         station_radius_m=400, blur_m=60, shortest_block_m=350, slowest_service_kmh=50, headway_s=60,
         reoccupation_s=65, tolerance_s=20, least_turn_s=240, longest_turn_s=2_700, empty_speed=18,
+        order_margin_s=90,
     ),
 }
 # fmt: on

@@ -82,8 +82,13 @@ def in_order(groups: list[Array]) -> Array:
     return together[:, together[0].argsort(kind="stable")]
 
 
-def held_up(groups: list[Array], headway_s: float, tolerance_s: float) -> int:
-    """How many trains would leave late, if all went through in the order of entry and a headway apart."""
-    _, leaves_s, due_out_s = in_order(groups)
+def held_up(groups: list[Array], headway_s: float, tolerance_s: float, margin_s: float = 0) -> int:
+    """How many trains would leave late, if all went through in the order of entry and a headway apart.
+
+    A train that enters less than `margin_s` ahead of a slower one may well end up behind it, and counts too.
+    """
+    enters_s, leaves_s, due_out_s = in_order(groups)
     queue_s = np.arange(len(leaves_s)) * headway_s
-    return int((np.maximum.accumulate(leaves_s - queue_s) + queue_s > due_out_s + tolerance_s).sum())
+    is_late = np.maximum.accumulate(leaves_s - queue_s) + queue_s > due_out_s + tolerance_s
+    is_late[:-1] |= (np.diff(enters_s) < margin_s) & (leaves_s[1:] > due_out_s[:-1] + margin_s)
+    return int(is_late.sum())

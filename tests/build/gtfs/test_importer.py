@@ -244,6 +244,29 @@ def test_an_express_gets_a_track_of_its_own_only_if_it_overtakes(game, tmp_path,
     assert_runs_to_time(game)
 
 
+@pytest.mark.parametrize(("express_leaves", "tracks"), [("05:57:00", 1), ("05:58:40", 2)])
+def test_a_main_line_express_only_just_ahead_of_a_slow_train_gets_its_own_track(
+    game, tmp_path, express_leaves, tracks
+):
+    feed = TinyFeed(A=(0, 0), B=(10, 0), C=(20, 0))
+    for route in "RX":
+        feed.route(route, 2)
+    feed.every(1800, "A 00:00, B 00:10, C 00:20")
+    feed.every(1800, "A 00:00, C 00:12", start=express_leaves, route="X")
+    game.import_gtfs(feed.write(tmp_path))
+    assert track_km(game) == pytest.approx(20.5 * tracks, abs=1)
+
+
+def test_nobody_changes_at_a_station_where_the_feed_forbids_it(game, tmp_path):
+    feed = TinyFeed(A=(0, 0), B=(3, 0), C=(6, 0), N=(3, 4))
+    feed.trip("A 06:00, B 06:04, C 06:08")
+    feed.every(3_600, "B 00:00, N 00:05", start="06:10:00", end="23:00:00", route="S")
+    feed.add("transfers", from_stop_id="B", to_stop_id="B", transfer_type=3)
+    game.import_gtfs(feed.write(tmp_path))
+    pairs = ("AB", "AC", "BN", "AN")
+    assert [pair for pair in pairs if game.journey(*pair, "Mon 05:50").arrival is None] == ["AN"]
+
+
 def test_a_train_every_50_seconds_gets_more_platforms(game, tmp_path):
     game.import_gtfs(shuttle(50).write(tmp_path))
     assert len(game.world.dependants(game.station("B").id, Platform)) == 4
