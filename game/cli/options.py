@@ -10,6 +10,13 @@ from game.core.errors import Refusal
 
 Save = Annotated[Path, typer.Argument(metavar="SAVE", help="A .sav file.", show_default=False)]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
+MaybeOutput = Annotated[
+    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Also write it as a table.")
+]
+RunFirst = Annotated[
+    str,
+    typer.Option("--for", metavar="DURATION", help="First run this long, as in 3h. The save is not changed."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

@@ -34,6 +34,7 @@ class Column(Generic[Item]):
     draw: Callable[[Item], Any] | None = None  # draws the cell itself, such as a link
     live: bool = False  # its values change as the game runs, so a table sorted by it sorts again and again
     searched: bool = True
+    first_sorted: bool = False  # the table opens sorted by it, and not by its first column
 
 
 class Table(Generic[Item]):
@@ -69,6 +70,7 @@ class Table(Generic[Item]):
         for column in self.columns:
             sizing = flags.width_fixed if column.width else flags.width_stretch
             direction = flags.prefer_sort_descending if column.shown and column is not self.columns[0] else 0
+            direction |= flags.default_sort if column.first_sorted else 0
             imgui.table_setup_column(column.title, sizing | direction, column.width or 1.0)
         imgui.table_setup_scroll_freeze(0, 1)
         imgui.table_next_row(imgui.TableRowFlags_.headers)

@@ -8,6 +8,7 @@ from game.core.clock import WEEK, format_time
 from game.ui import discovery, theme, widgets
 from game.ui.chrome.alerts import Alerts
 from game.ui.chrome.game_menu import draw_game_menu, panel_rows
+from game.ui.chrome.run_until import RunUntil
 from game.ui.chrome.search import Search
 from game.ui.context import Context
 from game.ui.games import Games
@@ -20,7 +21,7 @@ _EDGE = 7
 _CLOCK_WIDTH = 104
 _SPEEDS_WIDTH = 216
 _CASH_WIDTH = 96
-_TIME_WIDTH = _CLOCK_WIDTH + _BUTTON + _SPEEDS_WIDTH + 12
+_TIME_WIDTH = _CLOCK_WIDTH + 2 * _BUTTON + _SPEEDS_WIDTH + 12
 _LEAST_SEARCH, _MOST_SEARCH = 110, 230
 
 
@@ -33,6 +34,7 @@ class TopBar:
         self.ui, self.games = ui, games
         self.search = Search(ui)
         self.alerts = Alerts(ui)
+        self.run_until = RunUntil(ui)
         self._menu_wanted = False
 
     def open_menu(self) -> None:
@@ -119,6 +121,8 @@ class TopBar:
         chosen = widgets.segmented("Speed", [speed_label(speed) for speed in SPEEDS], lit, _SPEEDS_WIDTH)
         if chosen != lit:
             set_speed(ui, SPEEDS[chosen])
+        imgui.set_cursor_pos((x + _TIME_WIDTH - _BUTTON - 3, 8))
+        self.run_until.draw(_BUTTON)
 
     def _draw_clock(self, x: float) -> None:
         engine = self.ui.engine
@@ -127,8 +131,9 @@ class TopBar:
             imgui.text(format_time(engine.clock, seconds=True))
         imgui.set_cursor_pos((x, 26))
         pace = _pace(engine.paused, engine.speed, engine.achieved_speed)
+        words, target = f"Week {engine.clock // WEEK + 1}{pace}", engine.pause_at
         with theme.font(13):
-            imgui.text_disabled(f"Week {engine.clock // WEEK + 1}{pace}")
+            imgui.text_disabled(words if target is None else f"until {format_time(target)}")
 
     def _draw_cash(self, right: float) -> None:
         ui = self.ui

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
-from imgui_bundle import imgui, implot
+from imgui_bundle import imgui
 
 from game.company.books import (
     CAPITAL,
@@ -15,12 +15,12 @@ from game.company.books import (
     History,
     daily_interest,
 )
-from game.company.ledger import PERIOD_HOURS, UNASSIGNED, Period
-from game.core.clock import DAY, HOUR, format_time
+from game.company.ledger import UNASSIGNED, Period
 from game.edits.commands import Borrow
 from game.ui import fields, links, theme, widgets
 from game.ui.context import Context
 from game.ui.names import name_of
+from game.ui.panels.analytics.charts import bar_chart, period_name
 from game.ui.parts import Alert, Panel, Tab, Watcher
 from game.ui.tables import Column, Table
 from game.ui.widgets import icons
@@ -55,7 +55,6 @@ _BOOKS: dict[str, Book] = {"Lines": "line", "Trains": "train", "Stations": "stat
 _PAGES = ("Statement", *_BOOKS, "Loan")
 _LOAN_STEP_CENTS = 500_000 * 100
 _MOST_BARS = 28
-_CHART_HEIGHT = 112
 
 
 class Accounts(NamedTuple):
@@ -93,56 +92,10 @@ def _choose_period(chosen: Period, width: float = 0) -> Period:
     return periods[widgets.segmented("Period", names, periods.index(chosen), width)]
 
 
-def _period_name(period: Period, start: int) -> str:
-    if period == "hour":
-        return format_time(start, day=False)
-    if period == "day":
-        return f"{format_time(start)[:3]} {start // DAY + 1}"
-    return f"{period.capitalize()} {start // (PERIOD_HOURS[period] * HOUR) + 1}"
-
-
 def _profit_chart(ui: Context, history: History, period: Period) -> None:
-    profits = history.profit()[0, -_MOST_BARS:].tolist()
-    names = [_period_name(period, start) for start in history.starts[-_MOST_BARS:].tolist()]
+    names = [period_name(period, start) for start in history.starts[-_MOST_BARS:].tolist()]
     widgets.section(f"Operating profit by {period}")
-    flags = implot.Flags_.canvas_only | implot.Flags_.no_inputs | implot.Flags_.no_frame
-    if not implot.begin_plot("##profit", (-1, _CHART_HEIGHT), flags):
-        return
-    _set_up_axes(ui, profits, names)
-    top, bottom = implot.get_plot_pos().y, implot.get_plot_pos().y + implot.get_plot_size().y
-    for at, cents in enumerate(profits):
-        low, high = (
-            implot.plot_to_pixels(at - 0.38, max(cents, 0)),
-            implot.plot_to_pixels(at + 0.38, min(cents, 0)),
-        )
-        colour = theme.colours.good if cents >= 0 else theme.colours.bad
-        unfinished = at == len(profits) - 1
-        implot.get_plot_draw_list().add_rect_filled(
-            low, high, theme.packed(colour, 0.55 if unfinished else 1), 2
-        )
-        pointed_at = imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(
-            (low.x, top), (high.x, bottom)
-        )
-        if pointed_at and imgui.begin_tooltip():
-            imgui.text(f"{names[at]}: {ui.units.money(cents)}{' so far' * unfinished}")
-            imgui.end_tooltip()
-    implot.end_plot()
-
-
-def _set_up_axes(ui: Context, profits: list[int], names: list[str]) -> None:
-    low = min(*profits, 0)
-    high = max(*profits, 0) if any(profits) else 100
-    slots, margin = max(len(profits), 7), (high - low) * 0.1
-    bare = implot.AxisFlags_.no_tick_marks
-    implot.setup_axes("", "", bare | implot.AxisFlags_.no_grid_lines, bare)
-    implot.setup_axes_limits(-0.6, slots - 0.4, low - margin, high + margin, imgui.Cond_.always)
-    room_for_names = max(round(imgui.get_window_width()) // 70 - 1, 1)
-    named = range(0, len(names), -(-slots // room_for_names))
-    implot.setup_axis_ticks(implot.ImAxis_.x1, list(map(float, named)), [names[at] for at in named], False)
-    levels = [0, *(cents for cents in (low, high) if abs(cents) > 2 * margin)]
-    implot.setup_axis_ticks(
-        implot.ImAxis_.y1, list(map(float, levels)), list(map(ui.units.money, levels)), False
-    )
+    bar_chart("profit", history.profit()[0, -_MOST_BARS:].tolist(), names, ui.units.money, theme.colours.good)
 
 
 def _statement(

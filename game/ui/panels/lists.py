@@ -1,14 +1,23 @@
-"""The lists of lines, stations and trains."""
+"""The lists of lines, stations and trains: as they are now, or with their figures over a span of time."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from imgui_bundle import imgui
 
+from game.analysis import performance, sheets
+from game.analysis.evidence import SPAN_TITLES, Span
+from game.analysis.performance import Score
+from game.company.books import Book
+from game.company.ledger import UNASSIGNED
 from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.links import line_badges
+from game.ui.names import name_of
+from game.ui.panels.analytics.charts import CHART_HEIGHT, TrendChart, period_of
+from game.ui.panels.analytics.reading import SPANS, beside_export, export_button, percent, read, sortable
 from game.ui.panels.line_overview import line_stations, line_trains
 from game.ui.panels.overview_station import lines_calling, waiting_at
 from game.ui.panels.train_editor import TrainEditor
@@ -22,6 +31,8 @@ from game.world.station import Station
 from game.world.stock import Train
 
 _COUNT = "{:,}".format
+_CHART_ROOM = CHART_HEIGHT + 78  # with its title and buttons
+_LEAST_TABLE_HEIGHT = 110
 
 
 class _List(Panel, ABC):
@@ -29,11 +40,17 @@ class _List(Panel, ABC):
 
     place = "bar"
     kind: ClassVar[type]
+    book: ClassVar[Book]
+    sheet: ClassVar[sheets.Name]
     when_empty: ClassVar[str]
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
-        self._table = Table(self.title, self.columns())
+        self.span: Span | None = None  # None shows the present moment
+        self._table = Table(self.title, self.columns(), filtered=False)
+        self._figures = Table(f"Figures of {self.title}", self._figure_columns(), filtered=False)
+        self._scores: dict[int, Score] = {}
+        self._chart = TrendChart(ui)
 
     @abstractmethod
     def columns(self) -> list[Column[Any]]: ...
@@ -43,10 +60,61 @@ class _List(Panel, ABC):
         rows: list[Any] = ui.cached(("list", self.kind), lambda: list(ui.world.table(self.kind).values()))
         if not rows:
             widgets.empty_state(self.icon, self.when_empty)
-        elif row := self._table.draw(rows, selected=lambda each: each.id == ui.selection):
+            return
+        self._table.query = self._figures.query = widgets.search_box(
+            f"Filter {self.title}", self._table.query
+        )
+        self._draw_spans()
+        if self.span is None:
+            self._draw_table(self._table, rows, 0)
+            return
+        gather = partial(sheets.gather_for, name=self.sheet, span=self.span)
+        scores = read(
+            ui, ("scores", self.book, self.span), gather, partial(performance.scores, book=self.book)
+        )
+        if scores is None:
+            widgets.bar(None)
+            return
+        self._scores = scores
+        charted = imgui.get_content_region_avail().y > _CHART_ROOM + _LEAST_TABLE_HEIGHT
+        # A table sorts afresh when it is given another list, so each span has its own.
+        self._draw_table(
+            self._figures, ui.cached(("list", self.kind, self.span), rows.copy), -_CHART_ROOM * charted
+        )
+        if charted:
+            self._draw_chart(self.span)
+
+    def _draw_spans(self) -> None:
+        spans, titles = [None, *SPANS], ["Now", *(SPAN_TITLES[span] for span in SPANS)]
+        self.span = spans[widgets.segmented("Span", titles, spans.index(self.span), beside_export())]
+        gather = partial(sheets.gather_for, name=self.sheet, span=self.span or "24h")
+        export_button(self.ui, self.sheet, gather, partial(sheets.sheet, name=self.sheet))
+
+    def _draw_table(self, table: Table[Any], rows: list[Any], height: float) -> None:
+        ui = self.ui
+        if row := table.draw(rows, height, selected=lambda each: each.id == ui.selection):
             ui.select(row.id, show=imgui.get_io().mouse_clicked_last_count[0] > 1)
-        if rows and self._table.hovered:
-            ui.hovered.add(self._table.hovered.id)
+        if table.hovered:
+            ui.hovered.add(table.hovered.id)
+
+    def _draw_chart(self, span: Span) -> None:
+        ui, period = self.ui, period_of(span)
+        chosen = ui.selection if ui.selection in ui.world.table(self.kind) else UNASSIGNED
+        name = widgets.fitted(name_of(ui.world, chosen), 300) if chosen else "The whole railway"
+        widgets.section(f"{name}, by {period}")
+        self._chart.draw(self.book if chosen else "company", chosen, period)
+
+    def _figure_columns(self) -> list[Column[Any]]:
+        def score(entity: Any) -> Score:
+            return self._scores.get(entity.id) or Score(entity.id)
+
+        return [
+            self.columns()[0],
+            Column("Riders", lambda each: score(each).riders, _COUNT, 72, live=True, first_sorted=True),
+            Column("Load", lambda each: sortable(score(each).fullness), percent, 50, live=True),
+            Column("On time", lambda each: sortable(score(each).punctuality), percent, 70, live=True),
+            Column("Profit", lambda each: score(each).profit, self.ui.units.money, 80, live=True),
+        ]
 
 
 class LinesPanel(_List):
@@ -55,8 +123,8 @@ class LinesPanel(_List):
     key = "F2"
     about = "Every line, with its trains and its load."
     order = 10
-    size = (540, 420)
-    kind = Line
+    size = (540, 560)
+    kind, book, sheet = Line, "line", "lines"
     when_empty = "There are no lines yet. Build two stations, then join them with a new line."
 
     _loads: tuple[object, dict[int, int]] = (None, {})
@@ -99,8 +167,8 @@ class StationsPanel(_List):
     key = "F3"
     about = "Every station, with its lines and its crowd."
     order = 11
-    size = (520, 420)
-    kind = Station
+    size = (540, 560)
+    kind, book, sheet = Station, "station", "stations"
     when_empty = "There are no stations yet. Lay some track, then put stations on it with the Station tool."
 
     def columns(self) -> list[Column[Station]]:
@@ -130,8 +198,8 @@ class TrainsPanel(_List):
     key = "F4"
     about = "Every train, with its speed, load and delay."
     order = 12
-    size = (580, 420)
-    kind = Train
+    size = (580, 560)
+    kind, book, sheet = Train, "train", "trains"
     when_empty = "There are no trains yet. Click a line, and buy some in its Overview."
 
     _rows: tuple[object, dict[int, int]] = (None, {})

@@ -1,0 +1,49 @@
+"""Puts all the advice in order, worst first."""
+
+import collections
+
+import numpy as np
+
+from game.analysis.adviser.case import Advice, Case, Kind
+from game.analysis.adviser.failing_lines import failing_lines
+from game.analysis.adviser.gaps import Gap, find_gaps, unserved
+from game.analysis.adviser.traffic import bottlenecks, missed_connections, overcrowding
+
+MOST_OF_A_KIND = 5
+
+
+class Adviser:
+    """It remembers the gaps in the map, which change only with the stations and the people."""
+
+    def __init__(self) -> None:
+        self._gaps: tuple[object, list[Gap]] = (None, [])
+
+    def advise(self, case: Case) -> list[Advice]:
+        return _in_order([*_in_service(case), *failing_lines(case), *unserved(case, self._gaps_of(case))])
+
+    def _gaps_of(self, case: Case) -> list[Gap]:
+        courses = [course for courses in case.evidence.courses.values() for course in courses]
+        stations = case.evidence.schedule.stations
+        served = stations[np.isin(stations["id"], np.concatenate([np.zeros(0, np.int64), *courses]))]
+        key, gaps = served[["id", "lon", "lat", "catchment_m"]].tolist(), self._gaps
+        if gaps[0] != (key, case.additions):
+            self._gaps = gaps = (key, case.additions), find_gaps(case.additions, served)
+        return gaps[1]
+
+
+def advice_on_line(case: Case, line_id: int) -> list[Advice]:
+    own = [advice for advice in _in_service(case) if line_id in advice.lines]
+    return _in_order([*own, *failing_lines(case, line_id)])
+
+
+def _in_service(case: Case) -> list[Advice]:
+    return [*overcrowding(case), *bottlenecks(case), *missed_connections(case)]
+
+
+def _in_order(found: list[Advice]) -> list[Advice]:
+    listed, counts = [], collections.Counter[Kind]()
+    for advice in sorted(found, key=lambda each: (-each.hours, each.station, each.lines)):
+        counts[advice.kind] += 1
+        if counts[advice.kind] <= MOST_OF_A_KIND:
+            listed.append(advice)
+    return listed

@@ -1,0 +1,105 @@
+"""What the adviser looks at, and the form of its advice."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from game.analysis.evidence import Evidence, Span, as_records, gather
+from game.analysis.fields import Additions
+from game.analysis.performance import Score, scores
+from game.core.clock import HOUR, MINUTE
+from game.core.records import NONE, Array
+from game.pax.curves import curve_in_force, demand_at
+from game.sim.drivers import DWELLING
+from game.sim.figures.kinds import TRAIN_AHEAD
+from game.timetable.automatic import LineService
+from game.world.demand import DemandCurve
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+Kind = Literal["overcrowding", "bottleneck", "missed connections", "empty line", "loss", "unserved"]
+
+CANNOT_RUN_HOURS = 1e9  # nothing else about a line matters until it runs
+
+_ALARMING_HOURS = 50
+_STUCK_S = 10 * MINUTE
+
+
+class Advice(NamedTuple):
+    kind: Kind
+    hours: float  # how bad it is, as hours of people's time; a dollar counts as six minutes
+    title: str
+    finding: str
+    remedies: tuple[str, ...]  # what to try, likeliest first
+    station: int = 0  # where it is
+    lines: tuple[int, ...] = ()
+    place: tuple[int, int] | None = None  # longitude and latitude, where that is not at the station
+
+    @property
+    def alarming(self) -> bool:
+        """Whether it is a fault of a line that runs, and a large one."""
+        return self.kind != "unserved" and _ALARMING_HOURS <= self.hours < CANNOT_RUN_HOURS
+
+
+def kilometres(metres: float) -> str:
+    return f"{metres / 1_000:,.1f} km"
+
+
+@dataclass(frozen=True)
+class Case:
+    evidence: Evidence
+    services: dict[int, LineService]
+    stuck: Array  # rows like those of delays, for the trains that are standing still and so make no calls
+    additions: Additions
+    demand_factor: float
+    time_curve: DemandCurve
+    distance: Callable[[float], str]  # words for some metres
+
+    @functools.cached_property
+    def scores(self) -> dict[int, Score]:
+        return scores(self.evidence, "line")
+
+    @functools.cached_property
+    def hours(self) -> dict[int, Array]:
+        """The departures of each hour that was played."""
+        return self.evidence.hours("departures")
+
+    def seconds_of(self, hour: int) -> int:
+        return min(self.evidence.logbook.clock - hour * HOUR, HOUR)
+
+    def peak_hours(self, hour: int) -> float:
+        """An hour's demand, as the hours of a weekday's peak that would make as much."""
+        level = demand_at(self.time_curve, np.array([hour % 168 * HOUR + HOUR // 2]))[0]
+        return float(level) * self.seconds_of(hour) / HOUR
+
+    def line_names(self, line_ids: tuple[int, ...]) -> str:
+        names = [self.evidence.name(key) for key in line_ids]
+        names = [*names[:2], f"{len(names) - 2} more lines"] if len(names) > 3 else names
+        return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def gather_case(sim: "Simulation", span: Span = "24h", distance: Callable[[float], str] = kilometres) -> Case:
+    world = sim.world
+    demand = world.rules.demand_factor, curve_in_force(world, "time")
+    services = dict(sim.timetable.services)
+    return Case(gather(sim, span, ["line"]), services, _stuck(sim), Additions.of(world), *demand, distance)
+
+
+def _stuck(sim: "Simulation") -> Array:
+    drivers, since = sim.fleet.drivers, sim.fleet.riders["waiting_since"]
+    on_a_run = (drivers["stage"] >= DWELLING) & (drivers["run"] != NONE) & (drivers["station"] != NONE)
+    stuck = on_a_run & (since != NONE) & (since <= sim.clock - _STUCK_S)
+    drivers, ones = drivers[stuck], np.ones(np.count_nonzero(stuck), np.int64)
+    columns = (
+        np.where(drivers["hold"], drivers["hold"], TRAIN_AHEAD),
+        sim.schedule.stations["id"][drivers["station"]],
+        sim.schedule.runs["line_id"][drivers["run"]],
+        0 * ones,
+        ones,
+        sim.clock - since[stuck],
+    )
+    return as_records("incidents", np.column_stack(columns).astype(np.int64))

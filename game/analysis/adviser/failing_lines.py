@@ -1,0 +1,143 @@
+"""Why a line carries too few, or loses money."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from game.analysis.adviser.case import CANNOT_RUN_HOURS, Advice, Case
+from game.analysis.adviser.gaps import people_in_reach
+from game.analysis.performance import Score
+from game.company.money import format_money
+from game.core.clock import HOUR, MINUTE, format_duration
+from game.geo.projection import distance_m
+from game.sim.figures import kinds
+from game.world.service import Line
+
+_CENTS_AN_HOUR = 1_000
+_EMPTY_HOURS = 50  # for each hour in which a line runs empty, whatever that costs
+_EMPTY_SHARE = 0.05  # of its places, in its fullest hour
+_MOST_EXPLAINED = 8
+_LEAST_PEAK_HOURS = 0.3  # of demand while it ran, so that no line is judged on its first minutes or the night
+_FEW_PEOPLE, _SHORT_M, _FEW_STATIONS, _RARE_S, _SMALL_CATCHMENT_M = 3_000, 3_000, 4, 30 * MINUTE, 1_000
+
+Reason = tuple[str, str]  # what is wrong, and what to try
+
+
+def failing_lines(case: Case, only: int = 0) -> Iterator[Advice]:
+    """The worst few, or the one line asked about."""
+    judged, running_s, fullest = _record_of_service(case)
+    failing = []
+    for line_id, line in sorted(case.evidence.lines.items()):
+        score = case.scores[line_id]
+        if line.technical or line.suspended or only not in (0, line_id):
+            continue
+        if line_id not in case.evidence.courses:
+            yield _cannot_run(case, line)
+        elif line_id in judged and (
+            (empty := fullest[line_id] < _EMPTY_SHARE and score.profit <= 0) or score.profit < 0
+        ):
+            hours = -score.profit / _CENTS_AN_HOUR + empty * _EMPTY_HOURS * running_s[line_id] / HOUR
+            failing.append((hours, line_id, empty))
+    for hours, line_id, empty in sorted(failing, reverse=True)[:_MOST_EXPLAINED]:
+        line, score = case.evidence.lines[line_id], case.scores[line_id]
+        finding = f"It carried {score.riders:,}, and filled {fullest[line_id]:.0%} of its places at best."
+        if score.profit < 0:
+            finding += f" It lost {format_money(-score.profit)}."
+        reasons = list(_reasons(case, line, score, running_s[line_id], fullest[line_id]))[:3]
+        yield Advice(
+            "empty line" if empty else "loss",
+            hours,
+            f"{line.name} {'runs nearly empty' if empty else 'loses money'}",
+            " ".join([finding, *(why for why, _ in reasons if why)]),
+            tuple(remedy for _, remedy in reasons),
+            lines=(line_id,),
+        )
+
+
+def _record_of_service(case: Case) -> tuple[set[int], dict[int, int], dict[int, float]]:
+    """The lines that have run for long enough to be judged, for how long, and how full in their best hour."""
+    demand, running_s, fullest = dict[int, float](), dict[int, int](), dict[int, float]()
+    for hour, rows in case.hours.items():
+        rows = rows[rows["kind"] == kinds.HOP]
+        lines, each = np.unique(rows["line"], return_inverse=True)
+        shares = np.bincount(each, rows["load"]) / np.maximum(np.bincount(each, rows["places"]), 1)
+        peak_hours = case.peak_hours(hour)
+        for line_id, fullness in zip(lines.tolist(), shares.tolist(), strict=True):
+            demand[line_id] = (
+                demand[line_id] + peak_hours if line_id in demand else 0.0
+            )  # it may have just opened
+            running_s[line_id] = running_s.get(line_id, 0) + case.seconds_of(hour)
+            fullest[line_id] = max(fullest.get(line_id, 0.0), fullness)
+    return {key for key, hours in demand.items() if hours >= _LEAST_PEAK_HOURS}, running_s, fullest
+
+
+def _cannot_run(case: Case, line: Line) -> Advice:
+    service = case.services.get(line.id)
+    if service and service.problems:
+        finding, remedies = "No train can work it.", tuple(problem.text for problem in service.problems[:3])
+    elif service and service.train_count:
+        finding = "It has trains, but its timetable has no runs."
+        remedies = ("Give it at least two stops in its Stops tab, and a headway in its Service tab.",)
+    else:
+        finding, remedies = "It has no trains.", ("Open the line, and buy trains in its Overview.",)
+    return Advice(
+        "empty line", CANNOT_RUN_HOURS, f"{line.name} does not run", finding, remedies, lines=(line.id,)
+    )
+
+
+def _reasons(case: Case, line: Line, score: Score, running_s: int, fullest: float) -> Iterator[Reason]:
+    """Likeliest first."""
+    if case.demand_factor <= 0:
+        yield "The game's rules have turned demand off.", "Raise the demand factor in Game rules."
+        return
+    if score.too_dear > score.riders / 2:
+        yield (
+            f"The fare kept {score.too_dear:,} people at home.",
+            "Lower its fares in its Money tab. Half stay at home at $4.50 plus $0.30 a kilometre.",
+        )
+    yield from _reasons_of_place(case, line)
+    hops = case.evidence.departures
+    busiest = hops["departures"][(hops["kind"] == kinds.HOP) & (hops["line"] == line.id)].max(initial=1)
+    if (headway_s := running_s / busiest) >= _RARE_S:
+        yield (
+            f"A train comes only every {format_duration(round(headway_s / MINUTE) * MINUTE)}.",
+            "Run shorter trains more often: a long wait puts people off.",
+        )
+    if score.riders and score.too_dear < score.riders / 10:
+        fare = format_money(score.fares // score.riders)
+        yield f"A rider pays {fare}, which puts few off.", "Raise its fares in its Money tab."
+    if fullest < 0.5:
+        yield "", "Cut its costs with fewer or shorter trains, and run less often at night."
+
+
+def _reasons_of_place(case: Case, line: Line) -> Iterator[Reason]:
+    ids = np.unique(np.concatenate(case.evidence.courses[line.id]))
+    stations = case.evidence.schedule.stations
+    stations = stations[stations["id"].searchsorted(ids)]
+    people = np.sort(people_in_reach(case.additions, stations))
+    if np.median(stations["catchment_m"]) < _SMALL_CATCHMENT_M / 2:
+        yield "Its stations reach almost nobody.", "Widen each station's catchment, in its Layout tab."
+    elif (others := people[:-1].mean() if len(people) > 1 else 0) < _FEW_PEOPLE:
+        beside = "Apart from the busiest, its" if people[-1] >= _FEW_PEOPLE else "Its"
+        yield (
+            f"{beside} stations have about {round(others, -1):,.0f} people each in reach.",
+            "Take it to where people live, which the Population overlay shows. "
+            "A trip needs a station at each end.",
+        )
+    lon, lat = stations["lon"].astype(np.int64), stations["lat"].astype(np.int64)
+    if (length_m := float(distance_m(lon[:, None], lat[:, None], lon, lat).max())) < _SHORT_M:
+        yield f"It is {case.distance(length_m)} from end to end, and most would rather walk.", "Extend it."
+    elif len(ids) < _FEW_STATIONS and not _meets_another(case, line.id, set(ids.tolist())):
+        yield (
+            f"With {len(ids)} stations and no other line to change to, it goes to few places.",
+            f"Add stations, or join it to another line: {len(ids) + 2} stations make "
+            f"{math.perm(len(ids) + 2, 2)} kinds of trip, and {len(ids)} make {math.perm(len(ids), 2)}.",
+        )
+
+
+def _meets_another(case: Case, line_id: int, station_ids: set[int]) -> bool:
+    others = (
+        course for key, courses in case.evidence.courses.items() if key != line_id for course in courses
+    )
+    return any(not station_ids.isdisjoint(course.tolist()) for course in others)

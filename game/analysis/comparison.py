@@ -1,0 +1,162 @@
+"""Did it help? One weekday on a baseline and on the railway as it is now, with the same demand."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from game.analysis.evidence import Evidence, of_kind, share, sums_for
+from game.analysis.performance import Score, scores
+from game.analysis.trial import Trial, run_weekday
+from game.company.books import Book
+from game.core.errors import Refusal
+from game.core.records import Array
+from game.sim.figures.counting import DEPARTURE_SUMS
+from game.sim.figures.kinds import HOP
+from game.world.demand import DemandCurve, PopulationBlock, Sign
+from game.world.service import Line
+from game.world.station import Station
+from game.world.world import AnyEntity, World
+
+Progress = Callable[[str, float], None]  # may raise to cancel
+
+_RULES_OF_DEMAND = ("seed", "demand_factor", "time_curve", "distance_curve")
+
+
+class Difference(NamedTuple):
+    """For the company, a line, a station, or the hop between two stations."""
+
+    subject: tuple[Line | Station, ...]  # as it is now, or as it was if it is gone; a hop has two stations
+    before: Score | None  # None if it did not exist
+    after: Score | None
+    common_trips: int = 0  # made on both railways, among those that were kept one by one
+    longer_s: int = 0  # how much longer those take now, in all
+
+    def change(self, measure: str) -> float:
+        """In a field or a property of `Score`."""
+        after, before = (getattr(score, measure, None) or 0 for score in (self.after, self.before))
+        return after - before
+
+    @property
+    def time_change_s(self) -> float | None:
+        """From door to door, on average, for the trips that begin here and are made on both railways."""
+        return share(self.longer_s, self.common_trips)
+
+
+class Comparison(NamedTuple):
+    whole: Difference
+    lines: list[Difference]
+    stations: list[Difference]
+    hops: list[Difference]  # of all lines together
+    journey_s: float | None  # the mean time, on the baseline, of the trips that are made on both
+
+
+class Baseline:
+    """A railway to compare with. Its weekday is run again only if the demand has changed."""
+
+    def __init__(self, world: World) -> None:
+        """It takes over `world`."""
+        self.world = world
+        self._tried: tuple[object, Trial] | None = None
+
+    def compare(
+        self, world: World, threads: int | None = None, progress: Progress | None = None
+    ) -> Comparison:
+        """It takes over `world`, whose demand is used for both."""
+        report = progress or (lambda stage, fraction: None)
+        rules = {name: getattr(world.rules, name) for name in _RULES_OF_DEMAND}
+        demand, tried, done = _demand_of(world), self._tried, 0.0
+        if not tried or tried[0] != (rules, demand):
+            old = self._with_demand(rules, demand)
+            trial = run_weekday(old, threads, lambda at, part: report(f"The baseline: {at}", part / 2))
+            self._tried = tried = (rules, demand), trial
+            done = 0.5
+        now = run_weekday(
+            world, threads, lambda at, part: report(f"As it is now: {at}", done + part * (1 - done))
+        )
+        return _differences(tried[1], now)
+
+    def _with_demand(self, rules: dict[str, object], demand: dict[int, AnyEntity]) -> World:
+        own = _demand_of(self.world)
+        entities = {key: entity for key, entity in self.world.entities.items() if key not in own}
+        if any(type(entities.get(key, entity)) is not type(entity) for key, entity in demand.items()):
+            raise Refusal(
+                "The baseline is not an earlier state of this game, and cannot be given this one's "
+                "population, points of interest and demand curves."
+            )
+        entities |= demand | {self.world.rules.id: replace(self.world.rules, **rules)}
+        return World(entities.values(), max(self.world.next_id, max(entities) + 1))
+
+
+def _demand_of(world: World) -> dict[int, AnyEntity]:
+    points = {key: sign for key, sign in world.table(Sign).items() if sign.population}
+    return {**world.table(DemandCurve), **world.table(PopulationBlock), **points}
+
+
+def _differences(before: Trial, after: Trial) -> Comparison:
+    places = np.minimum(before.trips["key"].searchsorted(after.trips["key"]), len(before.trips) - 1)
+    common = before.trips["key"][places] == after.trips["key"] if len(before.trips) else places > 0
+    trips = before.trips[places[common]], after.trips[common]
+    old, new = before.evidence, after.evidence
+    was_s, is_s = (int(each["seconds"].sum()) for each in trips)
+    companies = scores(old, "company")[0], scores(new, "company")[0]
+    stations = _counterparts(old.stations, new.stations)
+    return Comparison(
+        Difference((), *companies, len(trips[0]), is_s - was_s),
+        _by_entity("line", old, new, _counterparts(old.lines, new.lines), trips),
+        _by_entity("station", old, new, stations, trips),
+        _by_hop(old, new, stations),
+        share(was_s, len(trips[0])),
+    )
+
+
+def _counterparts(old: Mapping[int, Line | Station], new: Mapping[int, Line | Station]) -> dict[int, int]:
+    """New ids by old. Two imports of a feed share only names, and something renamed keeps only its id."""
+    paired: dict[int, int] = {}
+    for fields in (("id", "name"), ("code", "name"), ("id",)):
+        taken = set(paired.values())
+        free = {tuple(getattr(new[key], f) for f in fields): key for key in sorted(new) if key not in taken}
+        for key in sorted(old.keys() - paired.keys()):
+            if match := free.pop(tuple(getattr(old[key], field) for field in fields), 0):
+                paired[key] = match
+    return paired
+
+
+def _by_entity(
+    book: Book, old: Evidence, new: Evidence, paired: dict[int, int], trips: tuple[Array, Array]
+) -> list[Difference]:
+    longer_s = trips[1]["seconds"].astype(np.int64) - trips[0]["seconds"]
+    sides = []
+    for evidence, own_trips in zip((old, new), trips, strict=True):
+        scored = scores(evidence, book)
+        ids, keys = np.array(list(scored), np.int64), own_trips[book]
+        times = zip(
+            *(sums_for(ids, keys, each).tolist() for each in (np.ones_like(longer_s), longer_s)), strict=True
+        )
+        entities = evidence.lines if book == "line" else evidence.stations
+        sides.append(
+            {key: (entities[key], scored[key], time) for key, time in zip(scored, times, strict=True)}
+        )
+    earlier = {new_id: sides[0][old_id][1] for old_id, new_id in paired.items()}
+    kept = [Difference((it,), earlier.get(key), score, *time) for key, (it, score, time) in sides[1].items()]
+    gone = [
+        Difference((it,), score, None, *time)
+        for key, (it, score, time) in sides[0].items()
+        if key not in paired
+    ]
+    return kept + gone
+
+
+def _by_hop(old: Evidence, new: Evidence, paired: dict[int, int]) -> list[Difference]:
+    now = new.stations
+    then = {key: now[paired[key]] if key in paired else station for key, station in old.stations.items()}
+    sums: dict[tuple[Station, Station], Array] = {}
+    for side, (evidence, stations) in enumerate(((old, then), (new, now))):
+        for _, first, _, second, *amounts in of_kind(evidence.departures, HOP).tolist():
+            pair = stations[first], stations[second]
+            sums.setdefault(pair, np.zeros((2, len(DEPARTURE_SUMS)), np.int64))[side] += amounts
+    return [
+        Difference(pair, *(Score.of_departures(row) if any(row) else None for row in sums[pair].tolist()))  # type: ignore[arg-type]
+        for pair in sorted(sums, key=lambda pair: (pair[0].id, pair[1].id))
+    ]

@@ -1,0 +1,222 @@
+"""How lines, stations and trains are doing: their scores, trends, loads, journeys, delays and connections."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from game.analysis.evidence import Evidence, as_records, merged, of_kind, pages_of, share, sums_for, unit_s
+from game.company.books import Book, History
+from game.company.ledger import UNASSIGNED, Period
+from game.core.clock import DAY
+from game.core.records import Array
+from game.sim.figures import kinds
+from game.sim.figures.counting import DEPARTURE_SUMS
+from game.sim.figures.figures import DAYS_KEPT, HOURS_KEPT, Logbook
+
+if TYPE_CHECKING:
+    from game.sim.simulation import Simulation
+
+CAUSES = {
+    kinds.PLATFORM_TAKEN: "Platform taken",
+    kinds.JUNCTION: "Junction",
+    kinds.SINGLE_TRACK: "Oncoming train",
+    kinds.TRAIN_AHEAD: "Train ahead",
+    kinds.BOARDING: "Boarding",
+    kinds.SLOW_RUNNING: "Tight timetable",
+}
+_OWNERS: dict[Book, tuple[int, str]] = {  # the rows of departures that count for a book, and their key
+    "company": (kinds.HOP, ""),
+    "line": (kinds.HOP, "line"),
+    "station": (kinds.HOP, "station"),
+    "train": (kinds.TRAIN, "other"),
+}
+
+
+class Score(NamedTuple):
+    """Sums for one line, station or train. Money is in cents, and a train has none from `trips` on."""
+
+    id: int
+    riders: int = 0
+    fares: int = 0
+    profit: int = 0
+    departures: int = 0
+    punctual: int = 0
+    late_s: int = 0
+    load: int = 0
+    places: int = 0
+    crowded: int = 0
+    trips: int = 0  # finished journeys that began here
+    trip_s: int = 0
+    left_behind: int = 0
+    too_dear: int = 0
+    gave_up: int = 0
+    missed: int = 0
+    lost_s: int = 0  # by trains
+
+    @classmethod
+    def of_departures(cls, sums: Iterable[int]) -> "Score":
+        return cls(0, **dict(zip(DEPARTURE_SUMS, sums, strict=True)))
+
+    @property
+    def fullness(self) -> float | None:
+        return share(self.load, self.places)
+
+    @property
+    def punctuality(self) -> float | None:
+        return share(self.punctual, self.departures)
+
+    @property
+    def crowding(self) -> float | None:
+        """Of the riders on each departure, the share that were in a crowded train."""
+        return share(self.crowded, self.load)
+
+
+def scores(evidence: Evidence, book: Book) -> dict[int, Score]:
+    """By id, for all that exist. The company's id is 0."""
+    tables = {"line": evidence.lines, "station": evidence.stations, "train": evidence.trains}
+    ids = np.array([UNASSIGNED] if book == "company" else sorted(tables[book]), np.int64)  # type: ignore[call-overload]
+    takings, (kind, key) = evidence.takings[book], _OWNERS[book]
+
+    def total(rows: Array, measure: str) -> Array:
+        return sums_for(ids, rows[key] if key else np.zeros(len(rows), np.int64), rows[measure])
+
+    departures = of_kind(evidence.departures, kind)
+    columns = [ids, *(sums_for(ids, takings.ids, amounts) for amounts in takings[1:])]
+    columns += [total(departures, measure) for measure in DEPARTURE_SUMS]
+    if book != "train":
+        incidents = evidence.incidents
+        columns += [total(of_kind(incidents, kinds.ARRIVED), measure) for measure in ("count", "seconds")]
+        for each in (kinds.LEFT_BEHIND, kinds.TOO_DEAR, kinds.GAVE_UP, kinds.MISSED):
+            columns.append(total(of_kind(incidents, each), "count"))
+        columns.append(total(of_kind(incidents, *CAUSES), "seconds"))
+    return {row[0]: Score(*row) for row in np.array(columns).T.tolist()}
+
+
+class Past(NamedTuple):
+    """What `trend` needs from the simulation."""
+
+    book: Book
+    period: Period
+    logbook: Logbook
+    accounts: History
+
+
+def gather_past(sim: "Simulation", book: Book, entity_id: int, period: Period) -> Past:
+    accounts = sim.company.history(book, period, [entity_id], HOURS_KEPT if period == "hour" else DAYS_KEPT)
+    return Past(book, period, sim.figures.read(sim.clock, pairs=False), accounts)
+
+
+def trend(past: Past) -> dict[int, Score]:
+    """Money and departures by the clock time at which each hour or day began, oldest first."""
+    accounts, (kind, key) = past.accounts, _OWNERS[past.book]
+    takings = np.array([accounts.of("riders")[0], accounts.of("fares")[0], accounts.profit()[0]]).T.tolist()
+    by_start = {}
+    for start, money in zip(accounts.starts.tolist(), takings, strict=True):
+        sums = np.zeros(len(DEPARTURE_SUMS), np.int64)
+        for page in pages_of(past.logbook, "departures", past.period, start // unit_s(past.period)):
+            rows = as_records("departures", page)
+            own = (rows["kind"] == kind) & (rows[key] == accounts.ids[0] if key else True)
+            sums += page[own, -len(sums) :].sum(axis=0)
+        by_start[start] = Score(accounts.ids[0], *money, *sums.tolist())
+    return by_start
+
+
+class Hop(NamedTuple):
+    """A line's departures from one station toward the next."""
+
+    line: int
+    station: int
+    next_station: int
+    score: Score
+    fullest: float | None  # in its fullest hour, where the span is known by the hour
+
+
+def hops(evidence: Evidence, line_id: int = 0) -> list[Hop]:
+    """Of one line or all, in running order: along the longest pattern, and then what the others add."""
+
+    def own(rows: Array) -> Array:
+        return rows[(rows["kind"] == kinds.HOP) & (rows["line"] == line_id if line_id else True)]
+
+    rows, order = own(evidence.departures), dict[tuple[int, ...], int]()
+    keys = rows[["line", "station", "other"]].tolist()
+    for line in [line_id] if line_id else evidence.courses:
+        for stations in evidence.courses.get(line, ()):
+            for pair in pairwise(stations.tolist()):
+                order.setdefault((line, *pair), len(order))
+    fullest: dict[tuple[int, ...], float] = {}
+    for hourly in map(own, evidence.hours("departures").values()):
+        shares = (hourly["load"] / np.maximum(hourly["places"], 1)).tolist()
+        for key, fullness in zip(hourly[["line", "station", "other"]].tolist(), shares, strict=True):
+            fullest[key] = max(fullest.get(key, 0.0), fullness)
+    found = [
+        Hop(key[0], key[1], key[2], Score.of_departures(sums), fullest.get(key))
+        for key, sums in zip(keys, rows[list(DEPARTURE_SUMS)].tolist(), strict=True)
+    ]
+    return sorted(found, key=lambda hop: (hop.line, order.get(hop[:3], len(order)), hop[:3]))
+
+
+def journeys(evidence: Evidence, days_ago: int = 0, station_id: int = 0) -> Array:
+    """Trips of today or yesterday from `station` to `other`, most first. An `other` of 0 is elsewhere.
+
+    With a station, only those that began or ended there.
+    """
+    page = evidence.logbook.days["pairs"].get(evidence.logbook.clock // DAY - days_ago)
+    rows = merged("pairs", []) if page is None else as_records("pairs", page)
+    if station_id:
+        rows = rows[(rows["station"] == station_id) | (rows["other"] == station_id)]
+    return rows[np.lexsort((rows["other"], rows["station"], -rows["count"]))]
+
+
+class Delay(NamedTuple):
+    """Time that trains lost at a station or on the way to it."""
+
+    station: int
+    cause: int  # a key of CAUSES
+    count: int  # type: ignore[assignment]
+    seconds: int
+    by_line: dict[int, int]  # seconds, most first
+
+
+def delays(evidence: Evidence, entity_id: int = 0) -> list[Delay]:
+    """All, or those of a line or a station, worst first."""
+    return delays_in(_concerning(of_kind(evidence.incidents, *CAUSES), entity_id))
+
+
+def delays_in(rows: Array) -> list[Delay]:
+    groups: dict[tuple[int, int], Delay] = {}
+    for cause, station, line, _, count, seconds in rows[
+        np.lexsort((rows["line"], -rows["seconds"]))
+    ].tolist():
+        old = groups.get((station, cause)) or Delay(station, cause, 0, 0, {})
+        old.by_line[line] = old.by_line.get(line, 0) + seconds
+        groups[station, cause] = old._replace(count=old.count + count, seconds=old.seconds + seconds)
+    return sorted(groups.values(), key=lambda delay: (-delay.seconds, delay.station, delay.cause))
+
+
+class Connection(NamedTuple):
+    """Changes from one line to another that went badly."""
+
+    station: int
+    from_line: int
+    to_line: int
+    missed: int = 0  # because the first train was late
+    missed_s: int = 0
+    long_waits: int = 0  # that are in the timetable
+    long_wait_s: int = 0
+
+
+def connections(evidence: Evidence, entity_id: int = 0) -> list[Connection]:
+    """All, or those at a station or from a line, worst first."""
+    found: dict[tuple[int, ...], list[int]] = {}
+    rows = _concerning(of_kind(evidence.incidents, kinds.MISSED, kinds.LONG_CHANGE), entity_id)
+    for kind, *key, count, seconds in rows.tolist():
+        at = 0 if kind == kinds.MISSED else 2
+        found.setdefault(tuple(key), [0] * 4)[at : at + 2] = count, seconds
+    listed = (Connection(*key, *sums) for key, sums in found.items())
+    return sorted(listed, key=lambda each: (-each.missed_s - each.long_wait_s, each))
+
+
+def _concerning(rows: Array, entity_id: int) -> Array:
+    return rows[(rows["station"] == entity_id) | (rows["line"] == entity_id)] if entity_id else rows

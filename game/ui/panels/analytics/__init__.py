@@ -1,0 +1,1 @@
+"""Figures and their charts, the adviser, and the comparison with a baseline."""

@@ -1,0 +1,108 @@
+"""Bars by hour or by day: riders, load, punctuality and profit."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from imgui_bundle import imgui, implot
+
+from game.analysis import performance, sheets
+from game.analysis.evidence import Span
+from game.analysis.performance import Score
+from game.company.books import Book
+from game.company.ledger import PERIOD_HOURS, Period
+from game.company.money import format_money
+from game.core.clock import DAY, HOUR, format_time
+from game.ui import theme, widgets
+from game.ui.context import Context
+from game.ui.panels.analytics.reading import beside_export, export_button, percent, read
+
+CHART_HEIGHT = 112
+
+_MEASURES: dict[str, tuple[Callable[[Score], float | None], Callable[[float], str], float]] = {
+    # Each one's figure, its words, and the least that the axis reaches.
+    "Riders": (lambda score: score.riders, "{:,.0f}".format, 1),
+    "Load": (lambda score: score.fullness, percent, 1),
+    "On time": (lambda score: score.punctuality, percent, 1),
+    "Profit": (lambda score: score.profit, lambda cents: format_money(round(cents)), 0),
+}
+
+
+def period_of(span: Span) -> Period:
+    return "day" if span in ("yesterday", "7d") else "hour"
+
+
+def period_name(period: Period, start: int) -> str:
+    if period == "hour":
+        return format_time(start, day=False)
+    if period == "day":
+        return f"{format_time(start)[:3]} {start // DAY + 1}"
+    return f"{period.capitalize()} {start // (PERIOD_HOURS[period] * HOUR) + 1}"
+
+
+def bar_chart(
+    name: str,
+    figures: Sequence[float | None],
+    labels: Sequence[str],
+    shown: Callable[..., str],
+    colour: int,
+    least_top: float = 0,
+) -> None:
+    """The last bar is paler, since its period is not over. One below zero is red."""
+    flags = implot.Flags_.canvas_only | implot.Flags_.no_inputs | implot.Flags_.no_frame
+    if not implot.begin_plot(f"##{name}", (-1, CHART_HEIGHT), flags):
+        return
+    _set_up_axes([figure or 0 for figure in figures], labels, shown, least_top)
+    top, bottom = implot.get_plot_pos().y, implot.get_plot_pos().y + implot.get_plot_size().y
+    for at, figure in enumerate(figures):
+        if figure is None:
+            continue
+        low, high = (
+            implot.plot_to_pixels(at - 0.38, max(figure, 0)),
+            implot.plot_to_pixels(at + 0.38, min(figure, 0)),
+        )
+        unfinished = at == len(figures) - 1
+        fill = theme.packed(colour if figure >= 0 else theme.colours.bad, 0.55 if unfinished else 1)
+        implot.get_plot_draw_list().add_rect_filled(low, high, fill, 2)
+        pointed_at = imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(
+            (low.x, top), (high.x, bottom)
+        )
+        if pointed_at and imgui.begin_tooltip():
+            imgui.text(f"{labels[at]}: {shown(figure)}{' so far' * unfinished}")
+            imgui.end_tooltip()
+    implot.end_plot()
+
+
+def _set_up_axes(
+    figures: list[float], labels: Sequence[str], shown: Callable[..., str], least_top: float
+) -> None:
+    low = min(*figures, 0)
+    high = max(*figures, least_top) if any(figures) or least_top else 100
+    slots, margin = max(len(figures), 7), (high - low) * 0.1
+    bare = implot.AxisFlags_.no_tick_marks
+    implot.setup_axes("", "", bare | implot.AxisFlags_.no_grid_lines, bare)
+    implot.setup_axes_limits(-0.6, slots - 0.4, low - margin, high + margin, imgui.Cond_.always)
+    room_for_labels = max(round(imgui.get_window_width()) // 70 - 1, 1)
+    named = range(0, len(labels), -(-slots // room_for_labels))
+    implot.setup_axis_ticks(implot.ImAxis_.x1, list(map(float, named)), [labels[at] for at in named], False)
+    levels = [0, *(figure for figure in (low, high) if abs(figure) > 2 * margin)]
+    implot.setup_axis_ticks(implot.ImAxis_.y1, list(map(float, levels)), list(map(shown, levels)), False)
+
+
+class TrendChart:
+    """A chart of one measure, under buttons that choose it."""
+
+    def __init__(self, ui: Context) -> None:
+        self.ui, self.measure = ui, 0
+
+    def draw(self, book: Book, entity_id: int, period: Period) -> None:
+        self.measure = widgets.segmented("Measure", list(_MEASURES), self.measure, beside_export())
+        gather = partial(performance.gather_past, book=book, entity_id=entity_id, period=period)
+        export_button(self.ui, f"{period}s", gather, sheets.trend_sheet)
+        trend = read(self.ui, ("trend", book, entity_id, period), gather, performance.trend)
+        if trend is None:
+            imgui.dummy((0, CHART_HEIGHT))
+            return
+        title, (figure, shown, least_top) = list(_MEASURES.items())[self.measure]
+        colour = theme.colours.good if title == "Profit" else theme.colours.accent
+        labels = [period_name(period, start) for start in trend]
+        bar_chart("trend", [figure(score) for score in trend.values()], labels, shown, colour, least_top)

@@ -1,0 +1,140 @@
+import pytest
+
+from game.analysis.adviser.adviser import Adviser, advice_on_line
+from game.analysis.adviser.case import gather_case
+from game.api import analytics
+from game.build.lines import buy_trains
+from game.geo.projection import distance_m
+from game.world.service import Band
+from tests.support.island import VILLAGE, Island, place
+
+
+def advice_after(island, duration="3h", span="24h"):
+    island.game.run(duration)
+    return Adviser().advise(gather_case(island.game.simulation, span))
+
+
+def metres_from(advice, cell):
+    lat, lon = place(*cell)
+    return distance_m(*advice.place, lon * 1e7, lat * 1e7)
+
+
+def test_a_sound_railway_is_told_only_of_the_village():
+    with Island.settled() as island:
+        (advice,) = advice_after(island)
+    assert (
+        advice.kind == "unserved" and "12,000 people" in advice.title and metres_from(advice, VILLAGE) < 100
+    )
+
+
+def test_overcrowding_is_named_first_and_the_remedy_cures_it():
+    with Island.settled(town=90_000, trains=2, cars=3) as island:
+        first, *_ = advice_after(island)
+        assert (first.kind, first.lines) == ("overcrowding", (island.line_id(),))
+        assert first.station in map(island.id, "BCD") and first.remedies[0].startswith("Buy about")
+        island.edit("Buy", lambda draft: buy_trains(draft, island.line_id(), 6))
+        assert "overcrowding" not in [advice.kind for advice in advice_after(island, "4h", "1h")]
+
+
+def test_a_bottleneck_is_named_first():
+    """A second line stands at C for five minutes, at the platforms that the Main line needs."""
+    with Island.settled() as island:
+        island.line("Slow", "BD", 2, "metro", 4)
+        island.change_stops("C", island.line_id("Slow"), dwell_s=300)
+        first, *_ = advice_after(island)
+        assert (first.kind, first.station) == ("bottleneck", island.id("C"))
+        assert first.title == "Trains queue for a platform at C" and island.line_id() in first.lines
+
+
+def _with_branch(headway_s):
+    island = Island.settled()
+    island.settle({(6, 4): 12_000, (6, 8): 12_000})
+    island.lay({"C": (6, 0), "N": (6, 4), "O": (6, 8)}, level=-2)
+    island.line("Branch", "CO", 3, "metro", 6, bands=(Band(0, 86_400, headway_s),))
+    return island
+
+
+def test_missed_connections_are_named_first():
+    with _with_branch(1_800) as island:
+        first, *_ = advice_after(island)
+        assert (first.kind, first.station) == ("missed connections", island.id("C"))
+        assert first.lines == (island.line_id("Main"), island.line_id("Branch"))
+    with _with_branch(420) as island:
+        assert "missed connections" not in [advice.kind for advice in advice_after(island)]
+
+
+def test_an_empty_line_is_named_first_with_its_reason():
+    with Island.settled() as island:
+        island.lay({"X": (0, 8), "Y": (5, 8), "Z": (10, 8)})
+        island.line("Moor", "XZ", 2, "metro", 4)
+        first, *_ = advice_after(island)
+        assert (first.kind, first.lines) == ("empty line", (island.line_id("Moor"),))
+        assert "about 0 people each in reach" in first.finding and "where people live" in first.remedies[0]
+
+
+def test_a_large_unserved_town_is_named_first_until_a_line_reaches_it():
+    with _with_branch(900) as island:
+        island.settle({(17, 0): 250_000})
+        first, *rest = advice_after(island)
+        assert first.kind == "unserved" and metres_from(first, (17, 0)) < 100
+        assert first.station == island.id("E") and "east of E" in first.finding
+        assert "missed connections" in [advice.kind for advice in rest]
+        island.lay({"F": (17, 0), "G": (17, 5)}, level=-2)
+        assert metres_from(advice_after(island, 0)[0], (17, 0)) < 100
+        island.line("East", "FG", 2, "metro")
+        assert all(metres_from(each, (17, 0)) > 5_000 for each in advice_after(island, 0) if each.place)
+
+
+def _too_dear(island):
+    island.set_line(fare_cents=9_000)
+
+
+def _free(island):
+    island.set_line(fare_cents=0, fare_cents_per_km=0)
+
+
+def _no_trains(island):
+    island.edit("Sell", lambda draft: [draft.remove(key) for key in list(island.game.world.trains)])
+
+
+def _no_demand(island):
+    island.game.set_rules(demand_factor=0.0)
+
+
+def _no_catchment(island):
+    island.edit("Shrink", lambda draft: [draft.update(island.id(name), catchment_m=50) for name in "ABCDE"])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "title", "remedy"),
+    [
+        (_too_dear, "runs nearly empty", "Lower its fares"),
+        (_free, "loses money", "Raise its fares"),
+        (_no_trains, "does not run", "buy trains"),
+        (_no_demand, "runs nearly empty", "demand factor"),
+        (_no_catchment, "runs nearly empty", "catchment"),
+    ],
+)
+def test_a_new_player_is_told_why_the_line_fails(spoil, title, remedy):
+    with Island.settled() as island:
+        spoil(island)
+        first, *_ = advice_after(island, "2h")
+        assert first.title == f"Main {title}" and remedy in first.remedies[0]
+        assert advice_on_line(gather_case(island.game.simulation), island.line_id()) == [first]
+
+
+def test_a_line_is_not_judged_on_its_first_minutes_or_on_the_night():
+    with Island.settled(town=0) as island:
+        assert [advice.kind for advice in advice_after(island, "20m")] == ["unserved"]
+        island.game.move_clock("Wed 01:00")
+        assert [advice.kind for advice in advice_after(island, "3h")] == ["unserved"]
+        assert advice_after(island, "5h")[0].kind == "empty line"
+
+
+def test_advice_outlives_what_it_was_about():
+    with Island.settled(town=90_000, trains=2, cars=3) as island:
+        island.game.run("2h")
+        while island.game.undo_label:
+            island.game.undo()
+            kinds = [row["kind"] for row in analytics.advise(island.game).dicts()]
+        assert kinds == []
