@@ -79,13 +79,15 @@ class Scenario(NamedTuple):
 
 def read_scenario(path: Path) -> Scenario:
     """Raises Refusal, naming the file, the place in it and the cause."""
-    text = read_text(path, MOST_BYTES)
+    # Text pasted from a web page brings no-break spaces, which TOML does not take for spaces.
+    text = "\n".join(read_text(path, MOST_BYTES).replace("\u00a0", " ").splitlines())
     try:
         return _scenario(_typed(_in_lower_case(tomllib.loads(text)), _File), path.parent)
     except RecursionError:
         raise Refusal(f"{path}: its lists are nested too deeply.") from None
     except ValueError as error:  # of TOML's syntax, or a number with thousands of digits
-        raise Refusal(f"{path} is not valid TOML: {str(error)[:200]}.") from None
+        advice = 'Write text in "quotation marks", and numbers like 1_500_000 or 4.5.'
+        raise Refusal(f"{path} is not valid TOML: {str(error)[:200]}. {advice}") from None
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
 
@@ -172,7 +174,7 @@ def _in_lower_case(table: Any) -> Any:
 
 def _typed(table: Any, shape: Any, where: str = "") -> Any:
     try:
-        return msgspec.convert(table, shape)
+        return msgspec.convert(table, shape, strict=False)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at ")
         path = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", path.rpartition("$")[2].strip("`"))
@@ -187,6 +189,8 @@ def _in_words(problem: str) -> str:
         return f"there is no setting named {name}"
     if "missing required field" in problem:
         return f"{name} is missing"
+    if problem.endswith("of length >= 1"):
+        return "it is empty"
     if bound := re.search(r"( of length)? ([<>])= (\S+)$", problem):
         limit = f"at {'most' if bound[2] == '<' else 'least'} {float(bound[3]):,.15g}"
         return f"it must be {limit}{' long' if bound[1] else ''}"

@@ -72,7 +72,6 @@ class Goals(Watcher):
         if self.medal <= best:
             ui.notify(f"This railway has earned {name.lower()}.")
             return
-        remember_medal(challenge.title, self.medal)
         self._best = self.medal
         message = f"You have won {name.lower()} in “{challenge.title}”."
         if self.medal < _GOLD:
@@ -80,6 +79,7 @@ class Goals(Watcher):
         answers = [Answer("Main menu", ui.app.screen.games.to_start_menu), Answer("Play on")]
         ui.engine.paused = True
         ui.app.show_dialog(Question(f"{icons.ICON_FA_MEDAL}  {name} medal", message, answers))
+        remember_medal(challenge.title, self.medal)
 
     def _mark(self, place: Landmark) -> None:
         ui, (x, y) = self.ui, self.ui.point_of(place.lon, place.lat)

@@ -1,0 +1,58 @@
+from game.engine.scenarios import medals_won, scenarios_folder
+
+
+def begin(player, title):
+    player.click("Scenarios")
+    player.click(title)
+    player.until(lambda: player.sees("To work"))
+
+
+def test_a_medal_is_won_by_mouse_and_remembered(player):
+    begin(player, "The Falmouth branch")
+    assert not player.sees("Buy a second train")
+    player.click("Give me a hint")
+    assert player.sees("Buy a second train")
+    player.click("To work")
+    player.until(lambda: player.sees("Bronze: 25 min or less"))
+
+    middle = next(each for each in player.world.stations.values() if each.name == "Ponsanooth")
+    player.click("Station")
+    player.choose("Layout", "With loops")
+    player.click_map(middle.lon, middle.lat)
+    player.press("Esc")
+    player.click("Lines")
+    player.click("Maritime Line")
+    player.click("Buy more trains")
+    player.click("Buy 1 train")
+    player.until(lambda: player.sees("Silver: 15 min or less"))
+    assert player.sees("No medal yet")
+
+    player.click("Max")
+    player.until(lambda: player.sees("You have won bronze"))
+    assert medals_won() == {"The Falmouth branch": 1}
+    player.click("Main menu")
+    player.click("Don't save")
+    player.click("Scenarios")
+    assert player.sees("Bronze")
+
+
+def test_broken_files_name_their_cause_and_the_rest_still_start(player, home):
+    (scenarios_folder() / "typo.toml").write_text('title = "100% ##1"\nbudgit = 5')
+    (scenarios_folder() / "lost.sav").write_text("not a save")
+    (scenarios_folder() / "lost.toml").write_text(
+        'title = "100% ##2"\nbudget = 5\ndays = 2\nrailway = "lost.sav"\n'
+        'places = { Here = { lat = 0, lon = 0 } }\ngoal = [{ measure = "cash", bronze = 6 }]'
+    )
+    (home / "medals.json").write_text("[]")
+    player.click("Scenarios")
+    assert player.sees("medals.json cannot be read")
+    for row, cause in (("typo.toml", "no setting named budgit"), ("100% ##2", "not a Throughline save")):
+        player.click(row)
+        player.until(lambda cause=cause: player.sees(cause))
+        player.click("OK")
+
+    player.click("A metro for Bogotá")
+    player.until(lambda: player.sees("Medals cannot be kept"))
+    player.click("OK")
+    player.click("To work")
+    assert player.sees("Kennedy") and player.ui.engine.cash_cents == 2_500_000_00
