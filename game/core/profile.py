@@ -19,7 +19,15 @@ class Span(NamedTuple):
 
 _Fields = tuple[str, str, int, int]  # a Span, but quicker to make
 
-_spans: collections.deque[_Fields] | None = None  # None while nothing is being recorded
+
+class _Recording(NamedTuple):
+    """Apart, since the dozen spans of each step would soon push out a rare one, such as a sweep."""
+
+    zones: collections.deque[_Fields]
+    laps: collections.deque[_Fields]
+
+
+_spans: _Recording | None = None  # None while nothing is being recorded
 _NO_ZONE = contextlib.nullcontext()
 
 
@@ -33,7 +41,10 @@ class _Zone:
         self.start_ns = time.perf_counter_ns()
 
     def __exit__(self, *error: object) -> None:
-        add_spans([(self.name, threading.current_thread().name, self.start_ns, time.perf_counter_ns())])
+        if (kept := _spans) is not None:
+            kept.zones.append(
+                (self.name, threading.current_thread().name, self.start_ns, time.perf_counter_ns())
+            )
 
 
 def zone(name: str) -> contextlib.AbstractContextManager[None]:
@@ -46,9 +57,9 @@ def is_recording() -> bool:
 
 
 def start_recording(keep: int = _KEPT_SPANS) -> None:
-    """Begin afresh. Only the latest `keep` spans are held."""
+    """Begin afresh. Only the latest `keep` zones, and as many spans from kernels, are held."""
     global _spans
-    _spans = collections.deque(maxlen=keep)
+    _spans = _Recording(collections.deque(maxlen=keep), collections.deque(maxlen=keep))
 
 
 def stop_recording() -> list[Span]:
@@ -60,10 +71,13 @@ def stop_recording() -> list[Span]:
 def add_spans(spans: Iterable[_Fields]) -> None:
     """Record spans that were timed elsewhere, such as inside a kernel."""
     if (kept := _spans) is not None:
-        kept.extend(spans)
+        kept.laps.extend(spans)
 
 
-def recorded(since_ns: int = 0) -> list[Span]:
-    """The spans that ended at or after a time."""
-    kept = _spans
-    return [Span(*fields) for fields in kept.copy() if fields[3] >= since_ns] if kept else []
+def recorded() -> list[Span]:
+    return [*map(Span._make, (fields for store in _spans or () for fields in store.copy()))]
+
+
+def whole_from_ns() -> int:
+    """The time since which no span has been dropped."""
+    return max((store[0][3] for store in _spans or () if len(store) == store.maxlen), default=0)

@@ -15,16 +15,28 @@ def test_spans_nest_by_time_and_tiny_ones_share_a_bar():
     assert len(merged) < 5 and sum(bar.spans for bar in merged) == 20
 
 
+def test_a_rare_zone_outlasts_a_flood_of_spans_from_kernels():
+    profile.start_recording(keep=10)
+    with profile.zone("sweep"):
+        pass
+    profile.add_spans(("step", "sim", at, at + 1) for at in range(100))
+    assert profile.whole_from_ns() == 91
+    assert [span.name for span in profile.stop_recording()] == ["sweep"] + ["step"] * 10
+
+
 def test_the_profiler_shows_the_inside_of_a_step_and_records_only_while_open(player, tmp_path):
     player.new_game()
     player.ui.submit(town_edit())
     panel = player.ui.open_panel(ProfilerPanel)
     player.ui.engine.speed, player.ui.engine.paused = math.inf, False
-    player.until(lambda: player.sees("extrapolators"))
+    named = {"frame", "step", "extrapolators", "station tasks", "sweep", "merge"}
+    player.until(lambda: named <= {cost.zone for cost in panel._costs})
+    player.click("Freeze")
+    assert player.sees("extrapolators")
     player.click("Save trace")
     player.pick_file(tmp_path / "trace.json")
     player.until((tmp_path / "trace.json").exists)
     names = {event["name"] for event in json.loads((tmp_path / "trace.json").read_text())["traceEvents"]}
-    assert {"frame", "step", "extrapolators", "merge"} <= names
+    assert named - {"sweep"} <= names
     player.ui.close_panel(panel)
     assert not profile.is_recording()

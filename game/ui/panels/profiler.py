@@ -17,7 +17,7 @@ from game.ui.parts import Panel
 from game.ui.tables import Column, Table
 from game.ui.widgets import icons
 
-_KEPT_SPANS = 15_000  # few enough to lay out within a frame or two
+_KEPT_SPANS = 2_500  # few enough to lay out within a frame
 _WINDOW_NS = 250_000_000
 _REFRESH_NS = 500_000_000
 _NARROWEST_NS = 20_000
@@ -42,7 +42,7 @@ class Cost(NamedTuple):
     thread: str
     calls: int
     total_ns: int
-    longest_ns: int
+    longest: Span
 
 
 class Bar(NamedTuple):
@@ -66,11 +66,18 @@ def nested(spans: list[Span]) -> dict[str, list[list[Span]]]:
     return threads
 
 
+def _length_ns(span: Span) -> int:
+    return span.end_ns - span.start_ns
+
+
 def costs(spans: list[Span]) -> list[Cost]:
-    lengths = defaultdict(list)
-    for name, thread, start_ns, end_ns in spans:
-        lengths[name, thread].append(end_ns - start_ns)
-    return [Cost(*key, len(each), sum(each), max(each)) for key, each in lengths.items()]
+    zones = defaultdict(list)
+    for span in spans:
+        zones[span[:2]].append(span)
+    return [
+        Cost(*key, len(each), sum(map(_length_ns, each)), max(each, key=_length_ns))
+        for key, each in zones.items()
+    ]
 
 
 def bars(row: list[Span], from_ns: float, until_ns: float, width: float) -> list[Bar]:
@@ -115,7 +122,7 @@ class ProfilerPanel(Panel):
                 Column("Thread", lambda cost: cost.thread),
                 Column("Calls", lambda cost: cost.calls, "{:,}".format, 70),
                 Column("Mean", lambda cost: cost.total_ns / cost.calls, _duration, 84),
-                Column("Longest", lambda cost: cost.longest_ns, _duration, 84),
+                Column("Longest", lambda cost: _length_ns(cost.longest), _duration, 84),
                 Column("Total", lambda cost: cost.total_ns, _duration, 84),
             ],
             filtered=False,
@@ -143,17 +150,20 @@ class ProfilerPanel(Panel):
             )
         imgui.same_line()
         imgui.text_disabled(
-            f"Showing {_duration(self.view_ns[1] - self.view_ns[0])}. Scroll to zoom, and drag to move."
+            f"Showing {_duration(self.view_ns[1] - self.view_ns[0])}. Scroll, drag, or click a zone."
         )
         self._draw_timeline()
-        self._table.draw(self._costs)
+        if cost := self._table.draw(self._costs):
+            _, _, start_ns, end_ns = cost.longest
+            margin_ns = max(end_ns - start_ns, _NARROWEST_NS) / 2
+            self.view_ns, self.frozen = (start_ns - margin_ns, end_ns + margin_ns), True
 
     def _take(self) -> None:
         now_ns = time.perf_counter_ns()
-        spans = profile.recorded(now_ns - _WINDOW_NS)
-        # If the recording has overflowed, it is whole only from the end of its oldest span.
-        from_ns = spans[0].end_ns if len(spans) == _KEPT_SPANS else now_ns - _WINDOW_NS
-        self.view_ns = self._taken_ns = (min(from_ns, now_ns - _NARROWEST_NS), now_ns)
+        spans = profile.recorded()
+        from_ns = min(max(profile.whole_from_ns(), now_ns - _WINDOW_NS), now_ns - _NARROWEST_NS)
+        self.view_ns = from_ns, now_ns
+        self._taken_ns = min([from_ns, *(span.start_ns for span in spans)]), now_ns
         self._threads, self._costs = nested(spans), costs(spans)
 
     def _save(self, path: Path, spans: list[Span]) -> None:
