@@ -15,6 +15,7 @@ from game.core.errors import Refusal
 from game.core.profile import zone
 from game.edits.commands import Applied, Borrow, MoveClock
 from game.edits.draft import Draft
+from game.engine.heap import collecting_seldom
 from game.engine.session import Session, blank_game, start_simulation
 from game.formats.save import read_save, refusing_to_open, write_save
 from game.world.rules import RULES_ID, Rules
@@ -46,9 +47,10 @@ class Game(Session):
 
     @classmethod
     def load(cls, path: FilePath, *, threads: int | None = None) -> Self:
-        saved = read_save(Path(path))
-        with refusing_to_open(Path(path)):
-            return cls(start_simulation(saved, threads))
+        with collecting_seldom():
+            saved = read_save(Path(path))
+            with refusing_to_open(Path(path)):
+                return cls(start_simulation(saved, threads))
 
     def save(self, path: FilePath) -> None:
         write_save(Path(path), self.capture())

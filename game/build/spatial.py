@@ -41,8 +41,14 @@ class _Boxes:
         self._rows: dict[int, int] = {}
         self._ids = np.zeros(0, np.int64)
         self._boxes = np.zeros((4, 0))
+        self._last: tuple[object, list[float], list[int]] = (
+            None,
+            [],
+            [],
+        )  # one pick asks the same several times
 
     def add(self, ids: Sequence[int], boxes: Array) -> None:
+        self._last = None, [], []
         start, end = len(self._rows), len(self._rows) + len(ids)
         if end > len(self._ids):
             self._ids = np.pad(self._ids, (0, end))
@@ -51,6 +57,7 @@ class _Boxes:
         self._rows.update(zip(ids, range(start, end), strict=True))
 
     def discard(self, entity_id: int) -> None:
+        self._last = None, [], []
         row = self._rows.pop(entity_id, None)
         last = len(self._rows)
         if row is not None and row != last:
@@ -59,7 +66,14 @@ class _Boxes:
 
     def near(self, box: Box, reach: float) -> Iterator[tuple[float, int]]:
         """The gap to each box within `reach` of `box`, and its id, nearest first."""
+        if (last := self._last)[0] != (box, reach):
+            last = self._last = (box, reach), *self._search(box, reach)
+        return zip(last[1], last[2], strict=True)
+
+    def _search(self, box: Box, reach: float) -> tuple[list[float], list[int]]:
         count = len(self._rows)
+        if not count:
+            return [], []
         rows = np.flatnonzero(
             (self._boxes[1, :count] <= box[3] + reach) & (self._boxes[3, :count] >= box[1] - reach)
         )
@@ -70,7 +84,7 @@ class _Boxes:
         close = gaps <= reach
         gaps, ids = gaps[close], self._ids[rows[close]]
         order = np.lexsort((ids, gaps))
-        return zip(gaps[order].tolist(), ids[order].tolist(), strict=True)
+        return gaps[order].tolist(), ids[order].tolist()
 
 
 class TrackIndex:

@@ -12,6 +12,7 @@ import typer
 from game.cli import commands
 from game.cli.output import printable
 from game.core.errors import Refusal
+from game.engine.heap import collecting_seldom
 
 _GROUP_HELP = {
     "import": "Make a save from outside data, or add data to a save.",
@@ -67,12 +68,22 @@ def _opens_game(arguments: list[str]) -> bool:
     return not first.isalpha() or Path(first).is_file()
 
 
+def _run(arguments: list[str]) -> None:
+    if _opens_game(arguments) and len(arguments) <= 1:  # setting up the parser would delay the window
+        from game.cli.commands import play
+
+        play.command(*map(Path, arguments))
+        sys.exit(0)
+    build_app()(["play", *arguments] if _opens_game(arguments) else arguments, prog_name="throughline")
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console's code page may lack a station's letters
     try:
-        build_app()(["play", *arguments] if _opens_game(arguments) else arguments, prog_name="throughline")
+        with collecting_seldom():
+            _run(arguments)
     except Refusal as refusal:
         print(f"throughline: {printable(str(refusal))}", file=sys.stderr)
         sys.exit(1)

@@ -34,6 +34,18 @@ def compiled_marker() -> Path:
     return cache_folder() / "kernels" / f"compiled-{digest.hexdigest()[:16]}"
 
 
+@functools.cache
+def start_numba() -> None:
+    """Before its first kernel, numba imports scipy.linalg only to learn that it is there: half a second."""
+    from numba.np import linalg
+
+    ensure_blas, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+    try:
+        import numba.np.arraymath  # noqa: F401
+    finally:
+        linalg.ensure_blas = ensure_blas
+
+
 class _Compilation:
     """One run of the child, which all the games of this process share."""
 

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import math
 import sys
 import threading
 import time
@@ -15,6 +16,7 @@ from game.core.errors import Refusal
 from game.core.paths import bundled
 from game.edits.commands import Applied, Command
 from game.engine.compiling import Compiler
+from game.engine.heap import collecting_seldom
 from game.engine.keeper import Keeper, log_error
 from game.engine.library import autosaves_folder
 from game.engine.recovery import CrashedGame
@@ -73,6 +75,7 @@ class Engine:
         return cls(blank_game(rules, cash_cents), None, threads)
 
     @classmethod
+    @collecting_seldom()
     def load(cls, path: Path, *, threads: int | None = None) -> "Engine":
         """Reads and checks the file on the calling thread, and raises Refusal if it is not sound."""
         return cls(read_save(path), path, threads)
@@ -187,6 +190,10 @@ class Engine:
     def achieved_speed(self) -> float:
         return self.runner.achieved_speed
 
+    @property
+    def flat_out(self) -> bool:
+        return math.isinf(self.speed) and not self.paused
+
     def step_fraction(self) -> float:
         """How far through the snapshot's step to draw the trains."""
         return self.runner.pace.step_fraction(time.perf_counter(), self.clock)
@@ -230,8 +237,10 @@ class Engine:
         path: Path,
         done: Callable[[Path], object] | None = None,
         refused: Refused = None,
-        thumbnail: bytes = b"",
+        thumbnail: Callable[[], bytes] = bytes,
     ) -> None:
+        """`thumbnail` makes a PNG, on the writer's thread."""
+
         def serve(session: Session, ticket: object) -> None:
             saved_at = len(session.log), session.simulation.clock
 
@@ -246,7 +255,7 @@ class Engine:
                 else:
                     self._answer(ticket, saved, path)
 
-            self.keeper.save(session.capture(thumbnail), path, finished)
+            self.keeper.save(session.capture(), path, finished, thumbnail)
 
         self._request(serve, refused)
 

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from game.core.errors import Refusal
 from game.core.paths import data_folder
 from game.core.profile import zone
@@ -71,11 +73,20 @@ class Keeper:
 
         self._protect(write)
 
-    def save(self, capture: Capture, path: Path, finished: Callable[[Refusal | None], None]) -> None:
+    def save(
+        self,
+        capture: Capture,
+        path: Path,
+        finished: Callable[[Refusal | None], None],
+        thumbnail: Callable[[], bytes] = bytes,
+    ) -> None:
         self._replay_s = None  # the journal ends with a good save, so the next command starts another
 
+        def pictured() -> Capture:
+            return capture._replace(summary=replace(capture.summary, thumbnail=thumbnail()))
+
         def write() -> None:
-            if (refusal := _attempt(lambda: write_save(path, capture))) is None:
+            if (refusal := _attempt(lambda: write_save(path, pictured()))) is None:
                 self.path, self._autosaves = path, None
                 self._journal.close()
             finished(refusal)

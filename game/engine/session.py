@@ -15,7 +15,8 @@ from game.edits.checks import check_world
 from game.edits.commands import Applied, Command, Edit, Logged
 from game.edits.limits import check_limits, plain
 from game.engine import call_log
-from game.engine.compiling import simulation_build
+from game.engine.compiling import simulation_build, start_numba
+from game.engine.heap import collecting_seldom
 from game.formats.save import Capture, SavedGame, summarise
 from game.world.rules import Rules
 from game.world.world import Change, World
@@ -143,12 +144,14 @@ def blank_game(rules: Rules | None = None, cash_cents: int = STARTING_CASH_CENTS
     return SavedGame(summarise(world, NEW_GAME_CLOCK, cash_cents), world, {})
 
 
+@collecting_seldom()
 def start_simulation(
     saved: SavedGame, threads: int | None = None, notify: Callable[[str], None] = _LOG.warning
 ) -> "Simulation":
     """It takes over `saved.world`. With no live state to use, trains start where the timetable has them."""
     if abs(saved.summary.cash_cents) > MOST_CENTS:
         raise Refusal(f"A company holds at most {format_money(MOST_CENTS)}.")
+    start_numba()
     if saved.state:
         try:
             return _resumed(saved, threads)

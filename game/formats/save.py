@@ -31,6 +31,8 @@ MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 
 _HEADER = struct.Struct("<8sIIQ")  # magic, version, and the lengths of the summary and the packed body
 _DIGEST_BYTES = 32
+_COUNTED = struct.Struct(">BI")  # MessagePack's marker and 32-bit count for each of these
+_MAP, _ARRAY, _BYTES = 0xDF, 0xDD, 0xC6
 _ENTITIES_A_GROUP = 500  # encoding holds the GIL, so it goes in groups and lets the window draw between them
 _COLUMN_TYPES = {"|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8"}
 _DECODING_ERRORS = (msgspec.MsgspecError, zstandard.ZstdError, UnicodeError, RecursionError)
@@ -95,22 +97,30 @@ def encode_save(capture: Capture) -> list[bytes]:
     """The parts of a file, in order."""
     entities = sorted(capture.entities, key=lambda entity: entity.id)
     groups = (entities[at : at + _ENTITIES_A_GROUP] for at in range(0, len(entities), _ENTITIES_A_GROUP))
-    state = {
-        name: _Column(column.dtype.str, np.ascontiguousarray(column).view(np.uint8).data)
-        for name, column in sorted(capture.state.items())
-    }
-    if odd := [
-        name
-        for name, column in state.items()
-        if column.dtype not in _COLUMN_TYPES or capture.state[name].ndim != 1
-    ]:
-        raise TypeError(f"these columns of state are not plain 1-D arrays: {odd}")
-    body = msgspec.msgpack.encode(
-        _Body(capture.next_id, [msgspec.Raw(msgspec.msgpack.encode(group)) for group in groups], state)
-    )
-    if len(body) > MOST_BYTES:
+    pieces = [
+        *_body_pieces(capture.next_id, [msgspec.msgpack.encode(group) for group in groups], capture.state)
+    ]
+    size = sum(map(len, pieces))
+    if size > MOST_BYTES:
         raise Refusal(f"The game is larger than the {MOST_BYTES >> 30} GB that a save holds.")
-    return frame(msgspec.msgpack.encode(capture.summary), zstandard.compress(body))
+    packer = zstandard.ZstdCompressor().compressobj(size)
+    packed = b"".join([*(packer.compress(piece) for piece in pieces), packer.flush()])
+    return frame(msgspec.msgpack.encode(capture.summary), packed)
+
+
+def _body_pieces(next_id: int, groups: list[bytes], state: Columns) -> Iterator[bytes | memoryview]:
+    """A `_Body` as MessagePack. An encoder would hold the GIL while it copied all the columns."""
+    encode = msgspec.msgpack.encode
+    yield _COUNTED.pack(_MAP, 3) + encode("next_id") + encode(next_id)
+    yield encode("entities") + _COUNTED.pack(_ARRAY, len(groups))
+    yield from groups
+    yield encode("state") + _COUNTED.pack(_MAP, len(state))
+    for name, column in sorted(state.items()):
+        if column.dtype.str not in _COLUMN_TYPES or column.ndim != 1:
+            raise TypeError(f"the column {name} of the state is not a plain 1-D array")
+        yield encode(name) + _COUNTED.pack(_ARRAY, 2) + encode(column.dtype.str)
+        yield _COUNTED.pack(_BYTES, column.nbytes)
+        yield np.ascontiguousarray(column).view(np.uint8).data
 
 
 def frame(summary: bytes, packed_body: bytes, version: int | None = None) -> list[bytes]:

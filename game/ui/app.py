@@ -16,6 +16,7 @@ from game.build.spatial import TrackIndex
 from game.core.errors import Refusal
 from game.core.paths import data_folder
 from game.core.profile import zone
+from game.engine import heap
 from game.engine.engine import Engine
 from game.render.basemap.layer import BasemapLayer
 from game.render.map_view import MapView
@@ -34,6 +35,8 @@ from game.ui.window import ui_scale
 
 _SHORTEST_FRAME_S = 1 / 125  # where the driver ignores vsync, the rest of the time belongs to the sim
 _HIDDEN_FRAME_S = 0.1
+_WATCHING_FRAME_S = 1 / 20  # flat out, trains jump between frames anyway, and each frame slows the sim
+_WATCHING_AFTER_S = 0.5  # with no input
 
 
 class App:
@@ -59,6 +62,7 @@ class App:
         self._between_frames: list[Callable[[], None]] = []
         self._closing: list[threading.Thread] = []
         self._hidden = False
+        self._heap_tended = self._left_a_railway = False
         self._begin(engine or self.empty_game(), None, on_start_menu=engine is None)
         self.street_map.restore()
         self.window.push_handlers(self)
@@ -76,8 +80,8 @@ class App:
             started = time.perf_counter()
             self.frame(started - last, paint=not self._hidden)
             last = started
-            shortest = _HIDDEN_FRAME_S if self._hidden else _SHORTEST_FRAME_S
-            time.sleep(max(shortest - (time.perf_counter() - started), 0))
+            self._tend_heap()
+            time.sleep(max(self._shortest_frame_s() - (time.perf_counter() - started), 0))
 
     def frame(self, seconds: float, *, paint: bool = True) -> None:
         self.window.switch_to()
@@ -100,8 +104,7 @@ class App:
 
     def picture(self) -> Image.Image:
         """The last frame painted."""
-        image = Image.frombytes("RGB", self.canvas.size, self.canvas.read())
-        return image.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+        return Image.frombytes("RGB", self.canvas.size, self.canvas.read(components=4), "raw", "RGBX", 0, -1)
 
     def paint_map(self) -> None:
         """The map alone, on the canvas."""
@@ -209,6 +212,18 @@ class App:
     def on_show(self) -> None:
         self._hidden = False
 
+    def _shortest_frame_s(self) -> float:
+        if self._hidden:
+            return _HIDDEN_FRAME_S
+        in_use = self.input.idle_s < _WATCHING_AFTER_S or self.ui.camera.moving or self.ui.following
+        return _WATCHING_FRAME_S if self.ui.engine.flat_out and not in_use else _SHORTEST_FRAME_S
+
+    def _tend_heap(self) -> None:
+        """Once for each game, when it is running and the one before it has closed."""
+        if not (self._heap_tended or self.ui.engine.busy or any(each.is_alive() for each in self._closing)):
+            heap.set_aside(sweep=self._left_a_railway)
+            self._heap_tended, self._left_a_railway = True, False
+
     def _read_settings(self) -> Settings:
         with contextlib.suppress(OSError):  # a save will say what is wrong with the folder
             data_folder().mkdir(parents=True, exist_ok=True)
@@ -254,6 +269,8 @@ class App:
         self.ui.tool.leave()
         self.screen.close()
         self.retire(self.ui.engine)
+        self._heap_tended = False
+        self._left_a_railway |= bool(self.ui.world.tracks)
 
     def _lay_out(self, seconds: float) -> None:
         for dialog in [dialog for dialog in self.dialogs if dialog.closed]:

@@ -145,6 +145,7 @@ class Games:
         refused = ui.later(lambda refusal: ui.tell("The game was not saved", str(refusal)))
         ui.engine.save(path, ui.later(saved), refused, thumbnail=self._thumbnail())
 
-    def _thumbnail(self) -> bytes:
+    def _thumbnail(self) -> Callable[[], bytes]:
         self.ui.app.paint_map()
-        return thumbnail_png(self.ui.app.picture())
+        picture = self.ui.app.picture()
+        return lambda: thumbnail_png(picture)

@@ -76,6 +76,7 @@ class ImguiInput:
         self._cursor: str | None = None
         self._chords: list[str] = []
         self.chords: list[str] = []  # pressed since the frame before
+        self.idle_s = 0.0  # since the player last touched anything
         self.held: set[str] = set()  # the names of the keys that are down
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: window.get_clipboard_text()
@@ -86,6 +87,7 @@ class ImguiInput:
         self._io.delta_time = max(seconds, 1e-4)
         self._io.display_size = ImVec2(pixels[0] / scale, pixels[1] / scale)
         self._io.display_framebuffer_scale = ImVec2(scale, scale)
+        self.idle_s = 0.0 if self._events or self.held else self.idle_s + seconds
         while self._events and (event := self._events.popleft()):
             event()
         self.chords, self._chords = self._chords, []
