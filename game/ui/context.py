@@ -182,19 +182,22 @@ class Context:
         xs, ys = zip(*filter(None, places), strict=True)
         return Box(min(xs), min(ys), max(xs), max(ys))
 
-    def view_of(self, box: Box, max_zoom: float = 16.0) -> tuple[float, float, float]:
-        """The camera's (x, y, zoom) that fits `box` in the part of the map that nothing covers."""
-        camera = self.camera
+    def view_of(self, box: Box, max_zoom: float = 16.0, left: float = 0) -> tuple[float, float, float]:
+        """The camera's (x, y, zoom) that fits `box` in the part of the map that nothing covers.
+
+        `left` is how many points a panel covers at the left.
+        """
+        camera, left = self.camera, left * self.camera.scale
         right, top = (
             theme.INSPECTOR_WIDTH * bool(self.selection) * camera.scale,
             theme.TOP_BAR_HEIGHT * camera.scale,
         )
         clear = Camera(
-            width=round(camera.width - right), height=round(camera.height - top), scale=camera.scale
+            width=round(camera.width - right - left), height=round(camera.height - top), scale=camera.scale
         )
         x, y, zoom = clear.view_of(box, max_zoom)
         units = units_per_point(zoom) / camera.scale
-        return x + right / 2 * units, y + top / 2 * units, zoom
+        return x + (right - left) / 2 * units, y + top / 2 * units, zoom
 
     def fly_to(self, lon: int, lat: int, zoom: float | None = None) -> None:
         self.following = 0
