@@ -4,9 +4,10 @@ A site and its throats lie on one level, and only lanes ramp. Places too close t
 them form a cluster, which takes the first level that keeps it clear of the clusters that it crosses.
 """
 
+import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -114,13 +115,19 @@ class Levels:
         self._modes.append(self._modes[site_of(way.start)])
         return len(self._modes) - 1
 
+    def _reaches(self, lines: np.ndarray) -> Callable[[int], shapely.Polygon]:
+        """The ground that is too close to each line, worked out when it is first wanted."""
+        return functools.cache(
+            lambda row: shapely.buffer(lines[row], 1.1 * _TOO_CLOSE_M / self._scale, quad_segs=3)
+        )
+
     def _find_conflicts(self, pairs: list[tuple[int, int]]) -> None:
+        reach = self._reaches(self._lines)
         for a, b in pairs:
             if not self._belong_together(self._pieces[a], self._pieces[b]):
-                places = itertools.product(
-                    self._places_near(a, self._lines[b]), self._places_near(b, self._lines[a])
+                self._conflicts += itertools.product(
+                    self._places_in(a, reach(b)), self._places_in(b, reach(a))
                 )
-                self._conflicts += places
 
     def _find_standing(self, tracks: Sequence[Track]) -> None:
         if not tracks:
@@ -129,9 +136,10 @@ class Levels:
         x = nearest_turn(x, shapely.get_x(shapely.get_point(self._lines[0], 0)))
         lines = shapely.linestrings(x, y, indices=np.repeat(np.arange(len(tracks)), np.diff(starts)))
         close = shapely.STRtree(lines).query(self._lines, "dwithin", _TOO_CLOSE_M / self._scale)
+        reach = self._reaches(lines)
         for piece, row in sorted(close.T.tolist()):
             low, high = sorted((tracks[row].start_level, tracks[row].end_level))
-            self._barred += itertools.product(self._places_near(piece, lines[row]), range(low, high + 1))
+            self._barred += itertools.product(self._places_in(piece, reach(row)), range(low, high + 1))
 
     def _belong_together(self, a: Piece, b: Piece) -> bool:
         if a.lane and b.lane:
@@ -144,13 +152,12 @@ class Levels:
             or self._modes[min(sites_a)] == self._modes[min(sites_b)] == Mode.TRAM
         )
 
-    def _places_near(self, index: int, other: shapely.LineString) -> list[int]:
+    def _places_in(self, index: int, reach: shapely.Polygon) -> list[int]:
         """The places at which a piece is too close to another track."""
         piece = self._pieces[index]
         if not piece.lane:
             return [site_of(piece.port)]
         way, places = self._corridor(piece), []
-        reach = shapely.buffer(other, 1.1 * _TOO_CLOSE_M / self._scale, quad_segs=3)
         for part in shapely.get_parts(shapely.intersection(self._lines[index], reach)):
             if not part.is_empty:
                 shares = self._offsets_of(index, part) / shapes.length_mm(piece.shape)
