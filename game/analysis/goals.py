@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 import numpy as np
 
-from game.build.standards import STANDARDS
 from game.core.clock import DAY, HOUR
 from game.formats.scenario import BETWEEN_PLACES, LOWER_IS_BETTER
 from game.world.demand import DemandCurve, PopulationBlock, Sign
 from game.world.rules import Challenge, Goal, Landmark
-from game.world.station import Platform
 from game.world.track import TrackStatus
 from game.world.world import World
 
@@ -139,11 +137,8 @@ def _foul(sim: "Simulation", challenge: Challenge) -> str:
     world = sim.world
     if demand_digest(world) != challenge.demand:
         return "No medal is won with changed demand. Undo that, or set it back."
-    for _, station in sorted(world.stations.items()):
-        tracks = (world.tracks[each.stretches[0].track] for each in world.dependants(station.id, Platform))
-        widest_m = max([challenge.catchment_m, *(STANDARDS[track.kind].catchment_m for track in tracks)])
-        if 0 < widest_m < station.catchment_m:
-            return f"No medal is won while the catchment of {station.name} is over {widest_m:,} m."
+    if wide := [each.name for each in world.stations.values() if each.catchment_m > challenge.catchment_m]:
+        return f"No medal is won while the catchment of {min(wide)} is over {challenge.catchment_m:,} m."
     if sim.cash_cents < sim.company.loan_cents:
         return "No medal is won while the company owes more than it has."
     return ""

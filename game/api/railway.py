@@ -12,8 +12,9 @@ from game.build.line_routes import Router, Visit, station_of
 from game.build.lines import add_line, buy_trains
 from game.build.snapping import Node, alongside, node_at
 from game.build.spatial import TrackIndex
+from game.build.standards import DEFAULT_CATCHMENT_M
 from game.build.station_templates import Design, Template, station_on_track
-from game.build.stations import merge_stations
+from game.build.stations import merge_stations, usual_catchment_m
 from game.build.stroke import Style, lay_stroke
 from game.core.errors import Refusal
 from game.core.units import E7_PER_DEGREE
@@ -34,15 +35,18 @@ class Railway:
 
     def __init__(self, game: Game) -> None:
         self.game = game
+        self.catchment_m = usual_catchment_m(game.world)  # of the stations that it builds
         self.index = TrackIndex(game.world)
 
     @classmethod
-    def new(cls, name: str, home: Place, **rules: Any) -> Self:
+    def new(cls, name: str, home: Place, catchment_m: int = DEFAULT_CATCHMENT_M, **rules: Any) -> Self:
         """An empty game on the clock of `home`, with money for anything."""
         offset_s = utc_offset_s(round(home[1] * E7_PER_DEGREE), round(home[0] * E7_PER_DEGREE))
-        return cls(
+        railway = cls(
             Game.new(Rules(RULES_ID, name, home_offset_s=offset_s, **rules), cash_cents=10**13, threads=1)
         )
+        railway.catchment_m = catchment_m
+        return railway
 
     def edit(self, label: str, build: Callable[[Draft], object]) -> None:
         with self.game.edit(label) as draft:
@@ -71,7 +75,8 @@ class Railway:
         namesake = next((s.id for s in self.game.world.stations.values() if s.name == name), None)
 
         def build(draft: Draft) -> None:
-            station = station_on_track(draft, self.index, positions, Design(template), Style())
+            style = Style(catchment_m=self.catchment_m)
+            station = station_on_track(draft, self.index, positions, Design(template), style)
             draft.update(station.id, name=name or station.name)
             if namesake and namesake != station.id:
                 merge_stations(draft, namesake, station.id)

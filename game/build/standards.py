@@ -19,15 +19,16 @@ class Standard(NamedTuple):
     turnback_m: int  # fits its longest train
     crossover_m: int
     block_m: int  # between signals
-    catchment_m: int  # of a new station: people come further for a faster train
 
 
 STANDARDS = {
-    TrackKind.TRAM: Standard("Tram", 15, 80_000, 60, 130, 30, 200, 1_000),
-    TrackKind.METRO: Standard("Metro", 45, 50_000, 140, 250, 60, 400, 2_000),
-    TrackKind.MAIN_LINE: Standard("Main line", 90, 35_000, 220, 400, 80, 1_000, 3_000),
-    TrackKind.HIGH_SPEED: Standard("High speed", 250, 35_000, 400, 450, 140, 2_500, 6_000),
+    TrackKind.TRAM: Standard("Tram", 15, 80_000, 60, 130, 30, 200),
+    TrackKind.METRO: Standard("Metro", 45, 50_000, 140, 250, 60, 400),
+    TrackKind.MAIN_LINE: Standard("Main line", 90, 35_000, 220, 400, 80, 1_000),
+    TrackKind.HIGH_SPEED: Standard("High speed", 250, 35_000, 400, 450, 140, 2_500),
 }
+DEFAULT_CATCHMENT_M = 1_000
+CATCHMENTS_M = {"Walk": DEFAULT_CATCHMENT_M, "Bicycles": 2_000, "Feeder buses": 3_000, "Park and ride": 6_000}
 LEVEL_NAMES = {
     3: "High viaduct",
     2: "Viaduct",

@@ -26,7 +26,7 @@ from game.edits.draft import Draft
 from game.world import shapes
 from game.world.shapes import Pose
 from game.world.station import Platform, Station
-from game.world.track import Position, Track, TrackKind
+from game.world.track import Position, Track
 from game.world.world import World
 
 _MARGIN_M = 25  # of plain track at each end of a platform
@@ -42,10 +42,6 @@ class Template(IntEnum):
 class Design(NamedTuple):
     template: Template = Template.PLAIN
     length_m: float = 0  # 0 leaves it to the kind of track
-    catchment_m: int | None = None  # None leaves it to the kind of track
-
-    def catchment_on(self, kind: TrackKind) -> int:
-        return STANDARDS[kind].catchment_m if self.catchment_m is None else self.catchment_m
 
 
 class OpenStation(NamedTuple):
@@ -62,8 +58,7 @@ def station_on_track(
         raise Refusal("A terminus brings its own track. Place it in the open.", place_of(world, positions[0]))
     there = [platform_at(world, position) for position in positions]
     if (existing := next(filter(None, there), None)) is None:
-        catchment_m = design.catchment_on(world.tracks[positions[0].track].kind)
-        station = place_station(draft, positions, design.length_m, catchment_m=catchment_m)
+        station = place_station(draft, positions, design.length_m, catchment_m=style.catchment_m)
     else:
         station = world.stations[existing.station]
         if design.template != Template.LOOPS:
@@ -183,5 +178,5 @@ def _terminus(
     near, far = ([leaving(world, inner[section].id, 1) for inner in lanes] for section in (0, 1))
     survey(draft, index, laid + scissors(draft, near, far, style.status))
     ways = [part_of([whole(track)], _MARGIN_M * 1_000, track.length_mm - 5_000) for track in stubs]
-    station = add_station(draft, ways, catchment_m=design.catchment_on(style.kind))
+    station = add_station(draft, ways, catchment_m=style.catchment_m)
     return OpenStation(station, [_node(draft, [entering(world, inner[0].id, 0) for inner in lanes], level)])

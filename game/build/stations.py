@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from game.build.platforms import add_platform, extend_platform, room_for_platforms
 from game.build.signals import platform_at
 from game.build.spatial import TrackIndex
-from game.build.standards import STANDARDS
+from game.build.standards import CATCHMENTS_M, DEFAULT_CATCHMENT_M, STANDARDS
 from game.build.ways import Way, pose_of, position_along, way_length_mm
 from game.core.errors import Refusal
 from game.edits.draft import Draft
@@ -24,10 +24,18 @@ from game.world.station import Platform, Station, Walk
 from game.world.track import Position
 from game.world.world import World
 
-DEFAULT_CATCHMENT_M = 1_000
 FURTHEST_MERGE_M = 1_000
 _SAME_STATION_M = 80  # a platform painted this near a station becomes part of it
 _COMPASS = ("East", "Northeast", "North", "Northwest", "West", "Southwest", "South", "Southeast")
+
+
+def usual_catchment_m(world: World) -> int:
+    """A scenario's, or else the choice that was made for the newest station."""
+    if world.rules.challenge:
+        return world.rules.challenge.catchment_m
+    chosen = (each for each in world.stations.values() if each.catchment_m in CATCHMENTS_M.values())
+    newest = max(chosen, key=lambda station: station.id, default=None)
+    return newest.catchment_m if newest else DEFAULT_CATCHMENT_M
 
 
 def place_station(

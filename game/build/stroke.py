@@ -92,8 +92,9 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
 
     sites = [at for node, at in zip(nodes, node_offsets_mm, strict=True) if style.stations and not node.on]
     sites = sites[bool(first.laid) : len(sites) - bool(last.laid or ring)]
-    catchment_m = STANDARDS[style.kind].catchment_m
-    stations = [place_station(draft, _abreast(plan, lanes, at), catchment_m=catchment_m).id for at in sites]
+    stations = [
+        place_station(draft, _abreast(plan, lanes, at), catchment_m=style.catchment_m).id for at in sites
+    ]
     if style.signals:
         fill_in_signals(draft, pieces_of(draft, laid))
         if not style.blueprint:

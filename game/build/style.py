@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from game.build.standards import DEFAULT_CATCHMENT_M
 from game.world.track import TrackKind, TrackStatus
 from game.world.world import World
 
@@ -16,6 +17,7 @@ class Style(NamedTuple):
     flying: bool = False  # a branch from double track crosses over it
     stations: bool = False  # at every node that is not on existing track
     blueprint: bool = False
+    catchment_m: int = DEFAULT_CATCHMENT_M  # of new stations
 
     @property
     def status(self) -> TrackStatus:

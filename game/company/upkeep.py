@@ -14,6 +14,8 @@ _TRACK_CENTS_PER_KM = {
 STABLING_CENTS = 15_000  # each time that a train leaves the map for want of a depot
 _STATION_CENTS = 20_000
 _PLATFORM_CENTS_PER_M = 100
+_WALK_M = 1_000  # people come this far for nothing
+_ACCESS_CENTS_PER_M = 50  # of a catchment's radius beyond that
 
 
 def track_upkeep(track: Track) -> int:
@@ -31,7 +33,15 @@ def station_upkeep(world: World, station_id: int) -> int:
         for stretch in platform.stretches
         if world.tracks[stretch.track].status != TrackStatus.BLUEPRINT
     )
-    return _STATION_CENTS + built_mm * _PLATFORM_CENTS_PER_M // 1_000 if built_mm else 0
+    if not built_mm:
+        return 0
+    access_cents = catchment_upkeep(world.stations[station_id].catchment_m)
+    return _STATION_CENTS + built_mm * _PLATFORM_CENTS_PER_M // 1_000 + access_cents
+
+
+def catchment_upkeep(catchment_m: int) -> int:
+    """The cycle racks, buses and car parks that bring people from beyond a walk."""
+    return max(catchment_m - _WALK_M, 0) * _ACCESS_CENTS_PER_M
 
 
 def train_costs(world: World, train: Train) -> tuple[int, int]:

@@ -59,7 +59,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     railway: Annotated[str, Meta(max_length=200)] = ""
     demand: Annotated[float, Meta(ge=0, le=100)] | None = None
     trains_keep: Literal["left", "right"] | None = None
-    catchment_m: Annotated[int, Meta(ge=0, le=50_000)] = 0
+    catchment_m: Annotated[int, Meta(ge=0, le=10_000)] = 1_000
 
 
 class Scenario(NamedTuple):

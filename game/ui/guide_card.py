@@ -14,8 +14,9 @@ from game.ui.parts import Tool
 from game.ui.widgets import icons
 
 WIDTH = 300
-MEDAL_COLOURS = (0xC27A44, 0x93A1B3, 0xE3AE1C)  # bronze, silver and gold, legible in both themes
 
+_MEDALS_ON_DARK = (0xCE8650, 0xB4C0D0, 0xF0BE2C)
+_MEDALS_ON_LIGHT = (0x9C5524, 0x66758A, 0xA67C00)
 _TOWN_ZOOM = 13.0
 _BOTTOM_ROOM = 180  # for the map's buttons
 
@@ -61,4 +62,5 @@ def view_of_places(
 
 
 def medal_colour(medal: int) -> int:
-    return MEDAL_COLOURS[medal - 1] if medal else theme.colours.muted
+    medals = _MEDALS_ON_DARK if theme.colours is theme.DARK else _MEDALS_ON_LIGHT
+    return medals[medal - 1] if medal else theme.colours.muted

@@ -7,6 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from game.build.lines import trains_of
+from game.build.standards import DEFAULT_CATCHMENT_M
 from game.core.units import E7_PER_DEGREE
 from game.ui.context import Context
 from game.ui.guide_card import view_of_places
@@ -158,9 +159,15 @@ STEPS = (
     ),
     Step(
         "Place stations",
-        "People ride if both ends of their trip lie in a station's circle, and the train beats walking.",
+        "People ride if both ends of their trip lie in a station's circle, and the train beats walking. A "
+        "wider circle costs a little more to keep, and brings many more riders.",
         (
             Task("Pick up the Station tool.", _holds(StationTool), "Station"),
+            Task(
+                "Set Access to Bicycles.",
+                lambda ui, _: ui.part(BuildSettings).style.catchment_m > DEFAULT_CATCHMENT_M,
+                "Access",
+            ),
             Task(
                 "Click the track at each ring.",
                 lambda ui, _: len(ui.world.stations) >= len(FIRST_STATIONS),

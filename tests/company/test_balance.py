@@ -1,4 +1,4 @@
-"""What a first line earns, as the tools build it with their defaults."""
+"""What a first line earns, as the tools build it with their defaults and access by bicycle."""
 
 import pytest
 
@@ -6,9 +6,9 @@ from game.api.railway import Railway
 from game.company.money import STARTING_CASH_CENTS
 
 
-def first_day(lat, lon, north, east, stations):
+def first_day(lat, lon, north, east, stations, catchment_m=2_000):
     """A straight metro on the ground: its price, those aboard at 08:00, and a Monday's profit."""
-    railway = Railway.new("First", (lat, lon))
+    railway = Railway.new("First", (lat, lon), catchment_m)
     with railway.game as game:
         cash = game.cash_cents
         points = [(f"Stop {at}", lat + north * at, lon + east * at) for at in range(stations)]
@@ -32,6 +32,13 @@ def test_a_first_metro_in_a_city_is_affordable_busy_and_repaid_in_weeks(line):
     assert price < STARTING_CASH_CENTS / 3
     assert aboard > 150
     assert 3 < price / profit < 28
+
+
+@pytest.mark.parametrize(("north", "stations", "pays"), [(-0.014, 9, True), (-0.024, 4, False)])
+def test_with_access_on_foot_a_metro_in_osaka_needs_more_and_closer_stations(north, stations, pays):
+    price, aboard, profit = first_day(34.733, 135.5, north, 0, stations, catchment_m=1_000)
+    print(f"${price // 100:,}, {aboard} aboard, ${profit // 100:,} a day")
+    assert (profit > 0) == (aboard > 150) == pays
 
 
 def test_the_same_metro_in_empty_country_loses_money():

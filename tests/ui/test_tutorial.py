@@ -4,11 +4,13 @@ import pytest
 
 from game.ui import spotlight
 from game.ui.panels.tutorial import Tutorial
+from game.ui.tools.building import BuildSettings
 from game.ui.tutorial_steps import STEPS
 
 # A slow newcomer's pace.
 WORDS_A_SECOND = 2.5
 SECONDS_A_CLICK = 5
+OPTIONS = {"Level": "+1 Bridge", "Access": "Bicycles"}  # what is chosen from each drop-down list
 
 
 class Newcomer:
@@ -53,9 +55,10 @@ class Newcomer:
         if task.control:
             player.until(lambda: self.ringed, 10)
             player.click_at(*self.ringed)
-            if task.control == "Level":
+            if option := OPTIONS.get(task.control):
                 self.clicks += 1
-                player.click("+1 Bridge", within="Combo")
+                assert option in task.words
+                player.click(option, within="Combo")
         elif spots := task.spots(player.ui):
             player._over_map(*spots[0])
             player.click_at(player.at[0] + 3, player.at[1] + 2)  # nobody hits the very middle
@@ -85,6 +88,7 @@ def test_a_newcomer_finishes_in_ten_minutes_by_clicking_what_is_ringed(player, m
 
     assert newcomer.seen == list(STEPS)
     assert len(player.world.lines) == 2 and len(player.world.stations) == 10
+    assert {station.catchment_m for station in player.world.stations.values()} == {2_000}
     hour = player.ask(lambda sim: sim.company.history("line", "hour", sorted(sim.world.lines), latest=2))
     assert (hour.profit()[:, 0] > 0).all()
     texts = [
@@ -114,5 +118,6 @@ def test_it_finds_its_place_after_an_undo_and_after_a_load(player, monkeypatch, 
     player.until(lambda: saved)
     player.load(tmp_path / "half.sav")
     assert newcomer.tutorial.step.title == "Buy trains"
+    assert player.ui.part(BuildSettings).style.catchment_m == 2_000
     player.click("Leave")
     assert not player.sees("Buy trains") and len(player.world.lines) == 1

@@ -1,5 +1,7 @@
 """A scenario's goals: their card, their places on the map, the briefing, and the giving of medals."""
 
+import functools
+
 from imgui_bundle import imgui
 
 from game.analysis.goals import Referee, Standing, medal_for
@@ -76,7 +78,8 @@ class Goals(Watcher):
         message = f"You have won {name.lower()} in “{challenge.title}”."
         if self.medal < _GOLD:
             message += f" {goal_words.medal_name(self.medal + 1)} is next: {_time_left(ui, challenge)}."
-        answers = [Answer("Main menu", ui.app.screen.games.to_start_menu), Answer("Play on")]
+        play_on = functools.partial(setattr, ui.engine, "paused", ui.engine.paused)
+        answers = [Answer("Main menu", ui.app.screen.games.to_start_menu), Answer("Play on", play_on)]
         ui.engine.paused = True
         ui.app.show_dialog(Question(f"{icons.ICON_FA_MEDAL}  {name} medal", message, answers))
         remember_medal(challenge.title, self.medal)

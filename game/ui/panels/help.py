@@ -22,7 +22,8 @@ _STEPS = (  # a title, the shortcut that it needs, and what to do
     (
         "Place stations",
         "Station",
-        "Click the track, about two kilometres apart. Each draws people from the circle round it.",
+        "Click the track, about two kilometres apart. Each draws people from the circle round it, which "
+        "Access widens.",
     ),
     (
         "Make a line",

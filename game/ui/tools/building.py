@@ -10,10 +10,12 @@ from imgui_bundle import imgui
 
 from game.build.demolition import lines_affected
 from game.build.snapping import seen_from, way_to, ways_alongside
-from game.build.standards import LEVEL_NAMES, STANDARDS
+from game.build.standards import CATCHMENTS_M, LEVEL_NAMES, STANDARDS
+from game.build.stations import usual_catchment_m
 from game.build.style import Style
 from game.build.ways import Way, pose_of, way_length_mm, way_shape
 from game.company.prices import itemised_price, price_of
+from game.company.upkeep import catchment_upkeep
 from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
 from game.edits.commands import Applied, Edit
@@ -56,8 +58,20 @@ class BuildSettings(Part):
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
-        self.style = Style()
+        self.style = Style(catchment_m=usual_catchment_m(ui.world))
         self.level = 0
+
+    def access_field(self) -> None:
+        """How people reach new stations, which sets their catchment."""
+        radii_m, now_m, units = list(CATCHMENTS_M.values()), self.style.catchment_m, self.ui.units
+        chosen = radii_m.index(now_m) if now_m in radii_m else len(radii_m)
+        names = [*CATCHMENTS_M, *["Other"] * (now_m not in radii_m)]
+        if (row := fields.choice("Access", names, chosen)) is not None:
+            self.style = self.style._replace(catchment_m=radii_m[row])
+        with theme.font(theme.SMALL_SIZE):
+            cents, reach = catchment_upkeep(now_m), units.distance(now_m)
+            more = f", for {units.money(cents)} a day each." if cents else ". Wider access brings far more."
+            widgets.muted(f"Riders come from {reach}{more}")
 
     def kind_field(self) -> None:
         if (kind := fields.choice("Kind", KIND_CHOICES, self.style.kind)) is not None:

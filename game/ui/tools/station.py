@@ -64,9 +64,11 @@ class StationTool(BuildTool):
         limits = SHORTEST_PLATFORM_MM // 1_000, LONGEST_PLATFORM_MM // 1_000
         if (typed := fields.integer("Platforms", length_m, *limits, "m")) is not None:
             self.design = design._replace(length_m=typed)
-        catchment_m = design.catchment_on(settings.style.kind)
-        if (typed := fields.integer("Catchment", catchment_m, 0, WIDEST_CATCHMENT_M, "m")) is not None:
-            self.design = design._replace(catchment_m=typed)
+        settings.access_field()
+        if (
+            typed := fields.integer("Catchment", settings.style.catchment_m, 0, WIDEST_CATCHMENT_M, "m")
+        ) is not None:
+            settings.style = settings.style._replace(catchment_m=typed)
         widgets.section("In the open")
         settings.kind_field()
         settings.level_field()

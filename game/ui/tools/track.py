@@ -4,7 +4,7 @@ import cmath
 import math
 
 from game.build.snapping import Node, node_at
-from game.build.standards import LEVEL_NAMES, STANDARDS
+from game.build.standards import LEVEL_NAMES
 from game.build.stroke import lay_stroke, sketch_stroke
 from game.edits.draft import Draft
 from game.geo.population import people_within
@@ -50,6 +50,8 @@ class TrackTool(BuildTool):
         settings.kind_field()
         settings.level_field()
         settings.toggle("A station at each point", "stations", "Builds a whole line in one stroke.")
+        if settings.style.stations:
+            settings.access_field()
         if settings.style.tracks == 1:
             settings.toggle("One-way", "one_way", "Trains run only in the direction that you draw.")
         else:
@@ -89,7 +91,7 @@ class TrackTool(BuildTool):
             self.withdraw()
             self.proposal.notes = [LEVEL_NAMES[nodes[0].level]] if nodes[0].level else []
         if self.settings.style.stations and self.cursor and not self.cursor.on:
-            catchment_m = STANDARDS[self.settings.style.kind].catchment_m
+            catchment_m = self.settings.style.catchment_m
             self.proposal.notes.append(f"{people_within(*pointer.at, catchment_m):,} people within reach")
 
     def click(self, pointer: Pointer) -> None:
