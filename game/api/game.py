@@ -25,7 +25,7 @@ from game.world.world import World
 if TYPE_CHECKING:
     from game.build.gtfs.importer import Imported
     from game.formats.gtfs.feed import Choice
-    from game.pax.journeys import Journey
+    from game.pax.journeys import Journey, Planner
 
 FilePath: TypeAlias = str | PathLike[str]
 Time: TypeAlias = int | str  # seconds, or text such as "Wed 08:00" or "30m"
@@ -37,6 +37,8 @@ _STEPS_A_REPORT = 600
 
 class Game(Session):
     """Make one with `new` or `load`. Given bad input, a method raises Refusal and changes nothing."""
+
+    _planned: "tuple[Planner, Rules] | None" = None
 
     @classmethod
     def new(
@@ -166,15 +168,22 @@ class Game(Session):
 
     def journeys(self, requests: Sequence[tuple[int | str, int | str, Time]]) -> list["Journey"]:
         """Many at once cost far less each."""
-        from game.pax.journeys import Planner
-
         finder = StationFinder(self.world)
         origins, destinations = (
             [key if not isinstance(key := request[end], str) else finder.find(key).id for request in requests]
             for end in (0, 1)
         )
         times = [_week_time(at) for _, _, at in requests]
-        return Planner(self.simulation.schedule, self.world.rules).journeys(origins, destinations, times)
+        return self._planner().journeys(origins, destinations, times)
+
+    def _planner(self) -> "Planner":
+        """Kept until the timetable or the rules change, since its graph costs far more than a journey."""
+        from game.pax.journeys import Planner
+
+        schedule, rules = self.simulation.schedule, self.world.rules
+        if not self._planned or self._planned[0].schedule is not schedule or self._planned[1] != rules:
+            self._planned = Planner(schedule, rules), rules
+        return self._planned[0]
 
     def export_calls(self, path: FilePath) -> int:
         """Write the planned and actual times of the recent calls as a table. Returns the number of rows."""

@@ -1,7 +1,7 @@
 """Finding a station from what a person typed."""
 
 import difflib
-import functools
+from collections.abc import Callable
 
 from game.core.errors import Refusal
 from game.core.text import folded
@@ -20,30 +20,37 @@ def _plain_words(text: str) -> str:
     return " ".join(words.split())
 
 
+_READINGS: tuple[Callable[[Station], str], ...] = (  # from the most exact to the loosest
+    code_of,
+    lambda station: station.name,
+    lambda station: _plain_words(code_of(station)),
+    lambda station: _plain_words(station.name),
+)
+
+
 class StationFinder:
     def __init__(self, world: World) -> None:
-        self._stations = [world.stations[key] for key in sorted(world.stations)]
+        self._stations = world.stations
+        self._indices: dict[int, dict[str, list[Station]]] = {}
 
-    @functools.cached_property
-    def _indices(self) -> list[dict[str, list[Station]]]:
-        """From the most exact reading of a text to the loosest."""
-        indices: list[dict[str, list[Station]]] = [{}, {}, {}, {}]
-        for station in self._stations:
-            keys = code_of(station), station.name, _plain_words(code_of(station)), _plain_words(station.name)
-            for index, key in zip(indices, keys, strict=True):
-                index.setdefault(key, []).append(station)
-        return indices
+    def _index(self, rank: int) -> dict[str, list[Station]]:
+        """Each is made when first needed: the loose ones cost far more than the exact."""
+        if rank not in self._indices:
+            index = self._indices[rank] = {}
+            for _, station in sorted(self._stations.items()):
+                index.setdefault(_READINGS[rank](station), []).append(station)
+        return self._indices[rank]
 
     def find(self, text: str) -> Station:
-        for rank, index in enumerate(self._indices):
+        for rank in range(len(_READINGS)):
             key = text.strip() if rank < 2 else _plain_words(text)
-            found = index.get(key, []) if key else []
+            found = self._index(rank).get(key, []) if key else []
             if len(found) == 1:
                 return found[0]
             if found:
                 codes = ", ".join(code_of(station) for station in found[:12])
                 raise Refusal(f"{len(found)} stations match '{text}'. Give one of their codes: {codes}.")
-        by_name = self._indices[-1]
+        by_name = self._index(len(_READINGS) - 1)
         near = difflib.get_close_matches(_plain_words(text[:200]), by_name, n=3)
         hint = f" Did you mean {' or '.join(by_name[key][0].name for key in near)}?" if near else ""
         raise Refusal(f"No station has the code or name '{text[:200]}'.{hint}")

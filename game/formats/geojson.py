@@ -1,5 +1,6 @@
 """A railway as GeoJSON (RFC 7946). Each feature's `feature` property says what it is."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,20 +22,23 @@ Feature = dict[str, Any]
 
 def write_geojson(path: Path, world: World, line_ways: Mapping[int, Iterable[Stretch]]) -> int:
     """`line_ways` is the track that each line runs over. Returns the number of features."""
-    features = [*_tracks(world), *_platforms(world), *_lines(world, line_ways), *_points(world)]
+    kinds = _tracks(world), _platforms(world), _lines(world, line_ways), _points(world)
+    features = [msgspec.json.encode(feature) for kind in kinds for feature in kind]
     with replacing(path) as file:
         file.write(b'{"type":"FeatureCollection","features":[\n')
-        file.write(b",\n".join(map(msgspec.json.encode, features)))
+        file.write(b",\n".join(features))
         file.write(b"\n]}\n")
     return len(features)
 
 
 def _tracks(world: World) -> Iterator[Feature]:
-    for key, track in sorted(world.tracks.items()):
+    tracks = sorted(world.tracks.items())
+    geometries = _line_geometries([[track.shape] for _, track in tracks])
+    for (key, track), geometry in zip(tracks, geometries, strict=True):
         yield _feature(
             "track",
             key,
-            _line_geometry([track.shape]),
+            geometry,
             kind=track.kind.name.lower(),
             status=track.status.name.lower(),
             length_m=track.length_mm / MM_PER_M,
@@ -46,16 +50,19 @@ def _tracks(world: World) -> Iterator[Feature]:
 
 
 def _platforms(world: World) -> Iterator[Feature]:
-    for key, platform in sorted(world.platforms.items()):
-        geometry, length_m = _way_geometry(world, platform.stretches), platform.length_mm / MM_PER_M
+    platforms = sorted(world.platforms.items())
+    geometries = _line_geometries([_pieces(world, platform.stretches) for _, platform in platforms])
+    for (key, platform), geometry in zip(platforms, geometries, strict=True):
+        length_m = platform.length_mm / MM_PER_M
         yield _feature(
             "platform", key, geometry, name=platform.name, station=platform.station, length_m=length_m
         )
 
 
 def _lines(world: World, line_ways: Mapping[int, Iterable[Stretch]]) -> Iterator[Feature]:
-    for key, line in sorted(world.lines.items()):
-        geometry = _way_geometry(world, line_ways.get(key, ()))
+    lines = sorted(world.lines.items())
+    geometries = _line_geometries([_pieces(world, line_ways.get(key, ())) for key, _ in lines])
+    for (key, line), geometry in zip(lines, geometries, strict=True):
         yield _feature("line", key, geometry, name=line.name, code=line.code, stroke=f"#{line.colour:06x}")
 
 
@@ -78,17 +85,22 @@ def _point(lon: int, lat: int) -> Feature:
     return {"type": "Point", "coordinates": [lon / E7_PER_DEGREE, lat / E7_PER_DEGREE]}
 
 
-def _way_geometry(world: World, way: Iterable[Stretch]) -> Feature | None:
-    return _line_geometry(
-        [shapes.cut(world.tracks[s.track].shape, s.from_mm, s.to_mm) for s in way if s.length_mm]
-    )
+def _pieces(world: World, way: Iterable[Stretch]) -> list[Shape]:
+    return [shapes.cut(world.tracks[s.track].shape, s.from_mm, s.to_mm) for s in way if s.length_mm]
 
 
-def _line_geometry(pieces: list[Shape]) -> Feature | None:
+def _line_geometries(ways: list[list[Shape]]) -> Iterator[Feature | None]:
+    """One for each way. All are sampled together, since a call to NumPy costs more than a short track."""
+    x, y, _, starts = shapes.sample_many([piece for way in ways for piece in way], TOLERANCE_M)
+    points, bounds = np.column_stack(from_map(x, y)) / E7_PER_DEGREE, itertools.pairwise(starts.tolist())
+    for way in ways:
+        yield _line_geometry(points[start:end].tolist() for start, end in itertools.islice(bounds, len(way)))
+
+
+def _line_geometry(pieces: Iterable[list[list[float]]]) -> Feature | None:
     parts: list[list[list[float]]] = []
-    for shape in pieces:
-        x, y, _ = shapes.sample(shape, TOLERANCE_M)
-        for part in _cut_at_date_line((np.column_stack(from_map(x, y)) / E7_PER_DEGREE).tolist()):
+    for points in pieces:
+        for part in _cut_at_date_line(points):
             if parts and parts[-1][-1] == part[0]:
                 parts[-1] += part[1:]
             else:
@@ -99,6 +111,8 @@ def _line_geometry(pieces: list[Shape]) -> Feature | None:
 
 
 def _cut_at_date_line(points: list[list[float]]) -> list[list[list[float]]]:
+    if max(points)[0] - min(points)[0] <= 180:
+        return [points]
     parts = [points[:1]]
     for lon, lat in points[1:]:
         last_lon, last_lat = parts[-1][-1]
