@@ -35,7 +35,7 @@ Answer = TypeVar("Answer")
 Done = Callable[[Applied], object] | None
 Refused = Callable[[Refusal], object] | None
 
-_SWITCH_INTERVAL_S = 0.0005  # at Python's 5 ms, either thread can hold up the other for a third of a frame
+_SWITCH_INTERVAL_S = 0.0002  # a frame waits this long each time that it takes the GIL back; Python's is 5 ms
 _UNSAVED_AFTER_S = HOUR  # of game time with no edit
 _RESCUE_EVERY_S = 300.0  # a panel that fails may do so in every frame
 
