@@ -6,12 +6,9 @@ whose first ride leaves first wins, then the lowest run, then the earliest aligh
 
 from typing import NamedTuple
 
-import numpy as np
-
 from game.core.kernels import inline
-from game.core.records import NONE, Array, Row, record
-from game.pax.casts import int64
-from game.timetable.rides import Rides
+from game.core.records import NONE, Row, record
+from game.timetable.rides import Rides, change_s
 
 WAIT_LIMIT_S = 3 * 3_600  # nobody plans to wait longer at a station
 
@@ -34,10 +31,7 @@ class Query(NamedTuple):
 
 @inline
 def after_ride(rides: Rides, stand: Row) -> Query:
-    least_s = stand.instant + 0
-    return Query(
-        stand.station + 0, stand.arrival + 0, max(rides.nodes[stand.station].change_s, least_s), least_s
-    )
+    return Query(stand.station + 0, stand.arrival + 0, change_s(rides, stand), stand.instant + 0)
 
 
 @inline
@@ -69,14 +63,3 @@ def ready_at(rides: Rides, query: Query, station: int) -> int:
         if reached == station:
             return ready
     return NO_JOURNEY
-
-
-@inline
-def first_leaving(departures: Array, first: int, end: int, time: int) -> int:
-    """The first of a range of departures that leaves at or after a time, or else the range's end."""
-    place, count = int64(first), int64(end - first)
-    while count > 1:
-        half = count >> 1
-        place += half * (departures[np.uint64(place + half - 1)].time < time)
-        count -= half
-    return place + (count > 0 and departures[place].time < time)

@@ -9,9 +9,9 @@ import numpy as np
 
 from game.core.atomics import atomic_min
 from game.core.bundles import bundle
-from game.core.kernels import allocating, entry, inline
+from game.core.casts import int64
+from game.core.kernels import allocating, entry, inline, kernel
 from game.core.records import NONE, Array, Row, record
-from game.pax.casts import int64
 from game.pax.lanes import LANES
 from game.pax.queries import (
     MOST_RIDES,
@@ -20,13 +20,14 @@ from game.pax.queries import (
     WAIT_LIMIT_S,
     Query,
     after_ride,
-    first_leaving,
     latest_cost,
     ready_at,
+    way_count,
+    way_on,
 )
 from game.pax.search import UNREACHABLE, Finder, bound_row, find_journey
-from game.pax.tables import STAY_BITS, UNKNOWN, Table, look_up
-from game.timetable.rides import Rides
+from game.pax.tables import PASSED, STAY_BITS, UNKNOWN, Table, look_up
+from game.timetable.rides import Rides, first_leaving
 
 END_BITS = 6
 MOST_ENDS = 1 << END_BITS  # on each side of a request
@@ -97,23 +98,93 @@ def group_by_block(nodes: Array, batch: Batch, first: Array, members: Array) -> 
             first[block + 1] += first[block]
 
 
+@entry
+def count_ends(batch: Batch, members: Array, origins: Array, destinations: Array) -> None:
+    """Add up, for each station, how many of some requests start there and how many end there."""
+    for index in members:
+        request = batch.requests[index]
+        start = request.first_end + request.origin_count
+        for end in batch.ends[request.first_end : start]:
+            origins[end.station] += 1
+        for end in batch.ends[start : start + request.destination_count]:
+            destinations[end.station] += 1
+
+
+class _Goals(NamedTuple):
+    """A request's destinations, of which only those in one block count."""
+
+    ends: Array
+    block: int
+    origin: int  # the one in hand, among the request's
+    station: int  # of that origin, which is no goal
+
+
 @inline
-def _best_pair(rides: Rides, table: Table, batch: Batch, request: Row, block: int) -> int:
-    """The best score among the request's destinations in this block."""
-    best, last_ends = NO_SCORE, request.first_end + request.origin_count
+def _best_goal(rides: Rides, table: Table, goals: _Goals, way: tuple[int, int, int], ride_count: int) -> int:
+    """The best score from a way on, as `way_on` gives it, for someone who has already had some rides."""
+    station, reached, ready = way
+    extent, best = table.extents[station], NO_SCORE
+    place = first_leaving(rides.departures, extent.first, extent.end, ready)
+    row = table.row_of[place] if place < extent.end else 0
+    for destination in range(len(goals.ends)):
+        last = goals.ends[destination]
+        rank = rides.nodes[last.station].rank
+        cost = (int64(table.rows[row, rank % LANES]) >> STAY_BITS) + (table.start << RIDE_BITS)
+        cost = reached << RIDE_BITS if last.station == station else cost
+        # A branch here could not be predicted.
+        cost += NO_JOURNEY * (
+            (rank // LANES != goals.block)
+            | (last.station == goals.station)
+            | (cost >= table.horizon << RIDE_BITS)
+        )
+        best = min(best, _score(cost + ride_count, last, goals.origin, destination))
+    return best
+
+
+@kernel
+def _best_from_passed(
+    rides: Rides, table: Table, goals: _Goals, query: Query, best: int
+) -> tuple[int, int, int]:
+    """From a station with no rows, try each different train as far as each station that has them.
+
+    Returns the best score, or `best` if none beats it, and the stands of that first ride.
+    """
+    ready, extent, first_ride = query.time + query.wait_s, table.extents[query.station], (NONE, NONE)
+    for departure in rides.departures[
+        first_leaving(rides.departures, extent.first, extent.end, ready) : extent.end
+    ]:
+        if departure.time > best >> SCORE_SHIFT + RIDE_BITS:
+            break
+        if departure.duplicates >= ready:
+            continue
+        board = departure.stand + 0
+        for alight in range(board + rides.stands[board].nearest, board + rides.stands[board].farthest + 1):
+            stand = rides.stands[alight]
+            if stand.alight and table.offsets[0, stand.station] != PASSED:
+                onward = after_ride(rides, stand)
+                for way in range(way_count(rides, onward)):
+                    score = _best_goal(rides, table, goals, way_on(rides, onward, way), int64(1))
+                    if score < best:
+                        best, first_ride = score, (board, alight)
+    return best, first_ride[0], first_ride[1]
+
+
+@inline
+def _best_pair(
+    rides: Rides, table: Table, batch: Batch, request: Row, block: int, best: int
+) -> tuple[int, int, int]:
+    """Like `_best_from_passed`, for all a request's origins. Only a passed one gives its first ride."""
+    start, board, alight = request.first_end + request.origin_count, NONE, NONE
     for origin in range(request.origin_count):
         query = _query(rides, batch, request, origin)
-        extent = table.extents[query.station]
-        place = first_leaving(rides.departures, extent.first, extent.end, query.time + query.wait_s)
-        row = table.row_of[place] if place < extent.end else 0
-        for destination in range(request.destination_count):
-            last = batch.ends[last_ends + destination]
-            rank = rides.nodes[last.station].rank
-            cost = (int64(table.rows[row, rank % LANES]) >> STAY_BITS) + (table.start << RIDE_BITS)
-            # A branch here could not be predicted.
-            cost += NO_JOURNEY * ((rank // LANES != block) | (last.station == query.station))
-            best = min(best, _score(cost, last, origin, destination))
-    return best
+        goals = _Goals(batch.ends[start : start + request.destination_count], block, origin, query.station)
+        if table.offsets[0, query.station] == PASSED:
+            found = _best_from_passed(rides, table, goals, query, best)
+        else:
+            found = _best_goal(rides, table, goals, way_on(rides, query, int64(0)), int64(0)), NONE, NONE
+        if found[0] < best:
+            best, board, alight = found
+    return best, board, alight
 
 
 @entry
@@ -131,14 +202,18 @@ def answer_from_table(
         index = members[done]
         request = batch.requests[index]
         to_beat = min(batch.best[index], _score_to_beat(rides, request))
-        origin = destination = 0
-        if request.origin_count * request.destination_count > 1:
-            score = _best_pair(rides, table, batch, request, block)
+        origin, destination, score, board, alight = 0, 0, NO_SCORE, NONE, NONE
+        passed = table.offsets[0, batch.ends[request.first_end].station] == PASSED
+        if passed or request.origin_count * request.destination_count > 1:
+            score, board, alight = _best_pair(rides, table, batch, request, block, to_beat)
             if score >= to_beat:
                 continue
             origin, destination = score >> END_BITS & (MOST_ENDS - 1), score & (MOST_ENDS - 1)
         last = batch.ends[request.first_end + request.origin_count + destination]
-        query, score, count = _query(rides, batch, request, origin), NO_SCORE, 0
+        query, count = _query(rides, batch, request, origin), 0
+        if board != NONE:
+            plans[used].board, plans[used].alight = board, alight
+            query, count = after_ride(rides, rides.stands[alight]), 1
         while query.station != last.station and count < MOST_RIDES:
             cost, board, alight = look_up(rides, table, int64(0), query, last.station + 0)
             if cost in (UNKNOWN, NO_JOURNEY):

@@ -25,13 +25,13 @@ from game.pax.requests import (
     record_answers,
 )
 from game.pax.search import UNREACHABLE, lower_bounds, new_finder
-from game.pax.sweeper import Sweeper, no_table
+from game.pax.sweeper import Buffers, Sweeper, no_table, swept_share
 from game.pax.tables import LONGEST_SPAN_S
 from game.timetable.rides_builder import RideBuilder
 from game.timetable.schedule import Schedule
 
 # Rough costs, which only steer the choice of method.
-SWEEP_NS_PER_HOP = 25
+_SWEEP_NS_PER_HOP = 25
 _SEARCH_NS, _SEARCH_NS_PER_STATION = 5_000, 100
 _STEADY_LOOK_AHEAD_HOURS = (3, 4)  # enough only while trains keep running
 _LOOK_AHEAD_HOURS = (5.5, 7, 9, 12, 16, 22, 30)
@@ -66,13 +66,15 @@ class Router:
         # How often people at each station have lately asked the way to somewhere far.
         self.far_asks = np.zeros(len(schedule.stations), np.int32)
         self._search_ns = _SEARCH_NS + _SEARCH_NS_PER_STATION * len(schedule.stations)
-        self._buffers: dict[int, Array] = predecessor._buffers if predecessor else {}
+        self.sweep_ns_per_hop = _SWEEP_NS_PER_HOP * swept_share(self.graph)
+        self._buffers: Buffers = predecessor._buffers if predecessor else {}
 
     def cover(self, start: int, end: int, spare_s: int = 0) -> None:
         """Have the graph span these clock times. If it is rebuilt, every plan and table is void."""
         if not self.graph.covers(start, end):
             with zone("graph of rides"):
                 self.graph = self.builder.build(start, end + spare_s)
+            self.sweep_ns_per_hop = _SWEEP_NS_PER_HOP * swept_share(self.graph)
             self.table = no_table(self.block_count, len(self.builder.nodes))
 
     def answer(
@@ -148,22 +150,25 @@ class Router:
         members = self._by_block(batch)
         counts = np.array([len(of_block) for of_block in members])
         horizon = self._horizon(batch.requests, start, end, int(np.count_nonzero(counts)))
-        sweep_ns = SWEEP_NS_PER_HOP * int(first_hop[horizon] - first_hop[start])
+        sweep_ns = self.sweep_ns_per_hop * int(first_hop[horizon] - first_hop[start])
         worthwhile = counts * self._search_ns > (0 if method is Method.SWEEP else sweep_ns)
         blocks = np.flatnonzero(worthwhile).tolist()
         if not blocks:
             return []
-        sweeper = Sweeper(self.graph, start, horizon, keep_s, blocks, self._buffers, self.far_asks)
+        asked = {block: members[block] for block in blocks}
+        sweeper = Sweeper(self.graph, start, horizon, keep_s, batch, asked, self._buffers, self.far_asks)
         self.far_asks //= 2
 
-        def plan_block(worker: int, block: int) -> list[_Part]:
-            table = sweeper.sweep(worker, block)
-            with zone("plan from table"):
-                answer = partial(answer_from_table, rides, table, batch, block)
-                return _in_parts(answer, members[block])
+        def plan_blocks(worker: int, job: list[int]) -> list[_Part]:
+            parts = []
+            for block in job:
+                table = sweeper.sweep(worker, block)
+                with zone("plan from table"):
+                    parts += _in_parts(partial(answer_from_table, rides, table, batch, block), members[block])
+            return parts
 
         workers = sweeper.most_workers(self.workers) if sweep_ns * len(blocks) > _SHARED_FROM_NS else 1
-        parts = share_out(plan_block, blocks, workers)
+        parts = share_out(plan_blocks, sweeper.jobs(workers), workers)
         self.table = sweeper.kept
         # A journey that a table lacks arrives after its horizon, so it cannot beat one that ends before it.
         beaten_horizon = batch.best >> SCORE_SHIFT + RIDE_BITS < horizon
@@ -199,7 +204,9 @@ class Router:
         late = likely_arrivals[likely_arrivals >= horizons[0]]
         searches = (late >= horizons[:, None]).sum(axis=1)
         hops = self.graph.first_hop[horizons].astype(np.int64)
-        return int(horizons[np.argmin(hops * block_count * SWEEP_NS_PER_HOP + searches * self._search_ns)])
+        return int(
+            horizons[np.argmin(hops * block_count * self.sweep_ns_per_hop + searches * self._search_ns)]
+        )
 
     def _search(self, batch: Batch, members: Array, bias: int) -> list[_Part]:
         def search(worker: int, first: int) -> list[_Part]:

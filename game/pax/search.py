@@ -1,8 +1,8 @@
 """A* over the graph of rides, for one journey at a time.
 
 A label is a way of being ready to board at a station. It is kept unless another there is ready no later by a
-journey that is preferred, so the search returns the very journey that a sweep gives. Every station may be a
-transfer station: this test prunes those where changing gains nothing, and cannot lose the best journey.
+journey that is preferred, so the search returns the very journey that a sweep gives. It changes trains only
+at transfer stations, unless biased: which those are depends on the graph's span, and an answer must not.
 """
 
 from typing import NamedTuple
@@ -11,9 +11,9 @@ import numpy as np
 
 from game.core.atomics import atomic_load, atomic_swap
 from game.core.bundles import bundle
+from game.core.casts import int64
 from game.core.kernels import entry, inline, kernel
 from game.core.records import NONE, Array, Row, record
-from game.pax.casts import int64
 from game.pax.queries import (
     MOST_RIDES,
     NO_JOURNEY,
@@ -21,11 +21,10 @@ from game.pax.queries import (
     RIDE_BITS,
     Query,
     after_ride,
-    first_leaving,
     way_count,
     way_on,
 )
-from game.timetable.rides import Rides
+from game.timetable.rides import Rides, first_leaving
 
 UNREACHABLE = 65_535  # as a lower bound
 BIAS_SCALE = 256
@@ -240,7 +239,12 @@ def _ride(rides: Rides, search: _Search, index: int, board: int) -> None:
         stand = stands[alight]
         if stand.arrival + search.bounds[stand.station] > search.progress.limit >> RIDE_BITS:
             return
-        if stand.alight:
+        progress = search.progress
+        if stand.alight and (
+            rides.is_transfer[stand.station]
+            or stand.station == progress.destination
+            or progress.weight > BIAS_SCALE
+        ):
             _spread(rides, search, after_ride(rides, stand), index, board, alight)
         if _boarded_better(search, stands, stand, search.labels[index]):
             return

@@ -2,6 +2,7 @@
 
 A hop's best journey is the better of staying aboard and getting off, and a departure's is the better of this
 train and the next. The hops are compiled once, with every row that they read, and then serve each block.
+A hop runs from one station of the course to the next, past those where nobody changes or finishes.
 Row 0 means no journey, and each hop writes the next row, so the rows that it reads were written lately.
 """
 
@@ -9,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.core.casts import int64
 from game.core.kernels import allocating, entry, inline
+from game.core.memory import prefetch
 from game.core.records import NONE, Array, Row, record
-from game.pax.casts import int64
 from game.pax.lanes import (
     LANES,
     bit_and,
@@ -24,10 +26,9 @@ from game.pax.lanes import (
     store,
     wrapping_add,
 )
-from game.pax.memory import prefetch
-from game.pax.queries import RIDE_BITS, after_ride, first_leaving, way_count, way_on
-from game.pax.tables import LATER, NEVER, NOT_KEPT, STAY_BITS, Table
-from game.timetable.rides import Rides
+from game.pax.queries import RIDE_BITS, after_ride, way_count, way_on
+from game.pax.tables import LATER, NEVER, NOT_KEPT, PASSED, STAY_BITS, Table
+from game.timetable.rides import Rides, first_leaving
 
 _ONE_RIDE = 1 << STAY_BITS
 _ONE_SECOND = _ONE_RIDE << RIDE_BITS
@@ -41,9 +42,12 @@ HOP = record(
     first_change="i4",  # the rows of the first departures that one can change to; they end at the next hop's
     onward="i4",  # the train's next hop, or NONE
     cabin="i4",  # a row for the best journeys of those aboard, which is reused once the train is done with
+    stands="i2",  # that it covers
     nearest="i2",
     farthest="i2",
-    shortens="?",  # its ride ends sooner than that of the onward hop
+    # LATER, unless its ride ends sooner than that of the onward hop. Then it is `farthest`, to check the
+    # journeys against; or NONE, if their count of stands could overflow.
+    most_stands="i2",
 )
 
 
@@ -69,17 +73,38 @@ def find_extents(rides: Rides, start: int, horizon: int, kept_until: int, extent
         extent.kept_end = min(kept_end, extent.end)
 
 
+@inline
+def _is_onward(stands: Array, offsets: Array, leaving: int) -> bool:
+    """Whether the hop from a stand is the onward hop of an earlier one."""
+    for before in range(leaving - 1, -1, -1):
+        if before + stands[before].farthest <= leaving:
+            break
+        if offsets[stands[before].station] != PASSED:
+            return True
+    return False
+
+
 @allocating
-def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes: Array) -> int:
-    """Fill in `hops`, `changes` and `table.row_of` for the stands in `order`. Returns the cabins needed."""
-    hop_of = np.zeros(len(rides.stands), np.int32)  # one more than its index
+def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes: Array, hop_of: Array) -> int:
+    """Fill in `hops`, `changes` and `table.row_of` for the stands in `order`. Returns the cabins needed.
+
+    `hop_of` is scratch space, with a row for each stand.
+    """
+    stands, offsets = rides.stands, table.offsets[0]
     free_cabins = np.zeros(len(order), np.int32)
     boarded = np.zeros(len(rides.nodes), np.int32)
     free_count = cabin_count = change_count = 0
     for index in range(len(order)):
-        leaving = order[len(order) - 1 - index]
-        stand, reached, hop = rides.stands[leaving], rides.stands[leaving + 1], hops[index]
-        hop_of[leaving] = index + 1
+        leaving = order[len(order) - 1 - index] + 0
+        soon = order[max(len(order) - 1 - index - _PREFETCH_AHEAD, 0)]
+        for near in range(soon - 4, soon + 5, 2):
+            prefetch(stands, near)
+        prefetch(hop_of, soon)
+        stand, hop, step = stands[leaving], hops[index], 1
+        while step < stand.farthest and offsets[stands[leaving + step].station] == PASSED:
+            step += 1
+        reached = stands[leaving + step]
+        hop_of[leaving], hop.stands = index, step
         hop.nearest, hop.farthest, hop.first_change = stand.nearest, stand.farthest, change_count
         hop.later = hop.station = NONE
         if stand.board:
@@ -87,7 +112,7 @@ def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes:
             hop.later = table.row_of[later] if boarded[stand.station] else 0
             table.row_of[later - 1] = index + 1
             boarded[stand.station] += 1
-        if reached.alight and reached.arrival < table.horizon:
+        if reached.alight and reached.arrival < table.horizon and offsets[reached.station] != PASSED:
             hop.station, hop.arrival = reached.station, (reached.arrival - table.start) * _ONE_SECOND
             query = after_ride(rides, reached)
             for way in range(way_count(rides, query)):
@@ -100,8 +125,14 @@ def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes:
                     changes[change_count] = table.row_of[place]
                     change_count += 1
 
-        hop.onward = hop_of[leaving + 1] - 1 if stand.farthest > 1 else NONE
-        hop.shortens = stand.farthest <= reached.farthest
+        goes_on, onward_stands = (
+            stand.farthest > step and reached.departure < table.horizon,
+            step + reached.farthest,
+        )
+        hop.onward = hop_of[leaving + step] if goes_on else NONE
+        hop.most_stands = (
+            LATER if onward_stands <= stand.farthest else stand.farthest if onward_stands < LATER else NONE
+        )
         if hop.onward != NONE:
             hop.cabin = hops[hop.onward].cabin
         elif free_count:
@@ -110,7 +141,7 @@ def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes:
         else:
             hop.cabin = cabin_count
             cabin_count += 1
-        if not leaving or rides.stands[leaving - 1].farthest < 2:
+        if not _is_onward(stands, offsets, leaving):
             free_cabins[free_count] = hop.cabin
             free_count += 1
     hops[len(order)].first_change = change_count
@@ -136,19 +167,18 @@ def _getting_off(course: Course, finish: Finish, rows: Array, index: int) -> Row
         best = minimum(
             best, saturating_add(load(finish.walks, finish.row_of[hop.station]), splat(hop.arrival))
         )
-    return saturating_add(best, splat(_ONE_RIDE))
+    return saturating_add(best, splat(_ONE_RIDE + hop.stands - 1))
 
 
 @inline
 def _whole_ride(course: Course, finish: Finish, rows: Array, index: int, nearest: int) -> Row:
     """The best journeys that begin with a hop, by trying each stand of its ride from `nearest` on."""
-    best = splat(NEVER)
-    for stay in range(course.hops[index].farthest):
-        if stay >= nearest - 1:
+    best, stay, farthest = splat(NEVER), 0, course.hops[index].farthest
+    while index != NONE and stay + course.hops[index].stands <= farthest:
+        hop = course.hops[index]
+        if stay + hop.stands >= nearest:
             best = minimum(best, saturating_add(_getting_off(course, finish, rows, index), splat(stay)))
-        index = course.hops[index].onward + 0
-        if index == NONE:
-            break
+        index, stay = hop.onward + 0, stay + hop.stands
     return best
 
 
@@ -166,12 +196,15 @@ def sweep(course: Course, finish: Finish, table: Table, cabins: Array) -> None:
         hop = hops[index]
         aboard = _getting_off(course, finish, rows, index)
         if hop.onward != NONE:
-            aboard = minimum(aboard, saturating_add(load(cabins, hop.cabin), splat(1)))
-            if hop.shortens and highest(bit_and(wrapping_add(aboard, splat(1)), splat(LATER))) > hop.farthest:
+            aboard = minimum(aboard, saturating_add(load(cabins, hop.cabin), splat(hop.stands)))
+            if (
+                hop.most_stands != LATER
+                and highest(bit_and(wrapping_add(aboard, splat(1)), splat(LATER))) > hop.most_stands
+            ):
                 aboard = _whole_ride(course, finish, rows, index, int64(1))
         store(cabins, hop.cabin, aboard)
         if hop.later != NONE:
-            if hop.nearest > 1:
+            if hop.nearest > hop.stands:
                 aboard = _whole_ride(course, finish, rows, index, hop.nearest + 0)
             store(rows, index + 1, minimum(aboard, bit_or(load(rows, hop.later), splat(LATER))))
 
@@ -186,11 +219,11 @@ def keep_rows(swept: Table, kept: Table, slot: int) -> None:
                 store(kept.rows, offset + place, load(swept.rows, swept.row_of[place]))
 
 
-def finish_for(rides: Rides, block: int, walk_origins: Array) -> Finish:
+def finish_for(rides: Rides, in_block: Array, walk_origins: Array) -> Finish:
     """`walk_origins` is the station that each of the graph's walks starts from."""
     ranks = rides.nodes["rank"]
-    own = np.flatnonzero(ranks // LANES == block)
-    inward = np.flatnonzero(ranks[rides.walks["to"]] // LANES == block)
+    own = np.flatnonzero(in_block)
+    inward = np.flatnonzero(in_block[rides.walks["to"]])
     stations, row = np.unique(np.concatenate([walk_origins[inward], own]), return_inverse=True)
     lane = ranks[np.concatenate([rides.walks["to"][inward], own])] % LANES
     seconds = np.concatenate([rides.walks["seconds"][inward], np.zeros(len(own), np.int64)])

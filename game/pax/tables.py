@@ -10,19 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.bundles import bundle
+from game.core.casts import int64
 from game.core.kernels import kernel
 from game.core.records import NONE, Array, record
-from game.pax.casts import int64
 from game.pax.lanes import LANES
-from game.pax.queries import NO_JOURNEY, RIDE_BITS, Query, first_leaving, way_count, way_on
-from game.timetable.rides import Rides
+from game.pax.queries import NO_JOURNEY, RIDE_BITS, Query, way_count, way_on
+from game.timetable.rides import Rides, first_leaving
 
 STAY_BITS = 9
 LATER = (1 << STAY_BITS) - 1
 NEVER = 2**32 - 1  # an entry
 LONGEST_SPAN_S = (1 << (32 - STAY_BITS - RIDE_BITS)) - 2
 
-NOT_KEPT = np.iinfo(np.int32).min  # an offset
+# In place of an offset: the station's rows were not kept; or were never made, but those beyond it all were.
+NOT_KEPT = np.iinfo(np.int32).min
+PASSED = NOT_KEPT + 1
 UNKNOWN = -1  # a cost
 
 # A station's departures in a table, from `first` up to `end`. Only those before `kept_end` have rows.
@@ -34,7 +36,7 @@ class Table(NamedTuple):
     rows: Array  # uint32[row, lane]
     # A departure's row is the sum of these two. A slot holds one block.
     row_of: Array  # for each departure
-    offsets: Array  # [slot, station], or NOT_KEPT
+    offsets: Array  # [slot, station], or NOT_KEPT or PASSED
     extents: Array  # EXTENT, for each station
     start: int  # in the graph's time; entries count from here
     horizon: int
@@ -57,7 +59,7 @@ def look_up(rides: Rides, table: Table, slot: int, query: Query, destination: in
             continue
         offset, extent = table.offsets[slot, station], table.extents[station]
         place = first_leaving(rides.departures, extent.first, extent.end, ready)
-        if offset == NOT_KEPT or ready < table.start or extent.kept_end <= place < extent.end:
+        if offset <= PASSED or ready < table.start or extent.kept_end <= place < extent.end:
             return UNKNOWN, NONE, NONE
         if place == extent.end:
             continue

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.bundles import bundle
+from game.core.casts import int64
 from game.core.kernels import allocating, inline, kernel
 from game.core.maths import compiled_position_m, compiled_sine
 from game.core.random import mix, uniform
 from game.core.records import NONE, Array, Row, record
 from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M
-from game.pax.casts import int64
 from game.pax.requests import MOST_ENDS
 
 SIDE = 120  # cells to a degree

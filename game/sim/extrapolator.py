@@ -3,8 +3,8 @@
 from game.company.till import Till, book_distance
 from game.core.atomics import atomic_add
 from game.core.kernels import inline, kernel
+from game.core.memory import prefetch
 from game.core.records import NONE, Row
-from game.pax.memory import prefetch
 from game.rail.paths import REVERSAL_HALT_S
 from game.rail.reservations import release_behind, wants_track
 from game.rail.rider import cruise_end_mm, ride, weigh

@@ -6,8 +6,8 @@ the next one is. So each pass here follows one link for all the trains.
 
 from game.company.till import Till
 from game.core.kernels import kernel
+from game.core.memory import prefetch
 from game.core.records import NONE, Array
-from game.pax.memory import prefetch
 from game.rail.graph import Graph
 from game.sim.drivers import Trains
 from game.timetable.schedule import Schedule

@@ -17,7 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.bundles import bundle
-from game.core.kernels import allocating, entry, kernel
+from game.core.casts import int64
+from game.core.kernels import allocating, entry, inline, kernel
 from game.core.random import mix
 from game.core.records import NONE, Array, Row, record
 
@@ -75,8 +76,26 @@ class Rides(NamedTuple):
     stands: Array  # STAND, by train and then time
     departures: Array  # DEPARTURE: the stands where one may board, by station, time and stand
     first_departure: Array  # for each station, and one more
+    is_transfer: Array  # for each station, whether a best journey in this span may change trains there
     start: int  # on the clock
     span: int  # it has the departures of this many seconds
+
+
+@inline
+def change_s(rides: Rides, stand: Row) -> int:
+    """From getting off at a stand until one can board another train at its station."""
+    return max(rides.nodes[stand.station].change_s, stand.instant + 0)
+
+
+@inline
+def first_leaving(departures: Array, first: int, end: int, time: int) -> int:
+    """The first of a range of departures that leaves at or after a time, or else the range's end."""
+    place, count = int64(first), int64(end - first)
+    while count > 1:
+        half = count >> 1
+        place += half * (departures[np.uint64(place + half - 1)].time < time)
+        count -= half
+    return place + (count > 0 and departures[place].time < time)
 
 
 @allocating
@@ -120,7 +139,9 @@ def lay_stands(workings: Array, runs: Array, calls: Array, stands: Array, statio
 
 
 @allocating
-def order_hops(stands: Array, hops: Array, first_hop: Array, first_departure: Array) -> None:
+def order_hops(
+    stands: Array, hops: Array, hop_stations: Array, first_hop: Array, first_departure: Array
+) -> None:
     """Sort the stands that have a hop by departure, and count the boardings at each station.
 
     `first_hop` gets the place in `hops` at which each second begins.
@@ -138,7 +159,7 @@ def order_hops(stands: Array, hops: Array, first_hop: Array, first_departure: Ar
         stand = stands[index]
         if stand.farthest and 0 <= stand.departure < span:
             first_hop[stand.departure] -= 1
-            hops[first_hop[stand.departure]] = index
+            hops[first_hop[stand.departure]], hop_stations[first_hop[stand.departure]] = index, stand.station
 
 
 @entry

@@ -21,6 +21,7 @@ from game.timetable.rides import (
     mark_duplicates,
     order_hops,
 )
+from game.timetable.rides_transfers import mark_transfer_stations
 from game.timetable.schedule import Schedule
 
 _NEIGHBOURHOOD = 8  # stations that `NODE.rank` does not sort further
@@ -32,7 +33,9 @@ class RideGraph(NamedTuple):
 
     rides: Rides
     hops: Array  # stands, by departure
+    hop_stations: Array  # that each of them leaves
     first_hop: Array  # for each second of the span, and one more
+    stand_counts: Array  # for each station
 
     def covers(self, start: int, end: int) -> bool:
         return self.rides.start <= start and end <= self.rides.start + self.rides.span
@@ -64,19 +67,21 @@ class RideBuilder:
         count = int(schedule.runs["call_count"][workings["run"]].sum() - workings["joined"].sum())
         stands = np.zeros(count, STAND)
         lay_stands(workings, schedule.runs, schedule.calls, stands, len(self.nodes))
-        hops, first_hop = np.zeros(count, np.int32), np.zeros(span + 1, np.int32)
+        (hops, hop_stations), first_hop = np.zeros((2, count), np.int32), np.zeros(span + 1, np.int32)
         first_departure = np.zeros(len(self.nodes) + 1, np.int32)
-        order_hops(stands, hops, first_hop, first_departure)
-        hops = hops[: first_hop[-1]]
+        order_hops(stands, hops, hop_stations, first_hop, first_departure)
+        hops, hop_stations = hops[: first_hop[-1]], hop_stations[: first_hop[-1]]
         departures = np.zeros(first_departure[-1], DEPARTURE)
         list_departures(stands, hops, first_departure, departures)
         hashes = np.zeros(count, RIDE_HASH)
         hash_rides(stands, hashes)
         mark_duplicates(stands, first_departure, departures, hashes.take(departures["stand"]))
-        rides = Rides(
-            self.nodes, schedule.walks, self.inbound, stands, departures, first_departure, start, span
+        tables = stands, departures, first_departure, np.zeros(len(self.nodes), bool)
+        rides = Rides(self.nodes, schedule.walks, self.inbound, *tables, start, span)
+        mark_transfer_stations(rides)
+        return RideGraph(
+            rides, hops, hop_stations, first_hop, np.bincount(stands["station"], minlength=len(self.nodes))
         )
-        return RideGraph(rides, hops, first_hop)
 
     def _workings(self, start: int, end: int) -> Array:
         """The passenger runs that are under way between two clock times, by train and then time."""

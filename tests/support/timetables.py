@@ -167,3 +167,51 @@ def busy_timetable(seed, start, spread=1):
                 sorted(map(_within_week, trips), key=lambda trip: trip.calls[0].departure)
             )
     return timetable
+
+
+def lined_timetable(seed, start=WEEK - HOUR):
+    """Long lines with branches, expresses and loops, many plain stations, and a few oddities."""
+    draw = random.Random(seed)
+    routes, count = [], 0
+    for _ in range(draw.randint(2, 4)):
+        own = list(range(A + count, A + (count := count + draw.randint(3, 8))))
+        other = draw.choice(routes) if routes else own
+        shape = draw.choices(["branch", "crossing", "circle", "figure 8"], [5, 3, 1, 1])[0] if routes else ""
+        at = draw.randrange(len(other))
+        routes.append(
+            {
+                "branch": other[: at + 1] + own,
+                "crossing": [*own[:2], other[at], *own[2:]],
+                "circle": [*own, other[at], own[0]],
+                "figure 8": [*own[:2], other[at], *own[2:], other[at], own[0]],
+            }.get(shape, own)
+        )
+    express = draw.choice(routes)
+    routes += [express[::2], express[1:]][: draw.choice([0, 0, 1, 2])]
+    stations = range(A, A + count)
+    oddness = draw.choice([0, 0, 0.003, 0.03])
+    timetable = Timetable(
+        count, change_s={key: draw.choice([0, 120, 300]) for key in draw.sample(stations, 2)}
+    )
+    for _ in range(draw.randint(0, 1)):
+        timetable.walks[tuple(draw.sample(stations, 2))] = draw.choice([0, 60, 600])
+    pace = draw.choice([0, 60, 120, 120]), draw.choice([0, 0, 60])
+    for line, route in enumerate(routes):
+        hop_s, dwell_s = pace if draw.random() < 0.8 else (180, 0)
+        for _ in range(draw.randint(2, 4)):
+            trips, time = [], start + 60 * draw.randint(-60, 0)
+            for number in range(draw.randint(2, 6)):
+                back = number % 2 and route[0] != route[-1]
+                calls = []
+                for station in route[:: -1 if back else 1]:
+                    odd = [draw.random() < oddness for _ in range(5)]
+                    arrival = time + (hop_s + 120 * odd[0] if calls else 0)
+                    time = arrival + (dwell_s + 180 * odd[1] if calls else 0)
+                    calls.append(Call(station, arrival, time, not odd[2], not odd[3], 200 * odd[4]))
+                calls[-1].arrival = calls[-1].departure = max(calls[-1].arrival, calls[0].departure + 60)
+                trips.append(Trip(calls, line, stabled=draw.random() < 0.1))
+                time = calls[-1].arrival + draw.choice([0, 60, 300])
+            timetable.trains.append(
+                sorted(map(_within_week, trips), key=lambda trip: trip.calls[0].departure)
+            )
+    return timetable

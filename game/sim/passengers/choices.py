@@ -6,9 +6,9 @@ All three give the same ride.
 
 from typing import NamedTuple
 
+from game.core.casts import boolean, int64
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Row
-from game.pax.casts import boolean, int64
 from game.pax.lanes import LANES
 from game.pax.queries import NO_JOURNEY, WAIT_LIMIT_S, Query, latest_cost, ready_at
 from game.pax.search import find_journey

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.maths import distance_m
+from game.core.memory import aligned_zeros
 from game.core.records import NONE, Array
-from game.pax.memory import aligned_zeros
 from game.sim.passengers.layout import (
     DOOR,
     GONE,

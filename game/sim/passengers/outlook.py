@@ -9,15 +9,15 @@ import numpy as np
 
 from game.core.clock import HOUR, MINUTE, WEEK
 from game.core.kernels import entry
+from game.core.memory import prefetch
 from game.core.profile import zone
 from game.core.records import NONE, Array
 from game.pax.crew import join
 from game.pax.demand import draw, expected_trips
 from game.pax.journeys import single_requests
-from game.pax.memory import prefetch
 from game.pax.queries import RIDE, WAIT_LIMIT_S
 from game.pax.reluctance import time_reluctance, tolerance
-from game.pax.router import SWEEP_NS_PER_HOP, Router
+from game.pax.router import Router
 from game.pax.trips import EASY_WALK_M, Demand, Drawn
 from game.sim.passengers.layout import GIVE_UP_AFTER_S, SECOND, SPAWN
 from game.timetable.rides import Rides
@@ -57,7 +57,7 @@ def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int, 
     """Short after an edit, so that it is soon in effect, and short at leisure, so that no pause is felt."""
     trips_per_s = float(expected_trips(demand, now, now + HOUR).sum()) / HOUR + 1e-9
     hops = 2 * int(router.builder.schedule.runs["call_count"].sum()) * _LOOK_AHEAD_S / WEEK
-    fixed_ns = _WINDOW_NS + hops * router.block_count * SWEEP_NS_PER_HOP
+    fixed_ns = _WINDOW_NS + hops * router.block_count * router.sweep_ns_per_hop
     length = even_s = fixed_ns / (_TRIP_NS * trips_per_s)  # its trips then cost as much as its sweeps
     if not undisturbed_s:
         length = min(even_s, _FIRST_WINDOW_S)

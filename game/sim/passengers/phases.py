@@ -2,8 +2,8 @@
 
 from game.company.till import Till, fare_cents
 from game.core.kernels import inline, kernel
+from game.core.memory import prefetch
 from game.core.records import NONE, Array, Row
-from game.pax.memory import prefetch
 from game.pax.reluctance import price_reluctance
 from game.sim.figures.diary import Diary, jot
 from game.sim.figures.kinds import TOO_DEAR, TURNED_AWAY

@@ -4,8 +4,8 @@ The links lie apart from the passengers, so a queue can be walked without waitin
 """
 
 from game.core.kernels import entry, inline
+from game.core.memory import prefetch
 from game.core.records import Array, Row
-from game.pax.memory import prefetch
 
 
 @inline

@@ -3,8 +3,8 @@
 import numpy as np
 
 from game.core.kernels import entry, kernel
+from game.core.memory import aligned_zeros, prefetch
 from game.core.records import NONE, Array, Row
-from game.pax.memory import aligned_zeros, prefetch
 from game.sim.passengers.layout import BOARDING, DOOR, HALL_SLOTS, HALT, PLATFORM, PaxArrays
 from game.sim.passengers.queues import pop, push
 

@@ -6,10 +6,10 @@ It writes only the station's own rows, those of the trains standing there, and t
 from typing import NamedTuple
 
 from game.company.till import Till, book_alighting, book_boarding
+from game.core.casts import boolean, int64
 from game.core.kernels import inline, kernel
+from game.core.memory import prefetch
 from game.core.records import NONE, Array, Row
-from game.pax.casts import boolean, int64
-from game.pax.memory import prefetch
 from game.pax.queries import WAIT_LIMIT_S, Query, ready_at
 from game.sim.figures.diary import Diary, jot
 from game.sim.figures.kinds import ARRIVED, GAVE_UP, LEFT_BEHIND, LONG_CHANGE, LONG_CHANGE_S, MISSED

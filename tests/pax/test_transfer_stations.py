@@ -1,0 +1,106 @@
+"""Passing over the stations where nobody needs to change never loses the best journey."""
+
+import random
+
+import numpy as np
+import pytest
+
+from game.core.clock import HOUR, WEEK
+from game.core.records import NONE
+from game.pax import sweeper
+from game.pax.journeys import Planner
+from game.pax.requests import END, REQUEST
+from game.pax.router import Method, Router
+from game.timetable.rides import LONGEST_RIDE
+from game.timetable.rides_builder import RideBuilder
+from game.world.rules import Rules
+from tests.support.brute_force import BruteForce, rides_of, summary
+from tests.support.timetables import A, B, C, D, E, F, G, Timetable, lined_timetable, trip
+
+RULES = Rules(1)
+
+
+@pytest.fixture(autouse=True)
+def _origins_are_passed(monkeypatch):
+    monkeypatch.setattr(sweeper, "HOPS_PER_PASSED_REQUEST", 0)
+
+
+def transfer_stations(*routes):
+    trains = [
+        [trip(route, 600 * number + 60 * line)] for number in range(6) for line, route in enumerate(routes)
+    ]
+    rides = RideBuilder(Timetable(7, trains).schedule()).build(0, 3 * HOUR).rides
+    return set((np.flatnonzero(rides.is_transfer) + A).tolist())
+
+
+def test_a_plain_line_has_no_transfer_station():
+    assert transfer_stations([A, B, C, D], [D, C, B, A]) == set()
+
+
+def test_branches_meet_at_the_first_station_of_their_trunk():
+    assert transfer_stations([A, C, D, E], [B, C, D, E], [E, D, C, A], [E, D, C, B]) == {C}
+
+
+def test_one_changes_to_an_express_where_it_calls():
+    assert transfer_stations([A, B, C, D, E, F], [A, C, E, F]) == {C, E}
+
+
+def test_a_figure_of_eight_changes_to_itself_where_it_crosses():
+    assert C in transfer_stations([A, B, C, D, E, C, F, G])
+
+
+def test_a_one_way_loop_changes_to_itself_where_its_runs_end():
+    assert A in transfer_stations([A, B, C, D, A])
+
+
+@pytest.mark.parametrize("first_seed", range(0, 120, 30))
+def test_both_methods_match_brute_force_where_most_stations_are_passed(first_seed):
+    changing = plain = stations = 0
+    for seed in range(first_seed, first_seed + 30):
+        timetable, draw = lined_timetable(seed), random.Random(seed)
+        schedule = timetable.schedule()
+        brute = BruteForce(schedule, WEEK - 3 * HOUR, 3 * WEEK)
+        planners = [Planner(schedule, RULES, method=method) for method in (Method.SWEEP, Method.SEARCH)]
+        for goal in draw.sample(timetable.stations, 4):
+            origins = draw.choices([key for key in timetable.stations if key != goal], k=8)
+            asked = [(origin, goal, WEEK + 60 * draw.randint(-130, -50)) for origin in origins]
+            expected = [
+                summary(brute, origin, time, brute.journey(origin, goal, time)) for origin, _, time in asked
+            ]
+            for planner in planners:
+                assert list(map(rides_of, planner.journeys(*zip(*asked, strict=True)))) == expected, seed
+            changing += sum(len(rides) > 1 for _, rides in expected)
+        is_transfer = RideBuilder(schedule).build(WEEK - 3 * HOUR, WEEK + 6 * HOUR).rides.is_transfer
+        plain, stations = plain + np.count_nonzero(~is_transfer), stations + len(is_transfer)
+    assert changing > 100 and plain > stations / 4
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_of_several_stations_at_each_end_is_the_same_by_both_methods(seed):
+    timetable, draw = lined_timetable(seed), np.random.default_rng(seed)
+    router, start = Router(timetable.schedule()), WEEK - 2 * HOUR
+    router.cover(start, start + 12 * HOUR)
+    goals = draw.choice(timetable.station_count, 3, replace=False)
+    requests, ends = np.zeros(60, REQUEST), np.zeros((60, 6), END)
+    requests["time"], requests["first_end"] = start + 60 * draw.integers(0, 60, 60), 6 * np.arange(60)
+    requests["deadline"], requests["least_walk_s"] = start + 6 * HOUR, NONE
+    requests["origin_count"] = requests["destination_count"] = 3
+    ends["station"][:, :3], ends["station"][:, 3:] = draw.integers(0, timetable.station_count, (60, 3)), goals
+    ends["seconds"] = 60 * draw.integers(0, 8, ends.shape)
+
+    def chosen(method):
+        answers, plans, _ = router.answer(requests, ends.ravel(), start, start + HOUR, method=method)
+        found = answers[answers["plan"] != NONE]
+        return found[["arrival", "origin", "destination"]].tolist(), plans[found["plan"]].tolist()
+
+    assert chosen(Method.SWEEP) == chosen(Method.SEARCH) != ([], [])
+
+
+def test_a_ride_past_hundreds_of_plain_stations_still_ends_at_the_longest_ride():
+    stations = list(range(A, A + LONGEST_RIDE + 300))
+    schedule = Timetable(len(stations), [[trip(stations, 600 * each, 10)] for each in range(3)]).schedule()
+    swept, searched = (
+        Planner(schedule, RULES, method=method).journey(A, stations[-1], 0)
+        for method in (Method.SWEEP, Method.SEARCH)
+    )
+    assert swept == searched and len(swept.legs) == 2
