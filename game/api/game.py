@@ -130,6 +130,7 @@ class Game(Session):
             if week_time is not None:
                 self.move_clock(week_time)
             span.begin()
+            self.simulation.passengers.stopping_at = self.clock + int(seconds)  # so as not to plan beyond it
             self.run(seconds, progress)
         return span.report()
 

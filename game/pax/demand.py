@@ -5,11 +5,11 @@ import numpy as np
 from game.core.clock import HOUR, WEEK
 from game.core.maths import chord_m, position_m
 from game.core.profile import zone
-from game.core.records import Array
+from game.core.records import NONE, Array
 from game.core.units import E7_PER_DEGREE
 from game.pax.catchments import WIDEST_CATCHMENT_M, cell_of, find_catchments
 from game.pax.census import Census
-from game.pax.crew import join, share_out
+from game.pax.crew import Crew, join
 from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at, interpolate
 from game.pax.requests import END, MOST_ENDS, REQUEST
 from game.pax.trips import (
@@ -25,6 +25,7 @@ from game.pax.trips import (
     SOURCE,
     TRIP,
     Demand,
+    Density,
     Drawn,
     draw_trips,
     new_tiles,
@@ -112,9 +113,16 @@ def compile_demand(world: World, stations: Array, served: Array, census: Census)
     )
     covers = _covers(stations, catchments.stations[usable])
     return Demand(
-        density, cell_keys, cells, covers, sources, rates, rates.max(axis=1), _bands(), shares, weights,
-        _widest_m(cell_keys), int(rules.seed), int(rules.picking),
+        density, cell_keys, _cell_table(density, cell_keys), cells, covers, sources, rates, rates.max(axis=1),
+        _bands(), shares, weights, _widest_m(cell_keys), int(rules.seed), int(rules.picking),
     )  # fmt: skip
+
+
+def _cell_table(density: Density, cell_keys: Array) -> Array:
+    cell_at = np.full((len(density.sums), SIDE, SIDE), NONE, np.int32)
+    row, column = np.divmod(cell_keys, COLUMNS)
+    cell_at[density.slots[row // SIDE, column // SIDE], row % SIDE, column % SIDE] = np.arange(len(cell_keys))
+    return cell_at
 
 
 def _local_rules(
@@ -172,7 +180,7 @@ def expected_trips(demand: Demand, start: int, end: int) -> Array:
     return rates.mean(axis=0) * sources["people"] * ((end - start) / SLOT_S)
 
 
-def draw(demand: Demand, start: int, end: int, workers: int = 1) -> Drawn:
+def draw(demand: Demand, start: int, end: int, crew: Crew | None = None) -> Drawn:
     """Every candidate trip from `start` until `end`. `unserved_by_second` counts from `start`."""
     so_far = np.append(0.0, np.cumsum(expected_trips(demand, start, end)))
     job_count = int(so_far[-1] / _TRIPS_PER_JOB) + 1
@@ -202,7 +210,7 @@ def draw(demand: Demand, start: int, end: int, workers: int = 1) -> Drawn:
                 )
             trip_count, end_count = trips_drawn, ends_drawn
 
-    parts = share_out(draw_job, range(job_count), workers)
+    parts = (crew or Crew()).share_out(draw_job, range(job_count))
     ends_before = 0
     for part in parts:
         part.requests["first_end"] += ends_before

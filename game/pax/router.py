@@ -1,5 +1,6 @@
 """Plans batches of journeys by whichever method is cheaper. The method never changes the answer."""
 
+import copy
 from collections.abc import Callable
 from enum import Enum
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 from game.core.clock import HOUR
 from game.core.profile import zone
 from game.core.records import NONE, Array
-from game.pax.crew import join, share_out
+from game.pax.crew import Crew, join
 from game.pax.lanes import LANES
 from game.pax.queries import MOST_RIDES, RIDE, RIDE_BITS
 from game.pax.requests import (
@@ -57,7 +58,7 @@ _Part = tuple[Array, Array]  # results, and the plans that they point into
 class Router:
     def __init__(self, schedule: Schedule, workers: int = 1, predecessor: "Router | None" = None) -> None:
         """It takes over its predecessor's memory, which is quicker than fresh."""
-        self.workers = workers
+        self.crew = Crew(workers)
         self.builder = RideBuilder(schedule)
         self.graph = self.builder.build(0, 0)
         self.finder = new_finder(len(schedule.stations), len(self.builder.inbound), workers)
@@ -68,6 +69,15 @@ class Router:
         self._search_ns = _SEARCH_NS + _SEARCH_NS_PER_STATION * len(schedule.stations)
         self.sweep_ns_per_hop = _SWEEP_NS_PER_HOP * swept_share(self.graph)
         self._buffers: Buffers = predecessor._buffers if predecessor else {}
+        self._shelf = 0  # which of two buffers it keeps its tables in
+
+    def fork(self) -> "Router":
+        """A router that may plan on half the threads while the step uses this one."""
+        fork = copy.copy(self)
+        fork.crew, fork._shelf = Crew(self.crew.size, self.crew.size // 2), 1 - self._shelf
+        fresh = new_finder(len(self.builder.nodes), len(self.builder.inbound), self.crew.size)
+        fork.finder = fresh._replace(bounds=self.finder.bounds, bounds_known=self.finder.bounds_known)
+        return fork
 
     def cover(self, start: int, end: int, spare_s: int = 0) -> None:
         """Have the graph span these clock times. If it is rebuilt, every plan and table is void."""
@@ -138,7 +148,7 @@ class Router:
             offset += len(plans)
         return Answers(
             answers,
-            join([np.zeros(spare, RIDE), *(plans for _, plans in parts)]),
+            join([np.zeros(0, RIDE), *(plans for _, plans in parts)], after=spare),
             sum(len(results) for results, _ in found),
         )
 
@@ -156,19 +166,22 @@ class Router:
         if not blocks:
             return []
         asked = {block: members[block] for block in blocks}
-        sweeper = Sweeper(self.graph, start, horizon, keep_s, batch, asked, self._buffers, self.far_asks)
+        sweeper = Sweeper(
+            self.graph, start, horizon, keep_s, batch, asked, self._buffers, self._shelf, self.far_asks
+        )
         self.far_asks //= 2
 
         def plan_blocks(worker: int, job: list[int]) -> list[_Part]:
             parts = []
             for block in job:
+                self.crew.check_wanted()
                 table = sweeper.sweep(worker, block)
                 with zone("plan from table"):
                     parts += _in_parts(partial(answer_from_table, rides, table, batch, block), members[block])
             return parts
 
-        workers = sweeper.most_workers(self.workers) if sweep_ns * len(blocks) > _SHARED_FROM_NS else 1
-        parts = share_out(plan_blocks, sweeper.jobs(workers), workers)
+        workers = sweeper.most_workers(self.crew.size) if sweep_ns * len(blocks) > _SHARED_FROM_NS else 1
+        parts = self.crew.share_out(plan_blocks, sweeper.jobs(workers), workers)
         self.table = sweeper.kept
         # A journey that a table lacks arrives after its horizon, so it cannot beat one that ends before it.
         beaten_horizon = batch.best >> SCORE_SHIFT + RIDE_BITS < horizon
@@ -214,7 +227,7 @@ class Router:
                 answer = partial(answer_by_search, self.graph.rides, self.finder, worker, bias, batch)
                 return _in_parts(answer, members[first : first + _SEARCHES_PER_JOB])
 
-        parts = share_out(search, range(0, len(members), _SEARCHES_PER_JOB), self.workers)
+        parts = self.crew.share_out(search, range(0, len(members), _SEARCHES_PER_JOB))
         return [part for job_parts in parts for part in job_parts]
 
 

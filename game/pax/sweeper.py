@@ -63,6 +63,7 @@ class Sweeper:
         batch: Batch,
         asked: dict[int, Array],
         buffers: Buffers,
+        shelf: int,
         far_asks: Array,
     ) -> None:
         self._rides = rides = graph.rides
@@ -88,7 +89,7 @@ class Sweeper:
         self._busy = self._busiest(far_asks)
         self._first_row = {block: index * self._slot_rows for index, block in enumerate(asked)}
         self.kept = no_table(-(-station_count // LANES), station_count)._replace(
-            rows=self._buffer("kept", (self._slot_rows * len(asked), LANES), np.uint32),
+            rows=self._buffer(("kept", shelf), (self._slot_rows * len(asked), LANES), np.uint32),
             row_of=np.arange(len(rides.departures) * bool(keep_s), dtype=np.int32),
             extents=kept,
             start=start,

@@ -73,6 +73,7 @@ class Density(NamedTuple):
 class Demand(NamedTuple):
     density: Density
     cell_keys: Array  # row * COLUMNS + column, ascending
+    cell_at: Array  # [slot of `density`, row, column]: its place among those, or NONE
     cells: Array  # CELL
     covers: Array  # COVER: the stations whose catchments touch each cell
     sources: Array  # SOURCE
@@ -199,14 +200,8 @@ def _pick_source(demand: Demand, tiles: Array, count: int, side: int, key: int) 
     if slot == NONE:
         return NONE
     up, right, person = _find_person(density.sums[slot], row % SIDE, column % SIDE, side, person)
-    cell_key = (row - row % SIDE + up) * COLUMNS + column - column % SIDE + right
-    low, count = 0, len(demand.cell_keys)
-    while count > 1:
-        half = count >> 1
-        low += half * (demand.cell_keys[low + half - 1] < cell_key)
-        count -= half
-    if demand.cell_keys[low] == cell_key:
-        cell = demand.cells[low]
+    if demand.cell_at[slot, up, right] != NONE:
+        cell = demand.cells[demand.cell_at[slot, up, right]]
         for source in range(cell.first_source, cell.first_source + cell.source_count):
             person -= demand.sources[source].people
             if person < 0:

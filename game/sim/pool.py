@@ -39,12 +39,12 @@ class WorkerPool:
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "sim worker")
 
     def run(self, live: Live, scratches: list[Scratch], until: int) -> int:
-        """One batch, led by the calling thread. Helpers join if the last batch had work to share."""
+        """One batch, led by the caller. If the last had work to share, helpers take the other scratches."""
         shares = self.control[SHARED_PHASES] and until - self.control[CLOCK] >= FEWEST_SHARED_STEPS
         self.control[TICKETS] = self.control[SHARED_PHASES] = 0
         helping = [
             self._helpers.submit(self._work, live, scratches[worker], worker, until)
-            for worker in range(1, self.threads if shares else 1)
+            for worker in range(1, len(scratches) if shares else 1)
         ]
         outcome = self._work(live, scratches[0], 0, until)
         for helper in helping:

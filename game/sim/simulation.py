@@ -34,6 +34,8 @@ from game.world.world import Change, TrackMove, World
 
 LATEST_CLOCK = 1 << 40
 
+_LONGEST_BATCH = 150  # steps, so that threads move soon between planning and stepping
+
 
 class Simulation:
     def __init__(
@@ -77,8 +79,10 @@ class Simulation:
         """Advance by this many game seconds."""
         until = self.clock + steps
         while self.clock < until:
+            planning = self.passengers.look_ahead(self.clock)
+            batch_end = min(until, self.company.due_at, self.clock + _LONGEST_BATCH)
             with zone("steps"):
-                outcome = self.pool.run(self._live(), self._scratches, min(until, self.company.due_at))
+                outcome = self.pool.run(self._live(), self._scratches[planning:], batch_end)
             if outcome == NEEDS_ROWS:
                 self.fleet.make_room()
             elif outcome == NEEDS_PASSENGERS:
@@ -87,7 +91,7 @@ class Simulation:
                 self.company.settle(self.clock)
                 with zone("figures"):
                     self.figures.turn_to(self.clock)
-            elif self.clock < until:  # a diary is full
+            elif self.clock < batch_end:  # a diary is full
                 self.figures.count()
 
     def change(self, changes: Sequence[Change], moves: Sequence[TrackMove] = ()) -> None:

@@ -11,6 +11,7 @@ from game.core.clock import DAY, HOUR, WEEK
 from game.core.maths import distance_m
 from game.core.records import NONE
 from game.pax.census import Census
+from game.pax.crew import Crew
 from game.pax.curves import default_curve, demand_at
 from game.pax.demand import (
     MOST_TRIPS_AN_HOUR,
@@ -117,7 +118,7 @@ def test_a_window_cut_in_two_holds_the_same_trips():
     demand = demand_of(busy_timetable(0, EIGHT), people_per_cell=40_000)
 
     def trips(start, end, workers=1):
-        drawn = draw(demand, start, end, workers)
+        drawn = draw(demand, start, end, Crew(workers))
         return list(zip(drawn.requests["time"].tolist(), drawn.trips.tolist(), strict=True))
 
     whole = trips(EIGHT, EIGHT + 900, workers=3)

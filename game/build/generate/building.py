@@ -72,7 +72,7 @@ def _line(works: Works, route: Route, number: int, home: _Arm, leader_id: int) -
         f"{route.town} {mode.name} {number}".strip(),
         f"{mode.letter}{number}",
         line_colour(len(draft.world.lines)),
-        reference_cars=cars_for(draft, mode.family),
+        reference_cars=cars_for(draft, mode.family, mode.cars),
         depot=home.depot_id,
         interleaved_with=leader_id,
     )

@@ -29,7 +29,7 @@ DEFAULT_CORRIDORS, MOST_CORRIDORS = 36, 2_000
 MORNING_PEAK = 2 * DAY + 8 * HOUR
 
 _WEEKDAYS = 0b001_1111
-_SHORTEST_PEAK_HEADWAY_S = 240  # on each of two branches that share a trunk
+_RUN_UP_S = 2 * HOUR
 _HEADWAY_STEP_S = 15
 
 Apply = Callable[[Command], Applied]
@@ -124,7 +124,7 @@ def _set_headways(sim: "Simulation", apply: Apply, modes: dict[int, Mode], train
                 seconds / other.peak_headway_s for other, seconds in busy_s.items() if other not in headways_s
             )
             steps = round(mode.peak_headway_s * usual / wanted / _HEADWAY_STEP_S)
-            headways_s[mode] = max(steps * _HEADWAY_STEP_S, _SHORTEST_PEAK_HEADWAY_S)
+            headways_s[mode] = max(steps * _HEADWAY_STEP_S, mode.shortest_headway_s)
             wanted -= busy_s[mode] / headways_s[mode]
     with Draft(sim.world) as draft:
         for line_id, mode in modes.items():

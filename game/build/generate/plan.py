@@ -22,6 +22,8 @@ class Mode(NamedTuple):
     catchment_m: int
     peak_headway_s: int  # on each branch, before the whole network's service is scaled
     first_train_s: int
+    shortest_headway_s: int = 240  # that its termini and its shared trunks have room for
+    cars: int | None = None  # if not the family's usual number
 
 
 METRO = Mode(
@@ -33,9 +35,9 @@ REGIONAL = Mode(
     spacing_m=4_500, dwell_s=40, catchment_m=2_000, peak_headway_s=480, first_train_s=4 * HOUR,
 )  # fmt: skip
 INTERCITY = Mode(
-    "Intercity", "IC", "high_speed", TrackKind.HIGH_SPEED, level=2, level_step=1, platform_m=230,
-    block_m=6_000, spacing_m=50_000, dwell_s=120, catchment_m=3_000, peak_headway_s=600,
-    first_train_s=4 * HOUR,
+    "Intercity", "IC", "high_speed", TrackKind.HIGH_SPEED, level=2, level_step=1, platform_m=430,
+    block_m=5_000, spacing_m=50_000, dwell_s=90, catchment_m=3_000, peak_headway_s=360,
+    first_train_s=4 * HOUR, shortest_headway_s=330, cars=16,
 )  # fmt: skip
 
 CLEAR_OF_PLATFORM_M = 120  # from a platform's end to the joint or the junction beyond it

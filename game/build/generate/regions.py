@@ -40,8 +40,8 @@ _MAINLAND_EUROPE = (
 )  # fmt: skip
 REGIONS = {
     "city": Region("City", ("France",), 1, 0, 13, 0, 500, 600, 1.0),
-    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.6),
-    "continent": Region("Continent", _MAINLAND_EUROPE, 120, 100_000, 104, 205, 14_000, 6_000, 0.45),
+    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.9),
+    "continent": Region("Continent", _MAINLAND_EUROPE, 120, 100_000, 104, 205, 14_000, 6_000, 0.55),
 }
 _MOST_HUBS_A_ROUTE = 5
 _SHARPEST_TURN = 1.2  # radians, of an intercity route at a town
@@ -144,13 +144,13 @@ def _regional(random: Random, hub: Site, count: int) -> list[Route]:
 
 
 def _links(hubs: list[Site]) -> list[tuple[int, int]]:
-    """Pairs of neighbouring towns: those with no town nearer to both, less needless sea crossings."""
+    """Pairs of towns with no other in the circle between them, less needless sea crossings."""
     points = np.array([hub.point for hub in hubs])
     apart = np.abs(points[:, None] - points)
     pairs = [
         (a, b)
         for a, b in itertools.combinations(range(len(hubs)), 2)
-        if apart[a, b] <= np.maximum(apart[a], apart[b]).min()
+        if apart[a, b] <= np.hypot(apart[a], apart[b]).min()
     ]
     wet = {(a, b): wetness(points[a], points[b]) > _WETTEST for a, b in pairs}
     component = np.arange(len(hubs))

@@ -5,9 +5,9 @@ power of two, and the caller leaves it room.
 """
 
 from game.core.kernels import entry, inline
+from game.core.memory import prefetch
 from game.core.random import mix
 from game.core.records import Array
-from game.pax.memory import prefetch
 from game.sim.figures.kinds import ARRIVED, BOARDING, CROWDED_PERCENT, HOP, LEAST_DELAY_S, PUNCTUAL_S, TRAIN
 
 KEY = ("kind", "station", "line", "other")

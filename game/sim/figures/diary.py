@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from game.core.bundles import bundle
 from game.core.kernels import inline
+from game.core.memory import aligned_zeros
 from game.core.records import Array, Row, record
-from game.pax.memory import aligned_zeros
 
 FULL_AT = 1 << 15  # notes; a batch of steps ends here, so that they can be counted
 

@@ -3,31 +3,31 @@
 All of it is derived, so the length of a window affects only speed.
 """
 
+import time
 from typing import NamedTuple
 
 import numpy as np
 
 from game.core.clock import HOUR, MINUTE, WEEK
 from game.core.kernels import entry
-from game.core.memory import prefetch
 from game.core.profile import zone
-from game.core.records import NONE, Array
+from game.core.records import Array
 from game.pax.crew import join
 from game.pax.demand import draw, expected_trips
 from game.pax.journeys import single_requests
 from game.pax.queries import RIDE, WAIT_LIMIT_S
 from game.pax.reluctance import time_reluctance, tolerance
+from game.pax.requests import ANSWER
 from game.pax.router import Router
 from game.pax.trips import EASY_WALK_M, Demand, Drawn
 from game.sim.passengers.layout import GIVE_UP_AFTER_S, SECOND, SPAWN
-from game.timetable.rides import Rides
 
 SPARE_PLAN_RIDES = 100_000  # for each worker
+LATE_TRAINS_S = 20 * MINUTE  # tables reach this far back, for those who ask about late trains
 
 _SHORTEST_WINDOW_S, _LONGEST_WINDOW_S = 5 * MINUTE, 3 * HOUR
 _MOST_CANDIDATES, _MORE_FOR_EACH_STATION = 6_000_000, 650  # in a window, which bounds its memory
 _FIRST_WINDOW_S = 20 * MINUTE  # at most
-_LATE_TRAINS_S = 20 * MINUTE  # tables reach this far back, for those who ask about late trains
 _KEPT_AFTER_S = 40 * MINUTE
 _SPARE_GRAPH_S = 8 * HOUR
 # Rough costs, to size a window so that its own trips are most of its work.
@@ -35,26 +35,22 @@ _WINDOW_NS, _TRIP_NS, _LOOK_AHEAD_S = 3_000_000, 400, 4 * HOUR
 
 
 class Window(NamedTuple):
+    start: int
     end: int
     seconds: Array  # SECOND
     spawns: Array  # SPAWN
-    plans: Array  # with each worker's spare rows first
+    plans: Array  # each worker's spare rows, room for the plans of those already travelling, and then its own
+    plan_count: int  # at least as many of those rows as passengers will point into
+    onward_plans: Array  # for each of the onward requests that it was given
+    latest: int  # of all deadlines so far
     unserved_by_source: Array
     planned: int  # trips with stations at both ends
     searched: int  # those of them whose journey came from a search
-
-
-class Present(NamedTuple):
-    """Those who are already travelling."""
-
-    people: Array
-    rows: Array
-    plans: Array  # that they point into
-    rides: Rides  # that the plans point into
+    planning_s: float  # on the wall clock
 
 
 def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int, flat_out: bool) -> int:
-    """Short after an edit, so that it is soon in effect, and short at leisure, so that no pause is felt."""
+    """Short after an edit, so that it is soon in effect, and short at leisure, to spare memory."""
     trips_per_s = float(expected_trips(demand, now, now + HOUR).sum()) / HOUR + 1e-9
     hops = 2 * int(router.builder.schedule.runs["call_count"].sum()) * _LOOK_AHEAD_S / WEEK
     fixed_ns = _WINDOW_NS + hops * router.block_count * router.sweep_ns_per_hop
@@ -67,69 +63,46 @@ def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int, 
     return max(int(min(max(length, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S, affordable_s)), 1)
 
 
-def plan_window(router: Router, demand: Demand, now: int, end: int, present: Present) -> Window:
-    """Also points those who are present at their plans among the window's."""
-    drawn = draw(demand, now, end, router.workers)
+def plan_window(
+    router: Router,
+    demand: Demand,
+    now: int,
+    end: int,
+    latest: int,
+    room: int,
+    onward: tuple[Array, Array] | None = None,
+) -> Window:
+    """Those already travelling have deadlines up to `latest`, which is 0 if there is nobody, and plans that
+    fit in `room` rows. `onward` has the requests, and their ends, of those among them who lack plans.
+    """
+    began_s = time.perf_counter()
+    drawn = draw(demand, now, end, router.crew)
     trip_count = len(drawn.trips)
     seconds = np.zeros(end - now + 1, SECOND)
     seconds["unserved"][:-1] = drawn.unserved_by_second
-    if not trip_count and not len(present.rows):
-        return Window(end, seconds, np.zeros(0, SPAWN), np.zeros(0, RIDE), drawn.unserved_by_source, 0, 0)
-
-    people, start, spare = present.people, now - _LATE_TRAINS_S, SPARE_PLAN_RIDES * router.workers
-    latest = max(
-        people["deadline"].max(initial=end), drawn.requests["deadline"].max(initial=end) + GIVE_UP_AFTER_S
-    )
-    router.cover(now - WAIT_LIMIT_S - _LATE_TRAINS_S, int(latest) + 1, _SPARE_GRAPH_S)
-    with zone("carry plans"):
-        old_plans = present.plans if present.rides is router.graph.rides else present.plans[:0]
-        carried, unplanned = np.empty(len(old_plans), RIDE), np.empty_like(present.rows)
-        carried_count, unplanned_count = _carry_plans(
-            people, present.rows, old_plans, carried, spare, start, unplanned
+    answers, plans, searched = np.zeros(0, ANSWER), np.zeros(0, RIDE), 0
+    if trip_count or latest:
+        latest = max(latest, int(drawn.requests["deadline"].max(initial=end)) + GIVE_UP_AFTER_S)
+        start, spare = now - LATE_TRAINS_S, SPARE_PLAN_RIDES * router.crew.size + room
+        router.cover(start - WAIT_LIMIT_S, latest + 1, _SPARE_GRAPH_S)
+        if onward and len(onward[0]):
+            onward[0]["first_end"] += len(drawn.ends)
+            drawn = drawn._replace(
+                requests=join([drawn.requests, onward[0]]), ends=join([drawn.ends, onward[1]])
+            )
+        keep_s = end - start + _KEPT_AFTER_S
+        answers, plans, searched = router.answer(
+            drawn.requests, drawn.ends, start, end, keep_s=keep_s, spare=spare
         )
-        unplanned = unplanned[:unplanned_count]
-    if len(unplanned):
-        requests, ends = onward_requests(router, people, unplanned)
-        requests["first_end"] += len(drawn.ends)
-        drawn = drawn._replace(requests=join([drawn.requests, requests]), ends=join([drawn.ends, ends]))
-    keep_s = end - start + _KEPT_AFTER_S
-    answers, plans, searched = router.answer(
-        drawn.requests, drawn.ends, start, end, keep_s=keep_s, spare=spare + carried_count
-    )
-
     with zone("list spawns"):
-        plans.view(np.int64)[spare : spare + carried_count] = carried.view(np.int64)[:carried_count]
-        people["plan"][unplanned] = answers["plan"][trip_count:]
         tolerances = np.empty(trip_count)
         _weigh_trips(drawn, answers, now, seconds, tolerances)
         spawns = np.empty(seconds["first_spawn"][-1], SPAWN)
         _list_spawns(drawn, answers, now, seconds, tolerances, spawns)
-    return Window(end, seconds, spawns, plans, drawn.unserved_by_source, trip_count, searched)
-
-
-@entry
-def _carry_plans(
-    people: Array, rows: Array, plans: Array, carried: Array, offset: int, start: int, unplanned: Array
-) -> tuple[int, int]:
-    """Copy the plans in use to `carried`, bound for `offset`, and list who lacks one. Returns both counts."""
-    used = count = 0
-    for number, row in enumerate(rows):
-        prefetch(people, rows[min(number + 8, len(rows) - 1)])
-        person = people[row]
-        old, person.plan = person.plan, NONE
-        if person.train == NONE or person.alight in (NONE, person.final + 0):
-            continue
-        if old != NONE and len(plans):
-            person.plan = offset + used
-            for ride in plans[old:]:
-                carried[used].board, carried[used].alight = ride.board, ride.alight
-                used += 1
-                if ride.board == NONE:
-                    break
-        elif person.arrival >= start:
-            unplanned[count] = row
-            count += 1
-    return used, count
+    return Window(
+        now, end, seconds, spawns, plans, len(plans) - room, answers["plan"][trip_count:].copy(), latest,
+        drawn.unserved_by_source, trip_count, searched, time.perf_counter() - began_s,
+    )  # fmt: skip
 
 
 def onward_requests(router: Router, people: Array, rows: Array) -> tuple[Array, Array]:

@@ -1,6 +1,5 @@
 """The passengers of a running game: all that happens to them between steps."""
 
-import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,9 @@ from game.pax.journeys import bias_of
 from game.pax.queries import RIDE, WAIT_LIMIT_S
 from game.pax.router import Router
 from game.pax.trips import Demand
+from game.sim.passengers.carrying import Plans, carry_plans, list_unplanned
 from game.sim.passengers.crowd import Crowd, carry_over, everyone, gather, nobody, scatter, with_spare_rows
+from game.sim.passengers.forecast import Forecast, Pace
 from game.sim.passengers.layout import (
     ALIGHTING,
     BOARDING,
@@ -25,7 +26,14 @@ from game.sim.passengers.layout import (
     PaxArrays,
     Routes,
 )
-from game.sim.passengers.outlook import SPARE_PLAN_RIDES, Present, Window, plan_window, window_length
+from game.sim.passengers.outlook import (
+    LATE_TRAINS_S,
+    SPARE_PLAN_RIDES,
+    Window,
+    onward_requests,
+    plan_window,
+    window_length,
+)
 from game.sim.passengers.replanning import replan_in_place
 from game.sim.passengers.saved import from_columns, to_columns
 from game.timetable.rides import Rides
@@ -37,7 +45,6 @@ from game.world.station import Station
 from game.world.world import Change, World
 
 _SHAPES_DEMAND = (Rules, Station, DemandCurve, PopulationBlock)
-_LEISURE = 20  # a game that spends this much longer between plans than on them is not running flat out
 _WAITING_FOR_AN_ASK = 100  # a crowd is likely to be left behind, and to need its station's tables
 
 
@@ -52,7 +59,10 @@ class Passengers:
         self._census = Census(state)
         self._router: Router | None = None
         self._demand: Demand | None = None
-        self._disturbed_at, self._planned_between = clock, (0.0, 0.0)  # they steer only the length of windows
+        self._forecast: Forecast | None = None
+        # These three steer only the length of windows, and when they are planned.
+        self.stopping_at = 0  # the clock at which the run will end, if that is known
+        self._disturbed_at, self._pace = clock, Pace()
         self._cache_hits = self._cache_misses = 0
         # The kernels need routes of the right types even while there are none.
         self._no_routes = _routes_of(
@@ -60,7 +70,7 @@ class Passengers:
         )
         crowd = nobody(len(schedule.shifts)) if state is None else from_columns(state, schedule, clock)
         self.arrays = scatter(crowd, len(schedule.stations), workers, self._no_routes)
-        self._plans = self._no_routes.plans, self._no_routes.rides  # what the passengers' plans point into
+        self._plans = Plans(self._no_routes.plans, self._no_routes.rides)
         self._census.hold(schedule.stations)
 
     @property
@@ -80,13 +90,26 @@ class Passengers:
     def provide(self, clock: int, cabins: Array) -> None:
         """Get ready for the step after `clock`."""
         window = self.planned_window(clock)
-        second = clock + 1 - int(self.arrays.step["window_start"][0])
+        second = clock + 1 - window.start
         first, end = window.seconds["first_spawn"][second : second + 2].tolist()
         self.arrays = with_spare_rows(self.arrays, end - first)
 
+    def look_ahead(self, clock: int) -> int:
+        """Begin to plan the next window, if it is time. Returns how many threads are busy with planning."""
+        window = self.window
+        if (
+            self._forecast is None
+            and self.workers > 1
+            and window
+            and window.end != self.stopping_at + 1
+            and self._pace.is_time_to_plan(window, clock)
+        ):
+            self._forecast = Forecast(self.router, self.demand, window, self._window_end(window.end))
+        return self._forecast.busy_threads if self._forecast else 0
+
     def planned_window(self, clock: int) -> Window:
         """The window that holds the step after `clock`."""
-        if self.window is None or not self.arrays.step["window_start"][0] <= clock + 1 < self.window.end:
+        if self.window is None or not self.window.start <= clock + 1 < self.window.end:
             with zone("plan ahead"):
                 return self._plan_ahead(clock + 1)
         return self.window
@@ -129,6 +152,9 @@ class Passengers:
         """Let go of the tables, which can be large."""
         self._router = None
         self._close_window()
+        if self._forecast:
+            self._forecast.wait()
+            self._forecast = None
 
     def waiting(self) -> Array:
         """The people on each station's platforms."""
@@ -169,36 +195,69 @@ class Passengers:
     def _adopt(self, arrays: PaxArrays, cabins: Array | None) -> None:
         """Everybody's onward plans are void."""
         self.arrays = arrays
-        self._plans = self._no_routes.plans, self._no_routes.rides
+        self._plans = Plans(self._no_routes.plans, self._no_routes.rides)
         if cabins is not None:
             counts = self.arrays.on_trains["count"]
             cabins["load"] = counts[:, RIDING] + counts[:, ALIGHTING]
 
     def _close_window(self) -> None:
         self.window = None
+        if self._forecast:
+            self._forecast.abandon()
         self.arrays.step["window_end"] = 0
         self.arrays = self.arrays._replace(routes=self._no_routes)
+
+    def _window_end(self, start: int) -> int:
+        """Of a window that is about to be planned."""
+        self.router.far_asks += self.waiting() // _WAITING_FOR_AN_ASK
+        length = window_length(
+            self.router, self.demand, start, start - self._disturbed_at, self._pace.flat_out
+        )
+        return min(start + length, self.stopping_at + 1) if start <= self.stopping_at else start + length
 
     def _plan_ahead(self, now: int) -> Window:
         if self.window is None:
             self._disturbed_at = now
-        began_s, (last_began_s, last_ended_s) = time.perf_counter(), self._planned_between
-        flat_out = began_s - last_ended_s < _LEISURE * (last_ended_s - last_began_s)
-        end = now + window_length(self.router, self.demand, now, now - self._disturbed_at, flat_out)
+        else:
+            self._pace.note_closing()
+        rows = everyone(self.arrays)[0]
+        forecast, self._forecast = self._forecast, None
+        if forecast and forecast.wanted:
+            window, self._router, unplanned = forecast.finish(), forecast.router, rows[:0]
+        else:
+            if forecast:
+                forecast.wait()  # it may still be writing to the router's buffers
+            window, unplanned = self._plan_now(now, rows)
+        with zone("carry plans"):
+            old, new = self._plans, Plans(window.plans, self.router.graph.rides)
+            first = SPARE_PLAN_RIDES * self.workers
+            carried = carry_plans(self.arrays.people, rows, old, new, old.graph is new.graph, first)
+            self.arrays.people["plan"][unplanned] = window.onward_plans
+        self._plans = new
+        return self._open(window._replace(plan_count=window.plan_count + carried))
+
+    def _plan_now(self, now: int, rows: Array) -> tuple[Window, Array]:
+        """A window, and those of the passengers in `rows` for whom it has onward plans."""
+        room = self.window.plan_count if self.window else len(self._plans.rides)
         self._close_window()
-        pax = self.arrays
-        self.router.far_asks += self.waiting() // _WAITING_FOR_AN_ASK
-        present = Present(pax.people, everyone(pax)[0], *self._plans)
-        self.window = window = plan_window(self.router, self.demand, now, end, present)
-        self._plans = window.plans, self.router.graph.rides
+        people, unplanned = self.arrays.people, np.empty_like(rows)
+        unplanned = unplanned[: list_unplanned(people, rows, not room, now - LATE_TRAINS_S, unplanned)]
+        latest = max(int(people["deadline"].max()), now) if len(rows) else 0
+        onward = onward_requests(self.router, people, unplanned)
+        return plan_window(
+            self.router, self.demand, now, self._window_end(now), latest, room, onward
+        ), unplanned
+
+    def _open(self, window: Window) -> Window:
+        self.window, pax = window, self.arrays
         self._cache_hits += max(window.planned - window.searched, 0)
         self._cache_misses += window.searched
-        pax.step["window_start"], pax.step["window_end"] = now, end
+        pax.step["window_start"], pax.step["window_end"] = window.start, window.end
         pax.tallies["spare_plan"] = np.arange(self.workers) * SPARE_PLAN_RIDES
         pax.tallies["spare_plan_end"] = pax.tallies["spare_plan"] + SPARE_PLAN_RIDES
         routes = _routes_of(self.router, window.plans, bias_of(self.world.rules))
         self.arrays = pax._replace(seconds=window.seconds, spawns=window.spawns, routes=routes)
-        self._planned_between = began_s, time.perf_counter()
+        self._pace.note_opening(window)
         return window
 
 

@@ -1,0 +1,70 @@
+"""Plans the next window on other threads while this one is played, and judges when to begin.
+
+The wall clock steers only when planning is done, never what it finds.
+"""
+
+import contextlib
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from game.pax.crew import Dismissed
+from game.pax.router import Router
+from game.pax.trips import Demand
+from game.sim.passengers.outlook import Window, plan_window
+
+SHORTEST_WORTHWHILE_S = 0.01  # planning that is quicker than this is not worth a thread
+
+_LEISURE = 20  # a game that spends this much longer between plans than on them is not running flat out
+_HEAD_START = 10  # times the last planning, since the next window may be several times as long
+
+
+class Pace:
+    """How fast windows are planned and played."""
+
+    def __init__(self) -> None:
+        self.flat_out = True
+        self._planning_s = self._opened_s = 0.0
+
+    def note_closing(self) -> None:
+        """A window has been played to its end."""
+        self.flat_out = time.perf_counter() - self._opened_s < _LEISURE * self._planning_s
+
+    def note_opening(self, window: Window) -> None:
+        self._planning_s, self._opened_s = window.planning_s, time.perf_counter()
+
+    def is_time_to_plan(self, window: Window, clock: int) -> bool:
+        """As late as is safe, since an edit would waste the work."""
+        played, left = clock + 1 - window.start, window.end - clock - 1
+        if self._planning_s < SHORTEST_WORTHWHILE_S or not window.planned:
+            return False
+        spent_s = time.perf_counter() - self._opened_s
+        return played >= left or spent_s * left < _HEAD_START * self._planning_s * played
+
+
+class Forecast:
+    """It has a router of its own, and shares nothing that the step or a panel writes."""
+
+    def __init__(self, router: Router, demand: Demand, after: Window, end: int) -> None:
+        self.router = router.fork()
+        thread = ThreadPoolExecutor(1, "forecast")
+        self._planning = thread.submit(
+            plan_window, self.router, demand, after.end, end, after.latest, after.plan_count
+        )
+        thread.shutdown(wait=False)
+        self.wanted = True
+
+    @property
+    def busy_threads(self) -> int:
+        return 0 if self._planning.done() else self.router.crew.at_work
+
+    def finish(self) -> Window:
+        self.router.crew.call_up()
+        return self._planning.result()
+
+    def abandon(self) -> None:
+        self.wanted = False
+        self.router.crew.dismiss()
+
+    def wait(self) -> None:
+        with contextlib.suppress(Dismissed):
+            self._planning.result()
