@@ -117,6 +117,7 @@ class Show:
         until = self.clock + seconds
         while self.clock < until:
             self.passengers.provide(self.clock, self.cabins)
+            self.passengers.look_ahead(self.clock)
             self.clock = _run(
                 self.passengers.arrays,
                 self.schedule,
@@ -143,6 +144,7 @@ class Show:
 
     def reload(self, state=None):
         state = state or self.passengers.export_state()
+        self.passengers.close()
         self.passengers = Passengers(self.world, self.schedule, self.clock, self.workers, state)
 
     def add_passengers(self, station, *finals):

@@ -29,7 +29,7 @@ DEFAULT_CORRIDORS, MOST_CORRIDORS = 36, 2_000
 MORNING_PEAK = 2 * DAY + 8 * HOUR
 
 _WEEKDAYS = 0b001_1111
-_RUN_UP_S = 2 * HOUR
+_RUN_UP_S, _RUN_UP_STEP_S = 2 * HOUR, 300
 _HEADWAY_STEP_S = 15
 
 Apply = Callable[[Command], Applied]
@@ -37,14 +37,17 @@ Progress = Callable[[str, float], None]
 
 
 def generate(
-    sim: "Simulation", apply: Apply, kind: str, seed: int, lines: int | None, progress: Progress
+    sim: "Simulation", apply: Apply, kind: str, seed: int, lines: int | None, riders: bool, progress: Progress
 ) -> None:
-    """`apply` gives a command to `sim`. The game ends on Wednesday at 08:00, with its trains under way."""
+    """`apply` gives a command to `sim`. The game ends on Wednesday at 08:00, with its trains under way.
+
+    With `riders`, it has been running for two hours, so that they are full.
+    """
     check_request(kind, seed, lines)
     progress("Planning", 0.0)
     if kind in REGIONS:
         modes = _build_region(sim, apply, REGIONS[kind], seed, progress)
-        progress("Timetabling", 0.8)
+        progress("Timetabling", 0.5)
         _set_headways(sim, apply, modes, REGIONS[kind].trains_under_way)
     else:
         with Draft(sim.world) as draft:
@@ -53,9 +56,14 @@ def generate(
             build_corridors(Works(draft), lines or DEFAULT_CORRIDORS)
             edit = draft.edit("Build the corridors", 0)
         apply(edit)
-    progress("Buying trains", 0.9)
+    progress("Buying trains", 0.55)
     _buy_trains(sim, apply)
-    apply(MoveClock(MORNING_PEAK))
+    run_up_s = _RUN_UP_S if riders and kind in REGIONS else 0
+    apply(MoveClock(MORNING_PEAK - run_up_s))
+    sim.passengers.stopping_at = sim.clock + run_up_s
+    for done_s in range(0, run_up_s, _RUN_UP_STEP_S):
+        progress("Filling the trains", 0.6 + 0.4 * done_s / run_up_s)
+        sim.run(_RUN_UP_STEP_S)
 
 
 def check_request(kind: str, seed: int, lines: int | None) -> None:
@@ -88,14 +96,14 @@ def _build_region(
         draft.update(RULES_ID, demand_factor=region.demand_factor)
         works = Works(draft)
         for done, route in enumerate(routes):
-            progress("Laying track", 0.5 * done / len(routes))
+            progress("Laying track", 0.3 * done / len(routes))
             mode = route.main.mode
             line_ids = build_route(works, route, numbers[route.town, mode] + 1)
             numbers[route.town, mode] += len(line_ids)
             modes |= dict.fromkeys(line_ids, mode)
             draft.update(line_ids[0], bands=_bands(mode, mode.peak_headway_s))
         edit = draft.edit(f"Build the {region.name.lower()}", 0)
-    progress("Checking routes", 0.5)
+    progress("Checking routes", 0.3)
     new_ids = apply(edit).new_ids
     return {new_ids[placeholder]: mode for placeholder, mode in modes.items()}
 

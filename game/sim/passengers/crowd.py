@@ -9,29 +9,38 @@ from game.core.maths import distance_m
 from game.core.memory import aligned_zeros
 from game.core.records import NONE, Array
 from game.sim.passengers.layout import (
+    ALIGHTING,
+    BOARDING,
     DOOR,
-    GONE,
+    FOREVER,
     HALL_SLOTS,
     HALT,
     PASSENGER,
     PLATFORM,
+    PLATFORM_BAYS,
     QUEUE,
+    RIDING,
+    RIDING_BAYS,
     SAVED_TALLIES,
     SECOND,
     SPAWN,
+    STATION_QUEUES,
     STEP,
     TALLY,
+    TRAIN_QUEUES,
     PaxArrays,
     Routes,
 )
 from game.sim.passengers.queues import list_members
 from game.timetable.schedule import Schedule
 
+_MOVER_ROW = PLATFORM_BAYS + 8  # with room to keep each worker's in cache lines of its own
+
 
 class Place(IntEnum):
     HALL = 0  # walking to a station, or changing
     PLATFORM = 1
-    BOARDING = 2  # this and the next two are in the order of a train's queues
+    BOARDING = 2
     RIDING = 3
     ALIGHTING = 4
 
@@ -57,9 +66,19 @@ def members_of(pax: PaxArrays, queues: Array) -> Array:
     return members
 
 
+def _queues_by_place(hall: Array, at_stations: Array, on_trains: Array) -> list[Array]:
+    return [
+        hall[:HALL_SLOTS],
+        at_stations[:, PLATFORM + 1 :],
+        on_trains[:, BOARDING],
+        on_trains[:, RIDING + 1 :],
+        on_trains[:, ALIGHTING],
+    ]
+
+
 def everyone(pax: PaxArrays) -> tuple[Array, Array]:
     """The row and the place of each passenger."""
-    kinds = [pax.hall[:HALL_SLOTS], pax.at_stations[:, PLATFORM], *pax.on_trains.T]
+    kinds = _queues_by_place(pax.hall, pax.at_stations, pax.on_trains)
     members = [members_of(pax, queues) for queues in kinds]
     return np.concatenate(members), np.repeat(np.arange(len(Place), dtype=np.int8), list(map(len, members)))
 
@@ -78,24 +97,31 @@ def gather(pax: PaxArrays) -> Crowd:
 
 def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> PaxArrays:
     """The kernels' arrays, with no window planned and no spare rows."""
-    hall, at_stations = np.zeros(HALL_SLOTS + 1, QUEUE), np.zeros((station_count, GONE + 1), QUEUE)
-    on_trains = np.zeros((len(crowd.doors), 3), QUEUE)
-    owners = np.choose(
-        np.minimum(crowd.places, 2),
-        [crowd.people["due"] % HALL_SLOTS, crowd.people["station"], crowd.people["train"]],
+    hall, at_stations = np.zeros(HALL_SLOTS + 1, QUEUE), np.zeros((station_count, STATION_QUEUES), QUEUE)
+    on_trains, movers = (
+        np.zeros((len(crowd.doors), TRAIN_QUEUES), QUEUE),
+        np.zeros((workers, _MOVER_ROW), QUEUE),
     )
+    movers["due"] = FOREVER
+    due, station, departure, train, alight = (
+        crowd.people[field].astype(np.int64) for field in ("due", "station", "departure", "train", "alight")
+    )
+    waiting_in, riding_in = (
+        station * PLATFORM_BAYS + departure % PLATFORM_BAYS,
+        train * RIDING_BAYS + alight % RIDING_BAYS,
+    )
+    owners = np.choose(crowd.places, [due % HALL_SLOTS, waiting_in, train, riding_in, train])
     order = np.lexsort((owners, crowd.places))
     people, places, owners = aligned_zeros(order.shape, PASSENGER), crowd.places[order], owners[order]
     crowd.people.take(order, out=people, mode="clip")
     people["plan"] = NONE
-    for place, queues in zip(Place, [hall, at_stations[:, PLATFORM], *on_trains.T], strict=True):
-        queues["count"] = np.bincount(owners[places == place], minlength=len(queues))
-        ends = places.searchsorted(place) + np.cumsum(queues["count"])
+    for place, queues in zip(Place, _queues_by_place(hall, at_stations, on_trains), strict=True):
+        counts = np.bincount(owners[places == place], minlength=queues.size)
+        ends = (places.searchsorted(place) + np.cumsum(counts)).reshape(queues.shape)
+        queues["count"] = counts.reshape(queues.shape)
         queues["head"], queues["tail"] = ends - queues["count"], ends - 1
-    leads = np.ones(len(people), bool)
-    leads[1:] = (np.diff(places) != 0) | (np.diff(owners) != 0) | (np.diff(people["alight"]) != 0)
-    leaders = np.flatnonzero(leads)
-    people["group_last"][leaders] = np.append(leaders[1:], len(people))[: len(leaders)] - 1
+    for table, total in ((at_stations, PLATFORM), (on_trains, RIDING)):
+        table["count"][:, total] = table["count"][:, total + 1 :].sum(axis=1)
 
     tallies, step = aligned_zeros((workers,), TALLY), np.zeros(1, STEP)
     for name, count in crowd.tallies.items():
@@ -111,6 +137,7 @@ def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> P
         doors=crowd.doors,
         wake_at=np.zeros(station_count, np.int64),
         active=np.zeros(station_count, np.int32),
+        movers=movers,
         last_for=np.full((workers, station_count), NONE, np.int32),
         tallies=tallies,
         step=step,

@@ -23,7 +23,7 @@ PASSENGER = record(
     final="i4",
     plan="i4",  # derived: its rides after this one, in `Routes.plans`, or NONE if they are not known
     arrival="i8",
-    group_last="i4",  # derived: if it leads the riders who get off at one station, the last of them
+    first_station_id="i4",  # where it first boarded, or 0
     paid_cents="i4",
     since="i8",  # it has been waiting for this ride
     deadline="i8",  # it gives up if it cannot arrive by then
@@ -33,25 +33,28 @@ PASSENGER = record(
     origin_lat="i4",
     destination_lon="i4",
     destination_lat="i4",
-    first_station_id="i4",  # where it first boarded, or 0
     first_line_id="i4",
     instant="?",  # as in the stand at which it gets off
-    padding="3i1",  # to two cache lines
+    padding="7i1",  # to two cache lines
 )
 
-QUEUE = record(head="i4", tail="i4", count="i4")  # the ends mean nothing while it is empty
+# Its ends mean nothing while it is empty. In a bay, nobody needs looking at before `due`, which is derived.
+QUEUE = record(head="i4", tail="i4", count="i4", due="i8")
 
-# A station's queues. Between steps only the platform holds anyone.
-PLATFORM, ARRIVING, TO_HALL, GONE = range(4)
+# Those who wait stand in bays by the time of their train, and riders by their station, so that a train's call
+# disturbs few besides its own. PLATFORM and RIDING hold nobody: they sum up the bays that follow them.
+PLATFORM_BAYS, RIDING_BAYS = 7, 13
+# A station's queues. Between steps only its bays hold anyone.
+ARRIVING, TO_HALL, GONE, PLATFORM = range(4)
 # A train's queues. Those who are boarding are still at the station.
-BOARDING, RIDING, ALIGHTING = range(3)
+BOARDING, ALIGHTING, RIDING = range(3)
+STATION_QUEUES, TRAIN_QUEUES = PLATFORM + 1 + PLATFORM_BAYS, RIDING + 1 + RIDING_BAYS
 
 # Derived.
 HALT = record(
-    review_at="i8",  # nobody on the platform loses patience before this
     listed_at="i8",  # the step to which `first_train` belongs
     first_train="i4",
-    padding="5i8",  # to a cache line, since neighbours may belong to different workers
+    padding="6i8",  # to a cache line, since neighbours may belong to different workers
 )
 
 # The call at which a train's doors were last seen open.
@@ -124,12 +127,13 @@ class PaxArrays(NamedTuple):
     people: Array  # PASSENGER
     links: Array  # for each of them
     hall: Array  # QUEUE for each slot, and then one of the unused passengers
-    at_stations: Array  # QUEUE[station, PLATFORM and so on]
+    at_stations: Array  # QUEUE[station, ARRIVING and so on]
     on_trains: Array  # QUEUE[train, BOARDING and so on]
     halts: Array
     doors: Array
     wake_at: Array  # derived: when each station next has work
     active: Array  # the stations that have work in this step
+    movers: Array  # QUEUE[worker, bay]: scratch for those who move to another bay; empty between uses
     last_for: Array  # [worker, station]: scratch for sorting by destination; NONE between uses
     tallies: Array
     step: Array  # one STEP

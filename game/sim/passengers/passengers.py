@@ -169,7 +169,7 @@ class Passengers:
         totals = {f"pax_{name}": int(pax.tallies[name].sum()) for name in SAVED_TALLIES}
         return totals | {
             "pax_present": self._present(),
-            "pax_aboard": int(pax.on_trains["count"][:, RIDING:].sum()),
+            "pax_aboard": int(pax.on_trains["count"][:, [RIDING, ALIGHTING]].sum()),
             "cache_hits": self._cache_hits + int(pax.tallies["cache_hits"].sum()),
             "cache_misses": self._cache_misses + int(pax.tallies["cache_misses"].sum()),
         }
@@ -177,7 +177,12 @@ class Passengers:
     def _present(self) -> int:
         pax = self.arrays
         return sum(
-            int(queues["count"].sum()) for queues in (pax.hall[:HALL_SLOTS], pax.at_stations, pax.on_trains)
+            int(queues["count"].sum())
+            for queues in (
+                pax.hall[:HALL_SLOTS],
+                pax.at_stations[:, : PLATFORM + 1],
+                pax.on_trains[:, : RIDING + 1],
+            )
         )
 
     def _follow_schedule(self, old: Schedule, clock: int, cabins: Array) -> None:

@@ -217,7 +217,7 @@ def run_chunk(
 @kernel
 def merge(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) -> None:
     for station in pax.active[: pax.step[0].active_count]:
-        pax.wake_at[station] = pax.halts[station].review_at
+        pax.wake_at[station] = pax.at_stations[station, PLATFORM].due
         move_to_front(pax.links, pax.at_stations[station, GONE], pax.hall[HALL_SLOTS])
         leaving = pax.at_stations[station, TO_HALL]
         while leaving.count:

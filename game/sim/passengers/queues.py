@@ -52,6 +52,13 @@ def fetch_members(links: Array, people: Array, first: int, last: int) -> None:
         prefetch(people, first)
 
 
+@inline
+def enter_bay(links: Array, bay: Row, total: Row, index: int, due: int) -> None:
+    bay.due, total.due = min(bay.due, due), min(total.due, due)
+    total.count += 1
+    push(links, bay, index)
+
+
 @entry
 def list_members(links: Array, queues: Array, members: Array) -> None:
     """Everybody in the queues, in order."""

@@ -5,7 +5,7 @@ import numpy as np
 from game.core.kernels import entry, kernel
 from game.core.memory import aligned_zeros, prefetch
 from game.core.records import NONE, Array, Row
-from game.sim.passengers.layout import BOARDING, DOOR, HALL_SLOTS, HALT, PLATFORM, PaxArrays
+from game.sim.passengers.layout import BOARDING, DOOR, HALL_SLOTS, HALT, PLATFORM, PLATFORM_BAYS, PaxArrays
 from game.sim.passengers.queues import pop, push
 
 
@@ -57,9 +57,14 @@ def _drop_rides(
     for boarding in on_trains[:, BOARDING]:
         while boarding.count:
             index = pop(links, boarding)
-            push(links, at_stations[people[index].station, PLATFORM], index)
+            person = people[index]
+            push(links, at_stations[person.station, PLATFORM + 1 + person.departure % PLATFORM_BAYS], index)
     for slot in range(HALL_SLOTS):
         _drop_rides_in(people, links, hall[slot], unused, clock)
-    for station in range(len(at_stations)):
-        _drop_rides_in(people, links, at_stations[station, PLATFORM], unused, clock)
+    for queues in at_stations:
+        platform = queues[PLATFORM]
+        platform.count = platform.due = 0
+        for bay in queues[PLATFORM + 1 :]:
+            _drop_rides_in(people, links, bay, unused, clock)
+            bay.due, platform.count = 0, platform.count + bay.count
     return unused.count - unused_before

@@ -30,12 +30,14 @@ from game.sim.passengers.layout import (
     FOREVER,
     GONE,
     PLATFORM,
+    PLATFORM_BAYS,
     RIDING,
+    RIDING_BAYS,
     TO_HALL,
     PaxArrays,
     Routes,
 )
-from game.sim.passengers.queues import fetch_members, insert_after, move_to_front, pop, push
+from game.sim.passengers.queues import enter_bay, fetch_members, insert_after, move_to_front, pop, push
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
 
@@ -111,19 +113,13 @@ def _total_wait_s(rides: Rides, query: Query, person: Row) -> int:
 
 
 @kernel
-def _stays_aboard(schedule: Schedule, cabin: Row, people: Array, links: Array, leader: int) -> bool:
-    """Whether a group's station is still ahead. If the train was retimed, so are their rides."""
-    run, first = schedule.runs[cabin.run], people[leader]
-    if cabin.run_start + schedule.calls[run.first_call + cabin.stop].arrival_s <= first.arrival:
-        return True
+def _is_retimed(schedule: Schedule, cabin: Row, person: Row) -> bool:
+    """Whether an overdue rider's station is still ahead. If so, its ride is given the train's new time."""
+    run = schedule.runs[cabin.run]
     for call in schedule.calls[run.first_call + cabin.stop + 1 : run.first_call + run.call_count]:
-        if call.station == first.alight and call.alight:
-            index = leader
-            while True:
-                people[index].arrival, people[index].plan = cabin.run_start + call.arrival_s, NONE
-                if index == first.group_last:
-                    return True
-                index = links[index] + 0
+        if call.station == person.alight and call.alight:
+            person.arrival, person.plan = cabin.run_start + call.arrival_s, NONE
+            return True
     return False
 
 
@@ -131,38 +127,35 @@ def _stays_aboard(schedule: Schedule, cabin: Row, people: Array, links: Array, l
 def _call_riders_out(pax: PaxArrays, schedule: Schedule, cabin: Row, train: int, worker: int) -> None:
     """Move those who get off here to the doors, with each final destination together."""
     people, links, door, last_for = pax.people, pax.links, pax.doors[train], pax.last_for[worker]
-    riding, alighting = pax.on_trains[train, RIDING], pax.on_trains[train, ALIGHTING]
-    previous, index, end = NONE, riding.head + 0, riding.tail + 0
-    more = riding.count > 0
-    while more:
-        last = people[index].group_last + 0
-        more, following = last != end, links[last] + 0
-        if (
-            not door.emptying
-            and people[index].alight != door.station
-            and _stays_aboard(schedule, cabin, people, links, index)
-        ):
-            previous, index = last, following
+    queues, scheduled = pax.on_trains[train], FOREVER
+    riding, alighting = queues[RIDING], queues[ALIGHTING]
+    if not door.emptying:
+        scheduled = (
+            cabin.run_start + schedule.calls[schedule.runs[cabin.run].first_call + cabin.stop].arrival_s
+        )
+    for number in range(RIDING_BAYS if riding.count else 0):
+        bay = queues[RIDING + 1 + number]
+        if not bay.count or (bay.due >= scheduled and number != door.station % RIDING_BAYS):
             continue
-        if previous == NONE:
-            riding.head = following
-        else:
-            links[previous] = following
-        if not more:
-            riding.tail = previous
-        fetch_members(links, people, index, last)
-        moved = NONE
-        while moved != last:
-            moved, index = index, links[index] + 0
-            final = people[moved].final
-            prefetch(pax.routes.plans, people[moved].plan)
-            if last_for[final] == NONE:
-                push(links, alighting, moved)
-            else:
-                insert_after(links, alighting, last_for[final] + 0, moved)
-            last_for[final] = moved
+        fetch_members(links, people, bay.head + 0, bay.tail + 0)
+        bay.due = FOREVER
+        for _ in range(bay.count):
+            index = pop(links, bay)
+            person = people[index]
             riding.count -= 1
-        index = following
+            if (
+                not door.emptying
+                and person.alight != door.station
+                and (scheduled <= person.arrival or _is_retimed(schedule, cabin, person))
+            ):
+                enter_bay(links, bay, riding, index, person.arrival)
+                continue
+            prefetch(pax.routes.plans, person.plan)
+            if last_for[person.final] == NONE:
+                push(links, alighting, index)
+            else:
+                insert_after(links, alighting, last_for[person.final] + 0, index)
+            last_for[person.final] = index
     index = alighting.head + 0
     for _ in range(alighting.count):
         last_for[people[index].final] = NONE
@@ -255,10 +248,13 @@ def _find_train(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_fr
     return False
 
 
-@inline
+@kernel
 def _settle(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_from: int) -> None:
-    """Put someone who is at the platforms in the queue where they belong."""
-    person, rides = task.people[index], pax.routes.rides
+    """Put someone who is at the platforms in the queue where they belong.
+
+    For someone who was waiting already, `opened_from` is now: only trains that have just come concern them.
+    """
+    person, rides, was_waiting, moves = task.people[index], pax.routes.rides, opened_from > 0, False
     if task.now > person.departure + GRACE_S:
         person.train = NONE
     while True:
@@ -268,13 +264,13 @@ def _settle(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_from: 
                 rides, task, index, query, next_ride(pax.routes, task.asker, person, query, boolean(True))
             ):
                 return
-            opened_from = 0
+            opened_from, moves = 0, was_waiting
         if _find_train(pax, cabins, task, index, opened_from):
             return
         if person.train != NONE:
-            halt = pax.halts[task.station]
-            halt.review_at = min(halt.review_at, person.departure + GRACE_S + 1)
-            push(task.links, task.queues[PLATFORM], index)
+            number = person.departure % PLATFORM_BAYS
+            bay = pax.movers[task.asker.worker, number] if moves else task.queues[PLATFORM + 1 + number]
+            enter_bay(task.links, bay, task.queues[PLATFORM], index, person.departure + GRACE_S + 1)
             return
 
 
@@ -284,20 +280,12 @@ def _load(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> Non
     boarding, riding = queues[BOARDING], queues[RIDING]
     for _ in range(0 if queues[ALIGHTING].count else min(boarding.count, pax.doors[train].flow_left)):
         index = pop(links, boarding)
-        person, leader = people[index], riding.head + 0 if riding.count else NONE
+        person = people[index]
         person.paid_cents = book_boarding(till, cabin.run, task.station, person.alight)
         if not person.first_station_id:
             person.first_station_id = task.schedule.stations[task.station].id
             person.first_line_id = _line_id(task, cabin.run)
-        while leader != NONE and people[leader].alight != person.alight:
-            last = people[leader].group_last
-            leader = NONE if last == riding.tail else links[last] + 0
-        if leader == NONE:
-            push(links, riding, index)
-            person.group_last = index
-        else:
-            insert_after(links, riding, people[leader].group_last + 0, index)
-            people[leader].group_last = index
+        enter_bay(links, queues[RIDING + 1 + person.alight % RIDING_BAYS], riding, index, person.arrival)
         task.asker.tally.boardings += 1
         task.asker.tally.aboard += 1
     cabin.load = riding.count + queues[ALIGHTING].count
@@ -305,30 +293,45 @@ def _load(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> Non
 
 
 @inline
+def _review_platform(pax: PaxArrays, cabins: Array, task: Task, called: int) -> None:
+    """Settle afresh those in the `called` bays, a bit for each, and in any where patience may have ended."""
+    platform, movers = task.queues[PLATFORM], pax.movers[task.asker.worker]
+    for number in range(PLATFORM_BAYS):
+        bay = task.queues[PLATFORM + 1 + number]
+        if called >> number & 1 or bay.due <= task.now:
+            bay.due = FOREVER
+            if bay.count:
+                fetch_members(task.links, task.people, bay.head + 0, bay.tail + 0)
+            platform.count -= bay.count
+            for _ in range(bay.count):
+                _settle(pax, cabins, task, pop(task.links, bay), task.now)
+    platform.due = FOREVER
+    for number in range(PLATFORM_BAYS):  # those who must take another train go ahead of its newcomers
+        bay, moved = task.queues[PLATFORM + 1 + number], movers[number]
+        move_to_front(task.links, moved, bay)
+        bay.due, moved.due = min(bay.due, moved.due), FOREVER
+        platform.due = min(platform.due, bay.due)
+
+
+@inline
 def serve_station(pax: PaxArrays, schedule: Schedule, cabins: Array, till: Till, task: Task) -> None:
-    halt, platform, arriving = pax.halts[task.station], task.queues[PLATFORM], task.queues[ARRIVING]
+    halt, arriving, called = pax.halts[task.station], task.queues[ARRIVING], 0
     if halt.listed_at != task.now:
         halt.first_train = NONE
-    review = halt.review_at <= task.now
     train = halt.first_train + 0
     while train != NONE:
         door = pax.doors[train]
         if door.opened == task.now:
-            review |= door.boardable
+            if door.boardable:  # anyone might take a late train
+                called |= 1 << door.departure % PLATFORM_BAYS if door.departure >= task.now else -1
             _call_riders_out(pax, schedule, cabins[train], train, task.asker.worker)
         _unload(pax, till, task, cabins[train], train)
         train = door.next_train + 0
 
-    # Those who were already waiting go first, and need look only at the trains that have just come.
-    newcomers = arriving.count
-    if review:
-        halt.review_at = FOREVER
-        move_to_front(task.links, platform, arriving)
-    if arriving.count:
-        fetch_members(task.links, task.people, arriving.head + 0, arriving.tail + 0)
+    if called or task.queues[PLATFORM].due <= task.now:
+        _review_platform(pax, cabins, task, called)
     while arriving.count:
-        opened_from = task.now if arriving.count > newcomers else 0
-        _settle(pax, cabins, task, pop(task.links, arriving), opened_from)
+        _settle(pax, cabins, task, pop(task.links, arriving), int64(0))
 
     train = halt.first_train + 0
     while train != NONE:

@@ -127,14 +127,15 @@ def waiting_at(passengers: Passengers, station_id: int) -> Array:
     """TRAVELLER_ROW for each person on a station's platforms."""
     pax, station = passengers.arrays, _index(passengers, station_id)
     boarding = pax.on_trains[pax.doors["station"] == station, BOARDING]
-    queues = (boarding, pax.at_stations[station : station + 1, PLATFORM])
+    queues = (boarding, pax.at_stations[station, PLATFORM + 1 :])
     return _rows(passengers, np.concatenate([members_of(pax, each) for each in queues]))
 
 
 def riding_on(passengers: Passengers, train_id: int) -> Array:
     """TRAVELLER_ROW for each person aboard a train."""
     train = passengers.schedule.shifts["train_id"].tolist().index(train_id)
-    return _rows(passengers, members_of(passengers.arrays, passengers.arrays.on_trains[train, RIDING:]))
+    queues = np.delete(passengers.arrays.on_trains[train], [BOARDING, RIDING])
+    return _rows(passengers, members_of(passengers.arrays, queues))
 
 
 def _rows(passengers: Passengers, members: Array) -> Array:

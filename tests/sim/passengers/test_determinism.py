@@ -5,7 +5,8 @@ import random
 import pytest
 
 from game.core.clock import HOUR, WEEK
-from game.sim.passengers import passengers
+from game.sim.passengers import forecast, outlook, passengers
+from game.sim.passengers.crowd import everyone
 from game.world.rules import Picking
 from tests.support.puppets import Show
 from tests.support.timetables import busy_timetable
@@ -42,6 +43,42 @@ def test_workers_caches_and_reloading_change_nothing(seed):
         assert shaken.run(seconds).state() == steady.state()
     totals = steady.totals()
     assert totals["arrived"] > 100 and totals["boardings"] > totals["arrived"] + totals["aboard"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_planning_the_next_window_on_other_threads_changes_nothing(seed, monkeypatch):
+    finished, finish = [], forecast.Forecast.finish
+    monkeypatch.setattr(forecast.Forecast, "finish", lambda self: finished.append(self) or finish(self))
+    monkeypatch.setattr(forecast.Pace, "is_time_to_plan", lambda *_: True)
+    monkeypatch.setattr(outlook, "_LONGEST_WINDOW_S", 400)
+    monkeypatch.setattr(outlook, "_SPARE_GRAPH_S", 0)  # so that plans move from graph to graph
+    steady, ahead = busy_show(seed), busy_show(seed, workers=3)
+    for edit in range(4):
+        assert ahead.run(1_500).state() == steady.run(1_500).state()
+        for show in (steady, ahead):
+            show.change_rules(demand_factor=2.0 + edit)
+    assert len(finished) >= 8 and len({each.router.graph.rides.start for each in finished}) >= 4
+
+
+def test_plans_survive_a_new_graph_of_rides(monkeypatch):
+    monkeypatch.setattr(outlook, "_LONGEST_WINDOW_S", 400)
+    monkeypatch.setattr(outlook, "_SPARE_GRAPH_S", 0)
+    monkeypatch.setattr(passengers, "list_unplanned", lambda *_: 0)
+    show = busy_show(0, demand_factor=1.0).run(2_000)
+    pax, first_graph = show.passengers, show.passengers.router.graph
+
+    def next_departures():
+        people, routes = pax.arrays.people[everyone(pax.arrays)[0]], pax.arrays.routes
+        people = people[(people["plan"] >= 0) & (people["alight"] != people["final"])]
+        boards = routes.plans["board"][people["plan"]]
+        times = routes.rides.start + routes.rides.stands["departure"][boards]
+        return dict(zip(people["id"][boards >= 0].tolist(), times[boards >= 0].tolist(), strict=True))
+
+    show.run_to(pax.window.end - 1)
+    before = next_departures()
+    pax.provide(show.clock, show.cabins)
+    assert pax.router.graph is not first_graph and len(before) > 5
+    assert next_departures() == before
 
 
 def test_clearing_the_caches_changes_nothing_with_a_bias():
