@@ -92,7 +92,7 @@ def measure(game: Game, index: TrackIndex, at: Position, applied_as: str) -> Non
 
 def main() -> None:
     warm_up_once()
-    with Game.load(sys.argv[1], threads=1) if sys.argv[1:] else generate("country") as game:
+    with Game.load(sys.argv[1], threads=1) if sys.argv[1:] else generate("country", riders=False) as game:
         game.set_rules(sandbox=True)
         game.run("10s")
         world, rng = game.world, random.Random(0)

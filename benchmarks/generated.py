@@ -26,7 +26,7 @@ def main() -> None:
     for kind in options.kinds:
         for seed in options.seeds:
             started_s = time.process_time()
-            with generate(kind, seed=seed) as game:
+            with generate(kind, seed=seed, riders=False) as game:
                 made_s = time.process_time() - started_s
                 runs, calls = game.simulation.schedule.runs, game.simulation.schedule.calls
                 lengths_s = calls["arrival_s"][runs["first_call"] + runs["call_count"] - 1]

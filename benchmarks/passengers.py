@@ -8,6 +8,7 @@ New York is timed on one thread in CPU time. A region is timed by the wall clock
 import argparse
 import contextlib
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,7 +20,6 @@ from unittest import mock
 import numpy as np
 
 from game.api import Game
-from game.api.generate import generate
 from game.core.clock import DAY, HOUR, WEEK
 from game.engine.warm_up import warm_up_once
 from game.pax.journeys import Planner
@@ -126,16 +126,17 @@ def measure_new_york(feed: Path, save: Path) -> None:
 
 
 def measure_region(kind: str, save: Path, hours: int, threads: int) -> None:
-    with generate(kind) as game:
-        game.move_clock("Wed 06:00")
-        game.save(save)
+    """From the generated save, with every cache empty."""
+    if not save.exists():
+        subprocess.run(
+            [sys.executable, "-m", "game", "generate", kind, "-o", save], check=True, capture_output=True
+        )
     with Game.load(save, threads=threads) as game:
-        game.run(HOUR)
-        game.simulation.drop_caches()
+        game.simulation.passengers.stopping_at = game.clock + hours * HOUR  # as `simulate` does
         spans = [run_counting(game, HOUR) for _ in range(hours)]
     total = {name: sum(span[name] for span in spans) for name in spans[0]}
     speed, (least_speed, most_gb) = hours * HOUR / total["wall_s"], REGION_TARGETS[kind]
-    row(f"The {kind}, {hours} h from 07:00", f"{speed:,.0f}x", f"{least_speed}x", speed >= least_speed)
+    row(f"The {kind}, {hours} h from 08:00", f"{speed:,.0f}x", f"{least_speed}x", speed >= least_speed)
     row("  for each second of CPU time", f"{hours * HOUR / total['cpu_s']:,.0f}x")
     row(
         "  aboard: mean, busiest hour",
@@ -158,6 +159,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["new_york", *REGION_TARGETS])
     parser.add_argument("--hours", type=int, default=6)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--saves", type=Path, help="a folder in which generated saves are kept between runs")
     options = parser.parse_args()
     warm_up_once()
     with tempfile.TemporaryDirectory() as scratch:
@@ -166,7 +168,9 @@ def main() -> None:
             measure_new_york(options.feed, save)
         for kind in REGION_TARGETS:
             if options.only in (None, kind):
-                measure_region(kind, save, options.hours, options.threads)
+                measure_region(
+                    kind, (options.saves or Path(scratch)) / f"{kind}.sav", options.hours, options.threads
+                )
 
 
 if __name__ == "__main__":

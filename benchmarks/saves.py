@@ -19,7 +19,6 @@ def measure(kind: str) -> tuple[float, float, int]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "game.sav")
         with generate(kind) as game:
-            game.run("45m")
             people, started_s = game.simulation.totals()["pax_present"], time.perf_counter()
             game.save(path)
             save_s = time.perf_counter() - started_s

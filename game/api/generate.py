@@ -3,7 +3,14 @@
 from game.api.game import Game, Progress
 
 
-def generate(kind: str, *, seed: int = 0, lines: int | None = None, riders: bool = True, progress: Progress | None = None) -> Game:
+def generate(
+    kind: str,
+    *,
+    seed: int = 0,
+    lines: int | None = None,
+    riders: bool = True,
+    progress: Progress | None = None,
+) -> Game:
     """A new game with a `city`, `country`, `continent` or `corridors` network, on Wednesday at 08:00.
 
     Without `riders` its trains are empty, which saves running the two hours before.

@@ -1,17 +1,14 @@
-"""Compiles the tables that trips are drawn from, and draws a window's trips."""
+"""Compiles the tables that trips are drawn from."""
 
 import numpy as np
 
 from game.core.clock import HOUR, WEEK
 from game.core.maths import chord_m, position_m
-from game.core.profile import zone
 from game.core.records import NONE, Array
 from game.core.units import E7_PER_DEGREE
 from game.pax.catchments import WIDEST_CATCHMENT_M, cell_of, find_catchments
 from game.pax.census import Census
-from game.pax.crew import Crew, join
 from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at, interpolate
-from game.pax.requests import END, MOST_ENDS, REQUEST
 from game.pax.trips import (
     BAND,
     BIN_COUNT,
@@ -23,12 +20,8 @@ from game.pax.trips import (
     SIDE,
     SLOT_S,
     SOURCE,
-    TRIP,
     Demand,
     Density,
-    Drawn,
-    draw_trips,
-    new_tiles,
 )
 from game.timetable.local_time import local_offset_s
 from game.world.demand import DemandCurve, Sign
@@ -40,7 +33,6 @@ MOST_TRIPS_AN_HOUR = (
 )
 
 _BAND_EDGES_M = np.array([0, *(2_000 << band for band in range(13)), 20_100_000], np.float64)
-_TRIPS_PER_JOB = 30_000
 
 
 class _CurveList:
@@ -170,55 +162,3 @@ def _distance_tables(curve: DemandCurve) -> tuple[Array, Array]:
     spread = np.maximum(outer / 12, CELL_HEIGHT_M / 2)
     within = interpolate(middles + spread, chords, shorter) - interpolate(middles - spread, chords, shorter)
     return shorter[arcs.searchsorted(_BAND_EDGES_M[1:])], within / middles
-
-
-def expected_trips(demand: Demand, start: int, end: int) -> Array:
-    """Roughly how many candidates each source has between two times."""
-    sources = demand.sources
-    local = np.linspace(start, end, 5).astype(np.int64)[:, None] + sources["clock_to_local_s"]
-    rates = demand.rates[sources["time_curve"], local // SLOT_S % demand.rates.shape[1]]
-    return rates.mean(axis=0) * sources["people"] * ((end - start) / SLOT_S)
-
-
-def draw(demand: Demand, start: int, end: int, crew: Crew | None = None) -> Drawn:
-    """Every candidate trip from `start` until `end`. `unserved_by_second` counts from `start`."""
-    so_far = np.append(0.0, np.cumsum(expected_trips(demand, start, end)))
-    job_count = int(so_far[-1] / _TRIPS_PER_JOB) + 1
-    cuts = [
-        0,
-        *so_far.searchsorted(so_far[-1] * np.arange(1, job_count) / job_count).tolist(),
-        len(so_far) - 1,
-    ]
-    by_source = np.zeros(len(demand.sources), np.int32)
-
-    def draw_job(_: int, job: int) -> Drawn:
-        first, last = cuts[job], cuts[job + 1]
-        trip_count = int(1.2 * (so_far[last] - so_far[first])) + 100
-        end_count = 10 * trip_count
-        while True:
-            by_source[first:last] = 0
-            trips, requests = np.empty(trip_count, TRIP), np.empty(trip_count, REQUEST)
-            ends, by_second = np.empty(end_count + 2 * MOST_ENDS + 1, END), np.zeros(end - start, np.int32)
-            with zone("draw trips"):
-                drawn = Drawn(trips, requests, ends, by_second, by_source)
-                trips_drawn, ends_drawn = draw_trips(
-                    demand, first, last, start, end, drawn, new_tiles(demand)
-                )
-            if trips_drawn <= trip_count and ends_drawn <= end_count:
-                return Drawn(
-                    trips[:trips_drawn], requests[:trips_drawn], ends[:ends_drawn], by_second, by_source
-                )
-            trip_count, end_count = trips_drawn, ends_drawn
-
-    parts = (crew or Crew()).share_out(draw_job, range(job_count))
-    ends_before = 0
-    for part in parts:
-        part.requests["first_end"] += ends_before
-        ends_before += len(part.ends)
-    return Drawn(
-        join([part.trips for part in parts]),
-        join([part.requests for part in parts]),
-        join([part.ends for part in parts]),
-        np.roll(np.sum([part.unserved_by_second for part in parts], axis=0, dtype=np.int32), -start),
-        by_source,
-    )

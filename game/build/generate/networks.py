@@ -17,6 +17,8 @@ from game.edits.commands import Applied, Command, MoveClock
 from game.edits.draft import Draft
 from game.geo.projection import from_map
 from game.geo.zones import utc_offset_s
+from game.pax.curves import default_curve
+from game.world.demand import DemandCurve
 from game.world.rules import RULES_ID
 from game.world.service import Band
 from game.world.stock import Train
@@ -93,7 +95,8 @@ def _build_region(
     with Draft(sim.world) as draft:
         capital = next(route for route in routes if route.town).main.calls[0].site.point
         _set_rules(draft, region.name, seed, *from_map(capital.real, capital.imag))
-        draft.update(RULES_ID, demand_factor=region.demand_factor)
+        if region.level_demand:
+            draft.update(RULES_ID, demand_factor=region.level_demand, time_curve=_level_curve(draft))
         works = Works(draft)
         for done, route in enumerate(routes):
             progress("Laying track", 0.3 * done / len(routes))
@@ -106,6 +109,14 @@ def _build_region(
     progress("Checking routes", 0.3)
     new_ids = apply(edit).new_ids
     return {new_ids[placeholder]: mode for placeholder, mode in modes.items()}
+
+
+def _level_curve(draft: Draft) -> int:
+    """The default time curve, cut off at its midday lull."""
+    usual = default_curve("time").points
+    lull = dict(usual)[11 * HOUR]
+    points = tuple((time, round(min(demand / lull, 1.0), 3)) for time, demand in usual)
+    return draft.put(DemandCurve(draft.new_id(), "Level through the day", "time", points)).id
 
 
 def _bands(mode: Mode, peak_s: int) -> tuple[Band, ...]:

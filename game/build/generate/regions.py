@@ -31,7 +31,8 @@ class Region(NamedTuple):
     regional_routes: int
     stations: int
     trains_under_way: int
-    demand_factor: float  # the two large ones are scaled to about 600,000 aboard at the peak
+    # If given, demand is level through the day at this factor, which keeps about 600,000 aboard.
+    level_demand: float | None = None
 
 
 _MAINLAND_EUROPE = (
@@ -39,9 +40,9 @@ _MAINLAND_EUROPE = (
     "Portugal", "Romania", "Serbia", "Slovakia", "Slovenia", "Spain", "Switzerland", "The Netherlands",
 )  # fmt: skip
 REGIONS = {
-    "city": Region("City", ("France",), 1, 0, 13, 0, 500, 600, 1.0),
-    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.9),
-    "continent": Region("Continent", _MAINLAND_EUROPE, 120, 100_000, 104, 205, 14_000, 6_000, 0.55),
+    "city": Region("City", ("France",), 1, 0, 13, 0, 500, 600),
+    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.35),
+    "continent": Region("Continent", _MAINLAND_EUROPE, 120, 100_000, 104, 205, 14_000, 6_000, 0.4),
 }
 _MOST_HUBS_A_ROUTE = 5
 _SHARPEST_TURN = 1.2  # radians, of an intercity route at a town

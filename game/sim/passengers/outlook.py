@@ -13,7 +13,7 @@ from game.core.kernels import entry
 from game.core.profile import zone
 from game.core.records import Array
 from game.pax.crew import join
-from game.pax.demand import draw, expected_trips
+from game.pax.drawing import draw, expected_trips
 from game.pax.journeys import single_requests
 from game.pax.queries import RIDE, WAIT_LIMIT_S
 from game.pax.reluctance import time_reluctance, tolerance
@@ -26,7 +26,7 @@ SPARE_PLAN_RIDES = 100_000  # for each worker
 LATE_TRAINS_S = 20 * MINUTE  # tables reach this far back, for those who ask about late trains
 
 _SHORTEST_WINDOW_S, _LONGEST_WINDOW_S = 5 * MINUTE, 3 * HOUR
-_MOST_CANDIDATES, _MORE_FOR_EACH_STATION = 6_000_000, 650  # in a window, which bounds its memory
+_MOST_CANDIDATES, _MORE_FOR_EACH_STATION = 5_000_000, 700  # in a window, which bounds its memory
 _FIRST_WINDOW_S = 20 * MINUTE  # at most
 _KEPT_AFTER_S = 40 * MINUTE
 _SPARE_GRAPH_S = 8 * HOUR

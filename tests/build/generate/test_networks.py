@@ -39,6 +39,7 @@ def test_the_city_has_its_size_and_is_at_a_weekdays_peak(city):
     assert (info["stations"], info["problems"]) == (500, [])
     assert city.clock % WEEK == 2 * DAY + 8 * HOUR
     assert under_way(city) == pytest.approx(600, rel=0.05)
+    assert city.simulation.totals()["pax_aboard"] > 50_000
     assert len({station.name for station in city.world.stations.values()}) == 500
     assert any(line.interleaved_with for line in city.world.lines.values())
     assert city.simulation.schedule.runs["technical"].any()
@@ -53,7 +54,7 @@ def test_the_citys_tracks_meet_where_they_are_linked(city):
 
 
 def test_the_city_keeps_time_from_peak_to_peak_with_its_depot_moves():
-    with generate("city", seed=12) as game:
+    with generate("city", seed=12, riders=False) as game:
         assert not [each for each in Timetables(game).conflicts() if each["late_by"] > 60]
         report = game.simulate("9h", demand=0)
     assert report["calls_within_60s"] >= 0.99 * report["calls"] > 100_000
