@@ -85,15 +85,15 @@ def city_rows(folder: Path) -> Iterator[Row]:
 
 
 @functools.cache
-def region(kind: str, threads: int) -> tuple[float, float, float]:
+def region(kind: str, threads: int, folder: Path) -> tuple[float, float, float]:
     """Times real time, the mean number aboard, and GB."""
-    ran = python("benchmarks.passengers", "--only", kind, "--threads", threads)
+    ran = python("benchmarks.passengers", "--only", kind, "--threads", threads, "--saves", folder)
     patterns = rf"The {kind}, .*?([\d,]+)x", r"aboard: mean.*?([\d,]*\d), ", r"peak memory.*?([\d.]+) GB"
     return tuple(float(re.search(pattern, ran.output)[1].replace(",", "")) for pattern in patterns)
 
 
 def region_rows(kind: str, least: int, most_gb: int, folder: Path) -> Iterator[Row]:
-    times, aboard, gb = region(kind, THREADS)
+    times, aboard, gb = region(kind, THREADS, folder)
     result = f"{times:,.0f}x in {gb:.1f} GB, with {aboard:,.0f} aboard"
     yield Row(
         f"The {kind}, for 6 hours", f"{least}x in {most_gb} GB", result, times >= least and gb <= most_gb
@@ -101,7 +101,7 @@ def region_rows(kind: str, least: int, most_gb: int, folder: Path) -> Iterator[R
 
 
 def thread_rows(folder: Path) -> Iterator[Row]:
-    one, two = region("country", 1)[0], region("country", 2)[0]
+    one, two = region("country", 1, folder)[0], region("country", 2, folder)[0]
     result = f"{two / one:.2f} times: {two:,.0f}x against {one:,.0f}x"
     yield Row("A second thread, on the country", "1.7 times one thread", result, two / one >= 1.7)
 

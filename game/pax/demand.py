@@ -8,6 +8,7 @@ from game.core.records import NONE, Array
 from game.core.units import E7_PER_DEGREE
 from game.pax.catchments import WIDEST_CATCHMENT_M, cell_of, find_catchments
 from game.pax.census import Census
+from game.pax.crew import join
 from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at, interpolate
 from game.pax.trips import (
     BAND,
@@ -72,7 +73,7 @@ def compile_demand(world: World, stations: Array, served: Array, census: Census)
     homes["clock_to_local_s"], homes["time_curve"], homes["distance_curve"] = nearest.T
 
     inside = np.flatnonzero(np.isin(point_keys, cell_keys))
-    places = homes[cell_keys.searchsorted(point_keys[inside])]
+    places = homes.take(cell_keys.searchsorted(point_keys[inside]))
     places["people"], places["lon"], places["lat"], places["is_point"] = (
         people[inside],
         lon[inside],
@@ -84,8 +85,8 @@ def compile_demand(world: World, stations: Array, served: Array, census: Census)
     places["time_curve"] = [times.index_of(sign.curve) for sign in signs]
     places["distance_curve"] = [distances.index_of(sign.curve) for sign in signs]
     places["keeps_hours"] = places["time_curve"] > 0
-    sources = np.concatenate([homes, places], dtype=SOURCE)
-    sources = sources[np.argsort(sources["cell"], kind="stable")]
+    sources = join([homes, places])
+    sources = sources.take(np.argsort(sources["cell"], kind="stable"))
 
     usable = served[catchments.stations]
     cells = np.zeros(len(cell_keys), CELL)
@@ -139,7 +140,7 @@ def _covers(stations: Array, chosen: Array) -> Array:
     covers["x"], covers["y"], covers["z"] = position_m(stations["lon"], stations["lat"])
     covers["catchment_m"] = np.minimum(stations["catchment_m"], WIDEST_CATCHMENT_M)
     covers["station"] = np.arange(len(stations))
-    return covers[chosen]
+    return covers.take(chosen)
 
 
 def _bands() -> Array:

@@ -17,10 +17,9 @@ from game.pax.demand import (
     MOST_TRIPS_AN_HOUR,
     PEAK_TRIPS_AN_HOUR,
     compile_demand,
-    draw,
-    expected_trips,
 )
 from game.pax.doorsteps import DoorPlanner
+from game.pax.drawing import draw, expected_trips
 from game.pax.router import Method, Router
 from game.pax.trips import HALL_S
 from game.world.demand import DemandCurve, PopulationBlock, Sign

@@ -105,6 +105,8 @@ def _build_region(
             numbers[route.town, mode] += len(line_ids)
             modes |= dict.fromkeys(line_ids, mode)
             draft.update(line_ids[0], bands=_bands(mode, mode.peak_headway_s))
+            if mode is INTERCITY:
+                draft.update(line_ids[0], service_speed_kmh=region.intercity_kmh)
         edit = draft.edit(f"Build the {region.name.lower()}", 0)
     progress("Checking routes", 0.3)
     new_ids = apply(edit).new_ids

@@ -33,6 +33,7 @@ class Region(NamedTuple):
     trains_under_way: int
     # If given, demand is level through the day at this factor, which keeps about 600,000 aboard.
     level_demand: float | None = None
+    intercity_kmh: int = 0  # if not as fast as its trains can go
 
 
 _MAINLAND_EUROPE = (
@@ -41,7 +42,7 @@ _MAINLAND_EUROPE = (
 )  # fmt: skip
 REGIONS = {
     "city": Region("City", ("France",), 1, 0, 13, 0, 500, 600),
-    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.35),
+    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.2, 200),
     "continent": Region("Continent", _MAINLAND_EUROPE, 120, 100_000, 104, 205, 14_000, 6_000, 0.4),
 }
 _MOST_HUBS_A_ROUTE = 5

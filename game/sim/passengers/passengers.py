@@ -44,7 +44,14 @@ from game.world.rules import Rules
 from game.world.station import Station
 from game.world.world import Change, World
 
-_SHAPES_DEMAND = (Rules, Station, DemandCurve, PopulationBlock)
+# The kinds of entity that demand and planning read, each with the fields that they do not.
+_UNREAD_FIELDS: dict[type, set[str]] = {
+    Rules: {"name", "sandbox", "left_hand_running", "rejoin_after_s", "challenge", "tutorial"},
+    Station: {"name", "code"},
+    Sign: {"text", "colour"},
+    DemandCurve: {"name"},
+    PopulationBlock: set(),
+}
 _WAITING_FOR_AN_ASK = 100  # a crowd is likely to be left behind, and to need its station's tables
 
 
@@ -271,6 +278,10 @@ def _routes_of(router: Router, plans: Array, bias: int) -> Routes:
 
 
 def _shapes_demand(change: Change) -> bool:
-    if isinstance(change.entity, Sign):  # plain text on the map draws no trips
-        return any(isinstance(sign, Sign) and sign.population for sign in (change.before, change.after))
-    return isinstance(change.entity, _SHAPES_DEMAND)
+    entity, sides = change.entity, (change.before, change.after)
+    if type(entity) not in _UNREAD_FIELDS:
+        return False
+    if isinstance(entity, Sign) and not any(isinstance(sign, Sign) and sign.population for sign in sides):
+        return False  # plain text on the map draws no trips
+    read = set(entity.__struct_fields__) - _UNREAD_FIELDS[type(entity)]
+    return None in sides or any(getattr(change.before, name) != getattr(change.after, name) for name in read)

@@ -126,3 +126,12 @@ def test_under_delays_and_edits_everyone_is_accounted_for_and_gets_somewhere(see
     totals = show.run(9 * HOUR).totals()
     assert totals["present"] == 0
     assert totals["boardings"] < 4 * totals["spawned"]  # nobody goes round in circles
+
+
+def test_only_rules_that_passengers_read_make_them_plan_again():
+    show = busy_show(0).run(60)
+    window = show.passengers.window
+    show.change_rules(name="Renamed", sandbox=True)
+    assert show.passengers.window is window
+    show.change_rules(demand_factor=2.0)
+    assert show.passengers.window is None
