@@ -54,7 +54,9 @@ STATION_QUEUES, TRAIN_QUEUES = PLATFORM + 1 + PLATFORM_BAYS, RIDING + 1 + RIDING
 HALT = record(
     listed_at="i8",  # the step to which `first_train` belongs
     first_train="i4",
-    padding="6i8",  # to a cache line, since neighbours may belong to different workers
+    cache_hits="i8",  # of the choices made here since the timetable last changed
+    cache_misses="i8",
+    padding="4i8",  # to a cache line, since neighbours may belong to different workers
 )
 
 # The call at which a train's doors were last seen open.

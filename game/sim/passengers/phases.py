@@ -205,6 +205,7 @@ def run_chunk(
         step.active_count * (chunk + 1) // step.chunk_count,
     )
     for station in pax.active[first:end]:
+        hits, misses = asker.tally.cache_hits, asker.tally.cache_misses
         serve_station(
             pax,
             schedule,
@@ -212,6 +213,8 @@ def run_chunk(
             till,
             Task(pax.people, pax.links, pax.at_stations[station], station + 0, now, asker, schedule, diary),
         )
+        pax.halts[station].cache_hits += asker.tally.cache_hits - hits
+        pax.halts[station].cache_misses += asker.tally.cache_misses - misses
 
 
 @kernel

@@ -69,6 +69,12 @@ def cache_entries(passengers: Passengers, cabins: Array, clock: int, station_id:
     return entries
 
 
+def hits_and_misses(passengers: Passengers, station_id: int) -> tuple[int, int]:
+    """How often those who chose a train at a station needed no search, and how often they did."""
+    halt = passengers.arrays.halts[_index(passengers, station_id)]
+    return int(halt["cache_hits"]), int(halt["cache_misses"])
+
+
 def _index(passengers: Passengers, station_id: int) -> int:
     return passengers.schedule.stations["id"].tolist().index(station_id)
 

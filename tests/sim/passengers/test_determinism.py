@@ -7,6 +7,7 @@ import pytest
 from game.core.clock import HOUR, WEEK
 from game.sim.passengers import forecast, outlook, passengers
 from game.sim.passengers.crowd import everyone
+from game.sim.passengers.views import hits_and_misses
 from game.world.rules import Picking
 from tests.support.puppets import Show
 from tests.support.timetables import busy_timetable
@@ -126,6 +127,15 @@ def test_under_delays_and_edits_everyone_is_accounted_for_and_gets_somewhere(see
     totals = show.run(9 * HOUR).totals()
     assert totals["present"] == 0
     assert totals["boardings"] < 4 * totals["spawned"]  # nobody goes round in circles
+
+
+def test_the_stations_hit_rates_add_up_to_the_steps():
+    show = busy_show(2, spread=5, bias=1.0, demand_factor=30.0).run(3_600)
+    by_station = [hits_and_misses(show.passengers, key) for key in show.schedule.stations["id"].tolist()]
+    tallies = show.passengers.arrays.tallies
+    hits, misses = map(sum, zip(*by_station, strict=True))
+    assert (hits, misses) == (tallies["cache_hits"].sum(), tallies["cache_misses"].sum())
+    assert hits and misses and len(set(by_station)) > 5
 
 
 def test_only_rules_that_passengers_read_make_them_plan_again():

@@ -6,7 +6,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from game.core.clock import HOUR, MINUTE, format_duration, format_time
-from game.sim.passengers.views import CacheEntry, cache_entries, waiting_at
+from game.sim.passengers.views import CacheEntry, cache_entries, hits_and_misses, waiting_at
 from game.sim.simulation import Simulation
 from game.ui import theme, widgets
 from game.ui.context import Context
@@ -131,17 +131,22 @@ class DestinationCache(Panel):
         )
         link(ui, station, width=imgui.get_content_region_avail().x - 330)
         imgui.same_line()
-        widgets.right_aligned(self._hit_rate(), theme.colours.muted)
+        widgets.right_aligned(self._hit_rates(station), theme.colours.muted)
         if entries:
             self._table.draw(entries)
         elif entries is not None:
             widgets.empty_state(self.icon, f"No train leaves here in the next {format_duration(3 * HOUR)}.")
 
-    def _hit_rate(self) -> str:
+    def _hit_rates(self, station: int) -> str:
+        here = self.ui.watch(("hit rate", station), lambda sim: hits_and_misses(sim.passengers, station), 1.0)
         totals = self.ui.snapshot.totals if self.ui.snapshot else {}
-        lookups = totals.get("cache_hits", 0) + totals.get("cache_misses", 0)
-        return (
-            f"Hit rate at all stations: {totals['cache_hits'] / lookups:.1%} of {lookups:,}"
-            if lookups
-            else ""
-        )
+        counts = {
+            "here": here or (0, 0),
+            "overall": (totals.get("cache_hits", 0), totals.get("cache_misses", 0)),
+        }
+        rates = [
+            f"{hits / (hits + misses):.1%} {where}"
+            for where, (hits, misses) in counts.items()
+            if hits + misses
+        ]
+        return f"Hit rate: {', '.join(rates)}" if rates else ""
