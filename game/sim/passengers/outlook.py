@@ -58,7 +58,7 @@ def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int, 
     if not undisturbed_s:
         length = min(even_s, _FIRST_WINDOW_S)
     elif flat_out:
-        length = min(max(5 * even_s, undisturbed_s / 4), 20 * even_s)
+        length = min(max(5 * even_s, undisturbed_s), 20 * even_s)
     affordable_s = (_MOST_CANDIDATES + _MORE_FOR_EACH_STATION * len(router.builder.nodes)) / trips_per_s
     return max(int(min(max(length, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S, affordable_s)), 1)
 
