@@ -145,16 +145,23 @@ def hops(evidence: Evidence, line_id: int = 0) -> list[Hop]:
         for stations in evidence.courses.get(line, ()):
             for pair in pairwise(stations.tolist()):
                 order.setdefault((line, *pair), len(order))
-    fullest: dict[tuple[int, ...], float] = {}
-    for hourly in map(own, evidence.hours("departures").values()):
-        shares = (hourly["load"] / np.maximum(hourly["places"], 1)).tolist()
-        for key, fullness in zip(hourly[["line", "station", "other"]].tolist(), shares, strict=True):
-            fullest[key] = max(fullest.get(key, 0.0), fullness)
+    by_hour = [own(hourly) for hourly in evidence.hours("departures").values()]
+    fullest = _fullest(rows, by_hour).tolist() if by_hour else [None] * len(rows)
     found = [
-        Hop(key[0], key[1], key[2], Score.of_departures(sums), fullest.get(key))
-        for key, sums in zip(keys, rows[list(DEPARTURE_SUMS)].tolist(), strict=True)
+        Hop(key[0], key[1], key[2], Score.of_departures(sums), most)
+        for key, sums, most in zip(keys, rows[list(DEPARTURE_SUMS)].tolist(), fullest, strict=True)
     ]
     return sorted(found, key=lambda hop: (hop.line, order.get(hop[:3], len(order)), hop[:3]))
+
+
+def _fullest(rows: Array, by_hour: list[Array]) -> Array:
+    """For each hop of `rows`, the most of its places that were taken in any hour."""
+    every = np.concatenate([rows, *(hourly.astype(rows.dtype) for hourly in by_hour)])
+    ends = np.unique(every["station"] << 32 | every["other"], return_inverse=True)[1]
+    hop = np.unique(ends << 32 | every["line"], return_inverse=True)[1]
+    fullest = np.zeros(len(rows))
+    np.maximum.at(fullest, hop, every["load"] / np.maximum(every["places"], 1))
+    return fullest[hop[: len(rows)]]
 
 
 def journeys(evidence: Evidence, days_ago: int = 0, station_id: int = 0) -> Array:
@@ -207,11 +214,11 @@ class Connection(NamedTuple):
     long_wait_s: int = 0
 
 
-def connections(evidence: Evidence, entity_id: int = 0) -> list[Connection]:
-    """All, or those at a station or from a line, worst first."""
+def connections(evidence: Evidence, entity_id: int = 0, fewest: int = 1) -> list[Connection]:
+    """All, or those at a station or from a line, that befell at least `fewest` people. Worst first."""
     found: dict[tuple[int, ...], list[int]] = {}
     rows = _concerning(of_kind(evidence.incidents, kinds.MISSED, kinds.LONG_CHANGE), entity_id)
-    for kind, *key, count, seconds in rows.tolist():
+    for kind, *key, count, seconds in rows[rows["count"] >= fewest].tolist():
         at = 0 if kind == kinds.MISSED else 2
         found.setdefault(tuple(key), [0] * 4)[at : at + 2] = count, seconds
     listed = (Connection(*key, *sums) for key, sums in found.items())

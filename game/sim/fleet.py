@@ -197,3 +197,5 @@ class Fleet:
                 drivers[name] = new_index[drivers[name]]
         self.lift(np.flatnonzero(drivers["stage"] < DWELLING))
         reassign(new, self.trains, berths, clock)
+        if new is not old:  # a train that the edit has made late did not lose that time on the way
+            drivers["late_s"] = np.iinfo(DRIVER["late_s"]).max

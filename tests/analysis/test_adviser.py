@@ -69,7 +69,7 @@ def test_an_empty_line_is_named_first_with_its_reason():
         island.line("Moor", "XZ", 2, "metro", 4)
         first, *_ = advice_after(island)
         assert (first.kind, first.lines) == ("empty line", (island.line_id("Moor"),))
-        assert "about 0 people each in reach" in first.finding and "where people live" in first.remedies[0]
+        assert "almost nobody in reach" in first.finding and "where people live" in first.remedies[0]
 
 
 def test_a_large_unserved_town_is_named_first_until_a_line_reaches_it():

@@ -1,5 +1,3 @@
-import math
-
 import pytest
 
 from game.build.lines import buy_trains
@@ -57,12 +55,14 @@ def test_the_adviser_leads_to_the_place_and_the_lines_own_tab_says_why(player, s
     player.click("Alerts")
     shown(player, "runs nearly empty.")
     player.click("What to try")
-    shown(player, "1. Heath ##1 %s runs nearly empty")
-    player.click("Show me", index=1)
+    shown(player, "2. Heath ##1 %s runs nearly empty")
+    player.click("Show me")
     player.until(lambda: not player.ui.camera.moving)
     station = player.world.stations[player.ui.selection]
-    assert station.name == "C" and math.dist(player.point_of(station.lon, station.lat), (640, 360)) < 5
-    player.click("Show me", index=0)
+    assert (
+        station.name == "C" and 508 < player.point_of(station.lon, station.lat)[0] < 940
+    )  # between the panels
+    player.click("Show me", index=1)
     player.click("Adviser")
     player.click("Figures")
     shown(player, "Take it to where people live")

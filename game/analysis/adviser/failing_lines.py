@@ -41,7 +41,10 @@ def failing_lines(case: Case, only: int = 0) -> Iterator[Advice]:
             failing.append((hours, line_id, empty))
     for hours, line_id, empty in sorted(failing, reverse=True)[:_MOST_EXPLAINED]:
         line, score = case.evidence.lines[line_id], case.scores[line_id]
-        finding = f"It carried {score.riders:,}, and filled {fullest[line_id]:.0%} of its places at best."
+        filled = (
+            f"It filled {fullest[line_id]:.0%} of its places in its best hour, and carried {score.riders:,}."
+        )
+        finding = filled if score.riders else "Nobody rode it."
         if score.profit < 0:
             finding += f" It lost {format_money(-score.profit)}."
         reasons = list(_reasons(case, line, score, running_s[line_id], fullest[line_id]))[:3]
@@ -109,6 +112,8 @@ def _reasons(case: Case, line: Line, score: Score, running_s: int, fullest: floa
         yield f"A rider pays {fare}, which puts few off.", "Raise its fares in its Money tab."
     if fullest < 0.5:
         yield "", "Cut its costs with fewer or shorter trains, and run less often at night."
+    else:
+        yield "", "Run less often outside the peaks, and see in its Money tab what costs most."
 
 
 def _reasons_of_place(case: Case, line: Line) -> Iterator[Reason]:
@@ -119,9 +124,10 @@ def _reasons_of_place(case: Case, line: Line) -> Iterator[Reason]:
     if np.median(stations["catchment_m"]) < _SMALL_CATCHMENT_M / 2:
         yield "Its stations reach almost nobody.", "Widen each station's catchment, in its Layout tab."
     elif (others := people[:-1].mean() if len(people) > 1 else 0) < _FEW_PEOPLE:
+        people_each = f"about {round(others, -1):,.0f} people each" if others >= 10 else "almost nobody"
         beside = "Apart from the busiest, its" if people[-1] >= _FEW_PEOPLE else "Its"
         yield (
-            f"{beside} stations have about {round(others, -1):,.0f} people each in reach.",
+            f"{beside} stations have {people_each} in reach.",
             "Take it to where people live, which the Population overlay shows. "
             "A trip needs a station at each end.",
         )

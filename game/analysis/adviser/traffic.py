@@ -64,6 +64,7 @@ def overcrowding(case: Case) -> Iterator[Advice]:
     evidence = case.evidence
     refused, hops = of_kind(evidence.incidents, kinds.LEFT_BEHIND, kinds.TURNED_AWAY), evidence.departures
     hops = of_kind(hops, kinds.HOP)
+    crowds = {hour: of_kind(rows[rows["crowded"] > 0], kinds.HOP) for hour, rows in case.hours.items()}
     for line_id, score in case.scores.items():
         overflows = score.left_behind >= max(_FEWEST_PEOPLE, _LEFT_BEHIND_SHARE * score.riders)
         if not score.load or not (overflows or score.crowded >= _CROWDED_SHARE * score.load):
@@ -74,7 +75,7 @@ def overcrowding(case: Case) -> Iterator[Advice]:
             int(of_kind(own, kinds.TURNED_AWAY)["count"].sum()),
         )
         station = _station_with_most(left, "count") if overflows else _station_with_most(own_hops, "crowded")
-        hour, headway_s = _fullest_hour(case, line_id, station)
+        hour, headway_s = _fullest_hour(case, crowds, line_id, station)
         where = f"It is worst at {evidence.name(station)}, from {format_time(hour * HOUR, day=False)}."
         finding = f"Full trains left someone behind {score.left_behind:,} times. " * overflows
         finding += f"{score.crowded / score.load:.0%} of its riders were in crowded trains. {where}"
@@ -91,11 +92,11 @@ def _station_with_most(rows: Array, measure: str) -> int:
     return int(rows["station"][np.lexsort((rows["station"], -rows[measure]))[0]])
 
 
-def _fullest_hour(case: Case, line_id: int, station: int) -> tuple[int, float]:
+def _fullest_hour(case: Case, crowds: dict[int, Array], line_id: int, station: int) -> tuple[int, float]:
     """The hour with most riders in crowded trains from a station, and its time between trains."""
     figures = []
-    for hour, rows in case.hours.items():
-        rows = rows[(rows["kind"] == kinds.HOP) & (rows["line"] == line_id) & (rows["station"] == station)]
+    for hour, rows in crowds.items():
+        rows = rows[(rows["line"] == line_id) & (rows["station"] == station)]
         headway_s = case.seconds_of(hour) / rows["departures"].max(initial=1)
         figures.append((int(rows["crowded"].sum()), -hour, min(headway_s, _LONGEST_WAIT_S)))
     _, hour, headway_s = max(figures)
@@ -111,7 +112,8 @@ def _more_room(case: Case, score: Score) -> tuple[str, ...]:
     elif line.bands:
         first = "Shorten the headway at that time of day in its Service tab, and buy the trains it needs."
     else:
-        more = math.ceil(service.train_count * min(max(score.left_behind / max(score.riders, 1), 0.25), 1))
+        wanting = max(score.left_behind / max(score.riders, 1), (score.crowding or 0) / 2)
+        more = math.ceil(service.train_count * min(max(wanting, 0.25), 1))
         first = f"Buy about {counted(more, 'more train')} for it."
     return (
         first,
@@ -178,12 +180,12 @@ def _short_services(case: Case) -> Iterator[Advice]:
 
 def missed_connections(case: Case) -> Iterator[Advice]:
     evidence = case.evidence
-    for change in connections(evidence):
+    for change in connections(evidence, fewest=_FEWEST_PEOPLE):
         lines = tuple(dict.fromkeys((change.from_line, change.to_line)))
         if change.station not in evidence.stations or not all(key in evidence.lines for key in lines):
             continue
-        missed = change.missed >= _FEWEST_PEOPLE and change.missed_s >= _LEAST_MEAN_MISSED_S * change.missed
-        if missed or change.long_waits >= _FEWEST_PEOPLE:
+        missed = change.missed > 0 and change.missed_s >= _LEAST_MEAN_MISSED_S * change.missed
+        if missed or change.long_waits:
             excess_s = change.long_wait_s - _FAIR_CHANGE_S * change.long_waits
             yield Advice(
                 "missed connections",

@@ -89,14 +89,14 @@ class Figures:
             return
         day, today = closing * HOUR // DAY, clock // DAY
         for subject, hours in self._hours.items():
-            hours[closing] = self._open[subject].take()
+            hours[closing] = in_order(self._open[subject].take())
             if day != today:
                 pages = (page for hour, page in hours.items() if hour * HOUR // DAY == day)
-                self._days[subject][day] = Sums(len(FIELDS[subject]), pages).page()
+                self._days[subject][day] = in_order(Sums(len(FIELDS[subject]), pages).page())
             _forget(hours, self._hour - HOURS_KEPT)
         self._merge_rare_pairs()
         if day != today:
-            self._days["pairs"][day] = self._open["pairs"].take()
+            self._days["pairs"][day] = in_order(self._open["pairs"].take())
             for subject, days in self._days.items():
                 _forget(days, today - (DAYS_OF_PAIRS if subject == "pairs" else DAYS_KEPT))
 
@@ -111,8 +111,11 @@ class Figures:
         """Each page is a column of its own, named for its subject and its hour or day."""
         logbook = self.read(clock)
         return {
-            f"{PREFIX}{subject}.{period}.{number}": in_order(page).ravel()
-            for period, books in (("hour", logbook.hours), ("day", logbook.days))
+            f"{PREFIX}{subject}.{period}.{number}": (in_order(page) if number == present else page).ravel()
+            for period, books, present in (
+                ("hour", logbook.hours, self._hour),
+                ("day", logbook.days, clock // DAY),
+            )
             for subject, pages in books.items()
             for number, page in pages.items()
             if len(page)

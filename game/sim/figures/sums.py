@@ -51,5 +51,7 @@ def narrowed(rows: Array) -> Array:
 
 
 def in_order(page: Array) -> Array:
+    """By key, so that a save does not show the order in which the workers noted things."""
     kind, station, line, other = (page[:, column].astype(np.int64) for column in range(len(KEY)))
-    return page[np.lexsort((line << 32 | other, kind << 32 | station))]
+    order = np.argsort(station << 32 | other)
+    return page.take(order[np.argsort((kind << 32 | line)[order], kind="stable")], axis=0)

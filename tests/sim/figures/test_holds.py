@@ -43,6 +43,17 @@ def test_a_timetable_that_is_too_tight_is_blamed_once():
     assert {station for _, station in lost} == {second}
 
 
+def test_lateness_that_comes_of_an_edit_is_not_blamed_on_the_leg():
+    railway, (a, b, c), _ = plain_line()
+    timing = railway.timing((a, 0), (b, 160), (c, 400))
+    train = railway.train((timing, 100))
+    game = Running(railway).run(150)
+    game.edit(lambda draft: draft.update(timing, arrivals_s=(0, 70, 400), departures_s=(0, 70, 400)))
+    late = game.run(600).calls(train)[1]
+    assert late["arrival"] - late["planned_arrival"] >= 50
+    assert not totals_by(game.sim, "incidents", kinds.SLOW_RUNNING, "station")
+
+
 def test_a_taken_platform_is_blamed_at_its_station():
     railway, (a, b, c), (_, second, _) = plain_line()
     timing = railway.timing((a, 0), (b, 130), (c, 700))

@@ -9,10 +9,13 @@ from game.analysis import sheets
 from game.analysis.adviser.adviser import Adviser
 from game.analysis.adviser.case import Advice, Case, gather_case
 from game.analysis.evidence import Span
+from game.geo.projection import to_map
+from game.render.camera import Box
 from game.ui import overlay, theme, widgets
 from game.ui.context import Context
 from game.ui.links import line_badges
 from game.ui.panels.analytics.comparing import ComparePanel
+from game.ui.panels.analytics.marks import show_beside_panel
 from game.ui.panels.analytics.reading import beside_export, choose_span, export_button, read
 from game.ui.panels.analytics.traffic import TrafficPanel
 from game.ui.parts import Alert, Panel, Watcher
@@ -26,7 +29,7 @@ _ICONS = {
     "loss": icons.ICON_FA_COINS,
     "unserved": icons.ICON_FA_CITY,
 }
-_ZOOM = 13.0
+_GAP_ZOOM, _STATION_ZOOM = 12.0, 14.5
 _MOST_ALERTS = 3
 
 
@@ -41,15 +44,34 @@ def draw_advice(advice: Advice, number: int = 0) -> None:
         widgets.note(icons.ICON_FA_ARROW_RIGHT, remedy, theme.colours.muted)
 
 
-def show_place(ui: Context, advice: Advice) -> None:
-    """Opens the line if the trouble is its own, and otherwise the station."""
+def _place_of(ui: Context, advice: Advice) -> tuple[int, int] | None:
     station = ui.world.stations.get(advice.station)
-    of_a_line = advice.lines and (advice.kind == "overcrowding" or not station)
-    subject = advice.lines[0] if of_a_line else advice.station
+    return advice.place or ((station.lon, station.lat) if station else None)
+
+
+def _show_place(ui: Context, advice: Advice) -> None:
+    """Opens the line if the trouble is its own, and otherwise the station."""
+    place = _place_of(ui, advice)
+    subject = (
+        advice.lines[0] if advice.lines and (advice.kind == "overcrowding" or not place) else advice.station
+    )
     if subject in ui.world.entities:
-        ui.select(subject, show=not station)
-    if place := advice.place or (station and (station.lon, station.lat)):
-        ui.fly_to(*place, max(ui.camera.zoom, _ZOOM) if not advice.place else _ZOOM)
+        ui.select(subject)
+    if place:
+        x, y = map(float, to_map(*place))
+        show_beside_panel(ui, Box(x, y, x, y), _GAP_ZOOM if advice.place else _STATION_ZOOM)
+    else:
+        show_beside_panel(ui, ui.view.box_of([subject]))
+
+
+def _mark_places(ui: Context, advice: list[Advice]) -> None:
+    """Each with the number of its worst problem."""
+    numbers = {_place_of(ui, each): number for number, each in reversed(list(enumerate(advice, 1)))}
+    for place, number in numbers.items():
+        if place:
+            x, y = ui.point_of(*place)
+            overlay.ring((x, y), 16, theme.DARK.warning, 0.2)
+            overlay.badge((x, y - 27), str(number), theme.DARK.warning)
 
 
 class AdviserPanel(Panel):
@@ -90,6 +112,7 @@ class AdviserPanel(Panel):
                 self._draw_entry(each, number)
                 imgui.pop_id()
             imgui.end_child()
+            _mark_places(ui, advice)
 
     def _draw_ways_on(self) -> None:
         width = (imgui.get_content_region_avail().x - 8) / 2
@@ -106,16 +129,11 @@ class AdviserPanel(Panel):
         draw_advice(advice, number)
         imgui.indent(24)
         if widgets.button("Show me", icons.ICON_FA_LOCATION_CROSSHAIRS):
-            show_place(ui, advice)
+            _show_place(ui, advice)
         if lines := [key for key in advice.lines if key in ui.world.lines]:
             imgui.same_line()
             line_badges(ui, lines)
         imgui.unindent(24)
-        station = ui.world.stations.get(advice.station)
-        if place := advice.place or (station and (station.lon, station.lat)):
-            x, y = ui.point_of(*place)
-            overlay.ring((x, y), 16, theme.DARK.warning, 0.2)
-            overlay.badge((x, y - 27), str(number), theme.DARK.warning)
 
     def _tabulate(self, case: Case) -> sheets.Sheet:
         return sheets.advice_sheet(case.evidence, self._adviser.advise(case))

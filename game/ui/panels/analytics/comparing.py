@@ -21,7 +21,7 @@ from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.jobs import Job
 from game.ui.names import counted
-from game.ui.panels.analytics.marks import Bubble, draw_bubbles
+from game.ui.panels.analytics.marks import Bubble, draw_bubbles, show_beside_panel
 from game.ui.panels.analytics.reading import beside_export, export_button
 from game.ui.panels.passengers.overlays import OverlaysPanel
 from game.ui.parts import Panel
@@ -68,7 +68,7 @@ _MEASURES = {
         "Circles show door-to-door time, for trips from that station that are made on both railways.",
     ),
     "Crowding": _Measure(
-        lambda each: each.change("crowding"), "{:.1%}".format, False, 0.0005,
+        lambda each: each.change("crowding"), lambda share: f"{100 * share:.1f} pt", False, 0.0005,
         "Circles show the share of riders in crowded trains, and bands their number.", "crowded",
     ),
     "Profit": _Measure(
@@ -201,7 +201,10 @@ class ComparePanel(Panel):
             spent = self._invested.get("compared", 0) - self._invested["pinned"]
             _draw_payback(spent, round(result.whole.change("profit")))
         widgets.section("On the map: green is better, orange worse")
-        self.measure = widgets.segmented("On the map", list(_MEASURES), self.measure)
+        self.measure = widgets.segmented("On the map", list(_MEASURES), self.measure, beside_export())
+        imgui.same_line()
+        if widgets.icon_button(icons.ICON_FA_EXPAND, "Show it all beside this panel"):
+            show_beside_panel(ui, ui.view.box_of(None))
         with theme.font(theme.SMALL_SIZE):
             widgets.muted(list(_MEASURES.values())[self.measure].legend)
         self.grouping = widgets.segmented("Rows", list(_GROUPINGS), self.grouping, min(beside_export(), 220))

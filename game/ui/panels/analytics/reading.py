@@ -31,7 +31,7 @@ _FORGET_AFTER_S = 5.0
 
 @dataclass
 class _Reading:
-    source: Any = None  # the clock, and what was gathered then
+    source: Any = None  # the clock, what was gathered then, and the seconds that that took
     job: Job | None = None
     result: Any = None
     cost_s: float = 0.0
@@ -61,20 +61,21 @@ def read(
     reading.read_at = now
     is_current = reading.source is not None and reading.source[0] == ui.engine.clock
     rest_s = math.inf if is_current else max(every_s, _REST * reading.cost_s)
-    source = ui.watch(key, lambda sim: (sim.clock, gather(sim)), rest_s)
-
-    def timed(progress: object) -> tuple[Result, float]:
-        assert source
-        started_s = time.thread_time()
-        return work(source[1]), time.thread_time() - started_s
+    source = ui.watch(key, lambda sim: (sim.clock, *_timed(gather, sim)), rest_s)
 
     def done(outcome: tuple[Result, float]) -> None:
-        reading.result, reading.cost_s = outcome
+        reading.result, reading.cost_s = outcome[0], outcome[1] + reading.source[2]
 
     if source is not None and source is not reading.source and reading.job not in ui.jobs:
-        reading.source, reading.job = source, ui.run_job("Adding up the figures", timed, done)
+        reading.source = source
+        reading.job = ui.run_job("Adding up the figures", lambda progress: _timed(work, source[1]), done)
         reading.job.quiet = True
     return reading.result
+
+
+def _timed(work: Callable[[Gathered], Result], given: Gathered) -> tuple[Result, float]:
+    started_s = time.thread_time()
+    return work(given), time.thread_time() - started_s
 
 
 def choose_span(span: Span, width: float = 0, spans: tuple[Span, ...] = SPANS) -> Span:

@@ -116,8 +116,8 @@ class LineFigures(_FiguresTab):
         advice = read(
             self.ui, ("advice on", entity.id), gather_it, partial(advice_on_line, line_id=entity.id), 5.0
         )
-        if advice:
-            draw_advice(advice[0]._replace(remedies=advice[0].remedies[:1]))
+        if worst := next((each for each in advice or () if each.alarming or not each.station), None):
+            draw_advice(worst._replace(remedies=worst.remedies[:1]))
             imgui.separator()
         super().draw(entity)
 

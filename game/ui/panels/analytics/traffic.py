@@ -78,7 +78,7 @@ class TrafficPanel(Panel):
     icon = icons.ICON_FA_CHART_COLUMN
     about = "Loads between stations, where people travel, and where and why trains lose time."
     order = 60
-    size = (640, 480)
+    size = (600, 480)
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
