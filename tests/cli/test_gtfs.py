@@ -27,7 +27,7 @@ def test_part_of_a_feed_is_imported_and_exported(capsys, tmp_path):
     more = ("--route", "S", "--into", save, "--json")
     report = json.loads(run(capsys, "import", "gtfs", tmp_path / "feed.zip", "-o", save, *more)[1])
     assert report["lines"] == 2
-    assert "2 stations that this game already had" in report["problems"][0]
+    assert "2 stations already in this game" in report["problems"][0]
 
 
 @pytest.mark.parametrize("area", ["52,13", "52,13,51,14", "north", "nan,1,2,3"])

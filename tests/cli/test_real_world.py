@@ -71,7 +71,8 @@ def test_geojson_is_cut_at_longitude_180(tmp_path):
     with Game.new() as game:
         import_osm(game, extract.write(tmp_path / "a.osm"))
         export_geojson(game.world, tmp_path / "a.geojson")
-    (track,) = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    features = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    (track,) = (each for each in features if each["properties"]["feature"] == "track")
     west, east = track["geometry"]["coordinates"]
     assert (west[-1], east[0]) == ([180, -17], [-180, -17])
 

@@ -1,3 +1,4 @@
+from game.build.gtfs.importer import import_gtfs
 from game.core.clock import HOUR
 from tests.support.feeds import TinyFeed, read, runs_of_feed
 from tests.support.window import player  # noqa: F401
@@ -49,3 +50,21 @@ def test_a_file_that_is_no_feed_is_explained(player, tmp_path):
     player.pick_file(tmp_path / "photos.zip")
     player.finish_jobs()
     assert player.sees("is not a zip file")
+
+
+def test_a_feed_s_bans_on_changing_show_in_the_station_and_can_be_lifted(player, tmp_path):
+    feed = TinyFeed(A=(0, 0), B=(2, 0), X=(2, 0.2), Y=(2, 3))
+    feed.trip("A 08:00, B 08:05")
+    feed.trip("X 08:10, Y 08:15", route="S")
+    for stop in "BX":
+        feed.add("transfers", from_stop_id="B", to_stop_id=stop, transfer_type=3)
+    player.new_game()
+    player.ui.submit(import_gtfs(player.world.copy(), feed.write(tmp_path)).edit)
+    player.until(lambda: player.world.stations, 60)
+    (key,) = (key for key, station in player.world.stations.items() if station.code == "B")
+    player.ui.select(key)
+    player.click("Layout")
+    assert player.sees("No way")
+    assert not player.sees("Time to change")
+    player.click("No changing")
+    player.until(lambda: player.world.stations[key].change_s == 60, 20)

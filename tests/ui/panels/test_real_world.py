@@ -97,7 +97,8 @@ def test_track_and_people_come_in_by_the_menu_and_files_go_out(tmp_path, player)
     from_menu(player, "Export GeoJSON")
     player.pick_file(tmp_path / "a.geojson")
     player.finish_jobs()
-    assert len(json.loads((tmp_path / "a.geojson").read_text())["features"]) == 1
+    features = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    assert {each["properties"]["feature"] for each in features} == {"track", "signal"}
 
     from_menu(player, "Export picture")
     player.click("Screen")
