@@ -72,7 +72,8 @@ def _run(arguments: list[str]) -> None:
     if _opens_game(arguments) and len(arguments) <= 1:  # setting up the parser would delay the window
         from game.cli.commands import play
 
-        play.command(*map(Path, arguments))
+        with collecting_seldom():  # until the game is running
+            play.command(*map(Path, arguments))
         sys.exit(0)
     build_app()(["play", *arguments] if _opens_game(arguments) else arguments, prog_name="throughline")
 
@@ -82,8 +83,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console's code page may lack a station's letters
     try:
-        with collecting_seldom():
-            _run(arguments)
+        _run(arguments)
     except Refusal as refusal:
         print(f"throughline: {printable(str(refusal))}", file=sys.stderr)
         sys.exit(1)

@@ -5,7 +5,7 @@ import gc
 from collections.abc import Iterator
 
 _USUAL_THRESHOLD = gc.get_threshold()[0]
-_BUILDING_THRESHOLD = 200_000  # new objects between collections
+_BUILDING_THRESHOLD = 2_000_000  # new objects between collections
 
 
 @contextlib.contextmanager
