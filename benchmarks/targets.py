@@ -79,9 +79,8 @@ def new_york_rows(folder: Path) -> Iterator[Row]:
 
 
 def city_rows(folder: Path) -> Iterator[Row]:
-    yield pace(
-        "The generated city's peak", new_york.morning_peak(save_of("city", folder), 1.0, THREADS)[0], 4_000
-    )
+    report, _ = throughline("simulate", save_of("city", folder), "--for", "2h", "--threads", THREADS)
+    yield pace("The generated city", report, 4_000)
 
 
 @functools.cache
@@ -179,7 +178,7 @@ def window_rows(folder: Path) -> Iterator[Row]:
 
 
 def save_rows(folder: Path) -> Iterator[Row]:
-    save_s, load_s, people = apart(saves.measure, "country")
+    save_s, load_s, people = apart(saves.measure, save_of("country", folder))
     result = f"{save_s:.2f} s and {load_s:.2f} s, with {people:,} passengers"
     yield Row("Save and load the country", "1 s and 3 s", result, save_s <= 1 and load_s <= 3)
 

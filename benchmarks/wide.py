@@ -195,7 +195,7 @@ PARTS = {"calls": time_calls, "commands": time_commands, "window": time_window}
 def in_use(game: Game, demand: float, path: Path) -> Path:
     """A save with passengers on the move, and some history."""
     with game:
-        game.set_rules(demand_factor=demand, sandbox=True)
+        game.set_rules(demand_factor=demand * game.world.rules.demand_factor, sandbox=True)
         game.run("20m")
         game.save(path)
     return path
@@ -205,14 +205,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("save", type=Path, nargs="?")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--demand", type=float, default=1.0, help="for the continent that it generates")
+    parser.add_argument("--demand", type=float, default=1.0, help="times the generated continent's own")
     parser.add_argument("--only", choices=PARTS)
     options = parser.parse_args()
     warm_up_once()
     with tempfile.TemporaryDirectory() as scratch:
         out, seed = Path(scratch), options.seed
         tiny = in_use(Game.load(TINY), 1.0, out / "tiny.sav")
-        large = options.save or in_use(generate("continent", seed=seed), options.demand, out / "large.sav")
+        large = options.save or in_use(
+            generate("continent", seed=seed, riders=False), options.demand, out / "large.sav"
+        )
         for part in [options.only] if options.only else PARTS:
             tiny_ms, large_ms = (dict(PARTS[part](save, seed, out)) for save in (tiny, large))
             print(f"{part.capitalize():56}{'tiny ms':>10}{'large ms':>10}")
