@@ -296,7 +296,7 @@ def _draw_summary(result: Comparison) -> None:
     times = [format_duration(journey_s + s) if journey_s else "–" for s in (0, whole.time_change_s or 0)]
     rows = (
         ("Trips", "Trips", [f"{side.trips:,}" for side in sides]),
-        ("Journey time, for the same trips", "Time", times),
+        ("Time for the same trips", "Time", times),
         ("Riders in crowded trains", "Crowding", [f"{side.crowding or 0:.1%}" for side in sides]),
         ("Operating profit", "Profit", [format_money(side.profit) for side in sides]),
     )
