@@ -4,18 +4,23 @@ import collections
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.formats.pois import Poi
+from game.geo.projection import WORLD_WIDTH, to_map
 from game.pax.curves import Kind, curve_in_force, default_curve
-from game.world.demand import DemandCurve, Sign
+from game.world.demand import CLOSE_SIGN_ZOOM, SIGN_ZOOM, DemandCurve, Sign
 from game.world.references import Entity
 from game.world.rules import RULES_ID, Rules
 from game.world.world import World
 
 KINDS: tuple[Kind, ...] = ("time", "distance")
+
+_DEFAULT_CURVE_NAMES = ("", "0", "default", "default time", "default distance")
+_ROOM_FOR_A_SIGN = 0.75 * WORLD_WIDTH  # at zoom 0; about 200 points of the screen
 
 
 def curves_of(world: World, kind: Kind | None = None) -> list[DemandCurve]:
@@ -80,14 +85,30 @@ def add_pois(draft: Draft, pois: Sequence[Poi]) -> AddedPois:
     for _, sign in sorted(draft.world.table(Sign).items(), reverse=True):
         standing[sign.text, sign.lon, sign.lat].append(sign.id)
     unknown: collections.Counter[str] = collections.Counter()
-    for poi in pois:
-        if poi.curve_name.casefold() not in curves and poi.curve_name.casefold() not in ("", "default"):
+    for poi, roomy_zoom in zip(pois, _zooms_with_room(pois), strict=True):
+        if poi.curve_name.casefold() not in curves and poi.curve_name.casefold() not in _DEFAULT_CURVE_NAMES:
             unknown[poi.curve_name] += 1
         twins = standing[poi.text, poi.lon, poi.lat]
         key, curve = twins.pop() if twins else draft.new_id(), curves.get(poi.curve_name.casefold(), 0)
-        draft.put(Sign(key, poi.text, poi.lon, poi.lat, poi.colour, poi.population, curve))
+        zoom = roomy_zoom if poi.least_zoom is None else poi.least_zoom
+        draft.put(
+            Sign(key, poi.text, poi.lon, poi.lat, poi.colour, poi.population, curve, poi.text_size, zoom)
+        )
     notes = [
         f"This game has no curve named '{name[:80]}', so {count:,} of the points use the default curves."
         for name, count in unknown.most_common(10)
     ]
-    return AddedPois(len(pois), sum(poi.population for poi in pois), notes)
+    if not (people := sum(poi.population for poi in pois)):
+        notes.append("No point has a number in a column named population, so these signs draw no trips.")
+    return AddedPois(len(pois), people, notes)
+
+
+def _zooms_with_room(pois: Sequence[Poi]) -> list[int]:
+    """For each point, the zoom from which it is the most populous in its patch of the screen."""
+    order = np.argsort([-poi.population for poi in pois], kind="stable")
+    x, y = (side[order] for side in to_map([poi.lon for poi in pois], [poi.lat for poi in pois]))
+    zooms = np.full(len(pois), CLOSE_SIGN_ZOOM)
+    for zoom in reversed(range(SIGN_ZOOM, CLOSE_SIGN_ZOOM)):
+        side = _ROOM_FOR_A_SIGN / 2**zoom
+        zooms[order[np.unique(x // side + 1j * (y // side), return_index=True)[1]]] = zoom
+    return zooms.tolist()

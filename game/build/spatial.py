@@ -90,12 +90,14 @@ class _Boxes:
 class TrackIndex:
     """Where a world's tracks, stations and signs are. Call `apply` with each change that the world gets.
 
-    It does not see what an open `Draft` has added. `levels` is the range of levels that can be picked.
+    It does not see what an open `Draft` has added. `levels` is the range of levels that can be picked,
+    and a sign can be picked if it is drawn at `sign_zoom`.
     """
 
     def __init__(self, world: World) -> None:
         self.world = world
         self.levels = (LOWEST_LEVEL, HIGHEST_LEVEL)
+        self.sign_zoom = math.inf
         self._boxes: dict[type, _Boxes] = {Track: _Boxes(), Station: _Boxes(), Sign: _Boxes()}
         self._add([*world.tracks.values(), *world.stations.values(), *world.table(Sign).values()])
 
@@ -149,7 +151,8 @@ class TrackIndex:
         return next(iter(self.in_box(Station, (x, y, x, y), reach)), None)
 
     def nearest_sign(self, x: float, y: float, reach: float) -> int | None:
-        return next(iter(self.in_box(Sign, (x, y, x, y), reach)), None)
+        signs, near = self.world.table(Sign), self.in_box(Sign, (x, y, x, y), reach)
+        return next((key for key in near if signs[key].least_zoom <= self.sign_zoom), None)
 
     def shows(self, track: Track) -> bool:
         low, high = sorted((track.start_level, track.end_level))

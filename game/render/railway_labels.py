@@ -8,7 +8,7 @@ from game.render.palette import legible
 from game.render.ribbon_art import has_room, importance, marker_width, markers_in
 from game.render.ribbons import Ribbons, pitch
 from game.render.scene import Scene
-from game.render.tile_art import NEAR_ZOOM, SIGN_ZOOM
+from game.render.tile_art import NEAR_ZOOM
 
 _MAJOR = 2.8  # of `importance`: interchanges and termini
 
@@ -83,13 +83,14 @@ def line_badges(frame: Frame, scene: Scene, layout: Ribbons | None, only: Array)
 
 
 def sign_labels(frame: Frame, scene: Scene) -> list[Labels]:
-    if frame.camera.zoom < SIGN_ZOOM or not len(scene.signs):
-        return []
-    signs, points = scene.signs, scene.signs["point"]
-    priority = 1 + signs["population"] / (signs["population"] + 1_000.0)
-    colour = legible(signs["colour"], frame.palette)
-    return [
-        Labels(
-            points.real, points.imag, signs["text"], priority, colour, TextStyle(12.0), 7.0, crossings=np.inf
-        )
+    signs = scene.signs.rows[
+        (scene.signs["least_zoom"] <= frame.camera.zoom) & (scene.signs["text_size"] > 0)
     ]
+    sizes = np.unique(signs["text_size"]).tolist()
+    return [_sign_group(frame, signs[signs["text_size"] == size], TextStyle(size)) for size in sizes]
+
+
+def _sign_group(frame: Frame, signs: Array, style: TextStyle) -> Labels:
+    points, colour = signs["point"], legible(signs["colour"], frame.palette)
+    priority = 1 + signs["population"] / (signs["population"] + 1_000.0)
+    return Labels(points.real, points.imag, signs["text"], priority, colour, style, 7.0, crossings=np.inf)

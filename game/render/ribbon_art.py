@@ -86,7 +86,8 @@ def marker_strokes(markers: Array, level: int, palette: Palette) -> tuple[Array,
 
 
 def paint_signs(art: TileArt, scene: Scene, key: TileKey, look: Look) -> None:
-    signs = scene.signs.rows[key.holds(scene.signs["point"])][-_MOST_MARKERS:]
+    signs = scene.signs.rows[key.holds(scene.signs["point"]) & (scene.signs["least_zoom"] <= key.level)]
+    signs = signs[np.argsort(signs["population"], kind="stable")[-_MOST_MARKERS:]]  # as labels are chosen
     symbol = np.where(signs["population"] > 0, Symbol.DIAMOND, Symbol.SQUARE)
     art.paint(
         Coat.FITTINGS,

@@ -26,7 +26,7 @@ SIGNAL = record(id="i8", track="i8", offset_mm="i8", direction="i1", kind="i1")
 PLATFORM = record(id="i8", station="i8", track="i8", from_mm="i8", to_mm="i8")  # one for each stretch
 STATION = record(id="i8", point="c16", name="O", letters="i8")
 WALK = record(id="i8", origin="i8", destination="i8")
-SIGN = record(id="i8", point="c16", text="O", colour="i8", population="i8")
+SIGN = record(id="i8", point="c16", text="O", colour="i8", population="i8", text_size="i8", least_zoom="i8")
 LINE = record(id="i8", colour="i8", technical="?", suspended="?", code="O")
 BERTH = record(id="i8", pattern="i8", platform="i8", direction="i1")  # of a pattern or of one of its timings
 PATTERN = record(id="i8", line="i8")
@@ -90,7 +90,7 @@ _ROWS: list[tuple[type, str, Callable[[Any], list[tuple[Any, ...]]]]] = [
     (Platform, "platforms", lambda e: [(e.id, e.station, s.track, s.from_mm, s.to_mm) for s in e.stretches]),
     (Station, "stations", lambda e: [(e.id, _point(e), e.name, len(e.name))]),
     (Walk, "walks", lambda e: [] if e.closed else [(e.id, e.origin, e.destination)]),
-    (Sign, "signs", lambda e: [(e.id, _point(e), e.text, e.colour, e.population)]),
+    (Sign, "signs", lambda e: [(e.id, _point(e), e.text, e.colour, e.population, e.text_size, e.least_zoom)]),
     (Line, "lines", lambda e: [(e.id, e.colour, e.technical, e.suspended, e.code)]),
     (Pattern, "patterns", lambda e: [(e.id, e.line)]),
     (Pattern, "berths", _pattern_berths),

@@ -14,7 +14,6 @@ from game.render.palette import Palette, mixed
 
 NEAR_ZOOM = 16  # from here each track and car is drawn, in place of ribbons and arrows
 BUILDING_ZOOM = 14
-SIGN_ZOOM = 11
 DEEPEST_LEVEL = 20
 TILE_POINTS = 512  # at its own level; it is shown up to twice as large
 

@@ -18,7 +18,6 @@ from game.render.station_art import paint_platforms, paint_signals
 from game.render.tile_art import (
     DEEPEST_LEVEL,
     NEAR_ZOOM,
-    SIGN_ZOOM,
     TILE_POINTS,
     Coat,
     Look,
@@ -52,7 +51,7 @@ def draw_tile(
         if layout:
             paint_ribbons(art, layout, key, look)
         paint_markers(art, scene, layout, key, look)
-    if look.signs and key.level >= SIGN_ZOOM:
+    if look.signs and len(scene.signs):
         paint_signs(art, scene, key, look)
     return {coat: np.concatenate(parts) for coat, parts in art.coats.items()}, art.extras
 

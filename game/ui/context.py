@@ -312,6 +312,7 @@ class Context:
         if changes := self.engine.poll():
             self._absorb(changes)
         self.index.levels = (self.view.options.lowest_level, self.view.options.highest_level)
+        self.index.sign_zoom = self.camera.zoom if self.view.options.signs else -1
         self.questions.forget_unread()
         finished = [job for job in self.jobs if job.finished]
         self.jobs = [job for job in self.jobs if job not in finished]

@@ -4,6 +4,10 @@ from typing import Literal
 
 from game.world.references import Entity, OptionalCurveId
 
+SIGN_TEXT_SIZE = 12  # points
+SIGN_ZOOM = 11  # a city fills the window
+CLOSE_SIGN_ZOOM = 17  # a few streets do
+
 
 class DemandCurve(Entity, frozen=True):
     """Relative demand against seconds of the week in local time, or against metres."""
@@ -22,6 +26,8 @@ class Sign(Entity, frozen=True):
     colour: int = 0xFFFFFF
     population: int = 0
     curve: OptionalCurveId = 0
+    text_size: int = SIGN_TEXT_SIZE  # 0 leaves only its marker
+    least_zoom: int = SIGN_ZOOM  # from further out it is neither drawn nor picked
 
 
 class PopulationBlock(Entity, frozen=True):

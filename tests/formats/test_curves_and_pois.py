@@ -7,9 +7,10 @@ from game.core.errors import Refusal
 from game.formats.curves import read_curve, write_curve
 from game.formats.pois import Poi, read_pois
 from game.pax.curves import default_curve
+from game.world.demand import CLOSE_SIGN_ZOOM
 
 HEADER = "lon\tlat\tcolor\ttext\tfont_size\tmax_lod\ttransparent\tdemand\tpopulation\n"
-BERLIN = Poi("Zürich", 134_050_000, 525_200_000, 0xFF8800, 1_234, "")
+BERLIN = Poi("Zürich", 134_050_000, 525_200_000, 0xFF8800, 1_234, "", 10, 15)
 
 
 @pytest.fixture
@@ -97,6 +98,27 @@ def test_a_name_is_the_same_in_every_encoding(saved, encoding):
     assert read_pois(saved(text, encoding=encoding)) == [BERLIN]
 
 
+@pytest.mark.parametrize(
+    ("cells", "text_size", "least_zoom"),
+    [
+        ("Airport\t16\t10\tfalse", 16, 5),
+        ("Airport\t300\t99\t0", 22, 0),
+        ("Airport\t12\t4\tTRUE", 12, 11),
+        ("Airport\t\t\t", 12, None),
+        ("Jobs\t0\t10\tfalse", 0, 5),
+        ("Jobs\t0\t10\ttrue", 0, CLOSE_SIGN_ZOOM),
+        ("\t12\t10\t1", 12, CLOSE_SIGN_ZOOM),
+    ],
+)
+def test_a_layer_says_how_its_points_are_shown(saved, cells, text_size, least_zoom):
+    (poi,) = read_pois(saved(f"{HEADER}1\t2\tff0000ff\t{cells}\t0\t50\n"))
+    assert (poi.colour, poi.text_size, poi.least_zoom) == (0xFF0000, text_size, least_zoom)
+
+
+def test_a_column_of_names_serves_as_the_text(saved):
+    assert read_pois(saved("Name,Lat,Lon\nAirport,1,2\n"))[0].text == "Airport"
+
+
 def test_a_mods_layers_are_read_from_its_folder(saved):
     saved(f"{HEADER}1\t2\t1122\tAirport\t1\t0\t1\tflights\t500\n", "mod/Air.TSV")
     saved("lat,lon\n4,3\n", "mod/plain.tsv")
@@ -105,7 +127,7 @@ def test_a_mods_layers_are_read_from_its_folder(saved):
         "mod/mod.txt",
     )
     expected = [
-        Poi("Airport", 10**7, 2 * 10**7, 0x001122, 500, "flights"),
+        Poi("Airport", 10**7, 2 * 10**7, 0x001122, 500, "flights", 10, 15),
         Poi("", 3 * 10**7, 4 * 10**7, 0xFFFFFF, 0, ""),
     ]
     assert read_pois(mod) == read_pois(mod.parent) == expected
@@ -117,6 +139,7 @@ def test_a_mods_layers_are_read_from_its_folder(saved):
         ("lon\tlat\n10\t91\n", "line 2, column lat: 91 is not between -90 and 90"),
         ("lon\tlat\tpopulation\n10\t9\t2.5\n", "column population: 2.5 is not a whole number"),
         ("lon\tlat\tcolor\n10\t9\torange\n", "column color: 'orange' is not a colour"),
+        ("lon\tlat\ttransparent\n10\t9\thalf\n", "line 2, column transparent: 'half' is not true"),
         ("lon\tlat\n", "no points of interest"),
         ("[ModMeta]\nname=Trains\n", "no .POILayer. section"),
         ("[POILayer]\ntsv=../secret.tsv\n", "line 2, key tsv: there is no file"),

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from game.build.demand import add_pois
 from game.core.clock import HOUR
+from game.formats.pois import read_pois
 from game.pax.curves import default_curve
 from game.ui.panels.passenger import PassengerPanel
 from game.ui.panels.passengers.curves import CurvesPanel
@@ -102,6 +104,28 @@ def test_points_of_interest_are_imported_once_however_often(mayor, tmp_path):
         assert mayor.sees("no curve named 'flights'")
         mayor.press("Esc")
     assert [(sign.text, sign.population) for sign in mayor.world.table(Sign).values()] == [("Airport", 9_000)]
+
+
+def test_a_dense_layer_shows_its_largest_points_first_and_only_those_shown_can_be_clicked(mayor, tmp_path):
+    rows = [f"{0.03 + 0.0004 * number:.4f}\t0.03\tShop {number}\t{10 + number}" for number in range(20)]
+    (tmp_path / "shops.tsv").write_text("\n".join(["lon\tlat\ttext\tpopulation", *rows]))
+    mayor.edit(lambda draft: add_pois(draft, read_pois(tmp_path / "shops.tsv")))
+    smallest, *_, largest = sorted(mayor.world.table(Sign).values(), key=lambda sign: sign.population)
+
+    def shown(zoom):
+        mayor.look_at(smallest.lon, smallest.lat, zoom)
+        mayor.screenshot()
+        return {text for text, _, _ in mayor.ui.view.labels.boxes(mayor.ui.camera) if text.startswith("Shop")}
+
+    assert shown(12) == {largest.text}
+    mayor.click_map(smallest.lon, smallest.lat)
+    assert not mayor.ui.selection
+    assert smallest.text in shown(18)
+    mayor.click_map(smallest.lon, smallest.lat)
+    mayor.choose("Shown on", "Every map")
+    assert shown(9) == {smallest.text}
+    mayor.choose("Text size", "No text")
+    assert not shown(9)
 
 
 def test_a_waiting_passenger_is_followed_to_the_end_and_the_cache_lists_their_train(mayor):

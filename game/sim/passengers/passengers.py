@@ -48,7 +48,7 @@ from game.world.world import Change, World
 _UNREAD_FIELDS: dict[type, set[str]] = {
     Rules: {"name", "sandbox", "left_hand_running", "rejoin_after_s", "challenge", "tutorial"},
     Station: {"name", "code"},
-    Sign: {"text", "colour"},
+    Sign: {"text", "colour", "text_size", "least_zoom"},
     DemandCurve: {"name"},
     PopulationBlock: set(),
 }

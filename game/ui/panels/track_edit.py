@@ -26,11 +26,19 @@ from game.ui.tools.building import (
 from game.ui.tools.sign import LONGEST_SIGN
 from game.ui.widgets import icons
 from game.world import shapes
-from game.world.demand import Sign
+from game.world.demand import CLOSE_SIGN_ZOOM, SIGN_TEXT_SIZE, SIGN_ZOOM, Sign
 from game.world.references import Entity
 from game.world.station import Platform
 from game.world.track import Position, Signal, SignalKind, Track, TrackKind, TrackStatus
 
+_TEXT_SIZES = {"No text": 0, "Small": 10, "Normal": SIGN_TEXT_SIZE, "Large": 16, "Huge": 22}
+_SIGN_ZOOMS = {
+    "Every map": 0,
+    "Regional maps": 8,
+    "City maps": SIGN_ZOOM,
+    "District maps": 14,
+    "Street maps": CLOSE_SIGN_ZOOM,
+}
 _STATUS_WORDS = {
     TrackStatus.BLUEPRINT: "This is a blueprint. Trains do not use it yet.",
     TrackStatus.CONDEMNED: "This is to be demolished when the blueprints are built.",
@@ -130,4 +138,17 @@ class SignOverview(Tab):
             self.ui.update(sign, "Change sign", text=text)
         if (colour := fields.colour("Colour", sign.colour)) is not None:
             self.ui.update(sign, "Change sign", colour=colour)
+        if (size := _nearest_choice("Text size", _TEXT_SIZES, sign.text_size)) is not None:
+            self.ui.update(sign, "Change sign", text_size=size)
+        if (zoom := _nearest_choice("Shown on", _SIGN_ZOOMS, sign.least_zoom)) is not None:
+            self.ui.update(sign, "Change sign", least_zoom=zoom)
         _remove_button(self.ui, sign)
+
+
+def _nearest_choice(label: str, options: dict[str, int], value: int) -> int | None:
+    """An imported value may lie between the options."""
+    values = list(options.values())
+    picked = fields.choice(
+        label, list(options), values.index(min(values, key=lambda each: abs(each - value)))
+    )
+    return None if picked is None else values[picked]

@@ -1,5 +1,7 @@
 """The tool for points of interest: signs with a population."""
 
+from msgspec.structs import replace
+
 from game.edits.commands import Applied
 from game.edits.draft import Draft
 from game.formats.pois import MOST_PEOPLE
@@ -10,7 +12,7 @@ from game.ui.panels.passengers.places import ImportPois, SignDemand
 from game.ui.parts import Pointer
 from game.ui.tools.sign import SignTool
 from game.ui.widgets import icons
-from game.world.demand import DemandCurve, Sign
+from game.world.demand import DemandCurve
 
 
 class PoiTool(SignTool):
@@ -40,9 +42,8 @@ class PoiTool(SignTool):
     def hover(self, pointer: Pointer) -> None:
         def build(draft: Draft) -> list[str]:
             curve = self.curve if self.curve in draft.world.table(DemandCurve) else 0
-            text = self.text.strip() or self.title
-            draft.put(Sign(draft.new_id(), text, *pointer.at, self.colour, self.population, curve))
-            return [text, f"Population {self.population:,}"]
+            sign = draft.put(replace(self.sign_at(draft, pointer), population=self.population, curve=curve))
+            return [sign.text, f"Population {self.population:,}"]
 
         self.propose("Place point of interest", build)
 

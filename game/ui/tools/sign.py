@@ -9,7 +9,7 @@ from game.ui.context import Context
 from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool
 from game.ui.widgets import icons
-from game.world.demand import Sign
+from game.world.demand import SIGN_ZOOM, Sign
 
 LONGEST_SIGN = 120
 
@@ -37,11 +37,14 @@ class SignTool(BuildTool):
 
     def hover(self, pointer: Pointer) -> None:
         def build(draft: Draft) -> list[str]:
-            return [
-                draft.put(Sign(draft.new_id(), self.text.strip() or "Sign", *pointer.at, self.colour)).text
-            ]
+            return [draft.put(self.sign_at(draft, pointer)).text]
 
         self.propose("Place sign", build)
+
+    def sign_at(self, draft: Draft, pointer: Pointer) -> Sign:
+        """One that is placed from far out shows from there."""
+        text, zoom = self.text.strip() or self.title, min(max(int(self.ui.camera.zoom), 0), SIGN_ZOOM)
+        return Sign(draft.new_id(), text, *pointer.at, self.colour, least_zoom=zoom)
 
     def click(self, pointer: Pointer) -> None:
         self.hover(pointer)
