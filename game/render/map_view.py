@@ -59,7 +59,7 @@ class MapView:
     @property
     def busy(self) -> bool:
         """Whether further frames would change the picture by themselves."""
-        parts = self._stage, self.tiles, self.labels, self._trains.pictures
+        parts: tuple[Any, ...] = self._stage, self.tiles, self.labels, self._trains.pictures
         return any(part.busy for part in (*self._layers(), *parts))
 
     def set_world(self, world: World) -> None:
@@ -223,8 +223,9 @@ class MapView:
         railway.draw_signals(frame, tiles, snapshot)
 
     def _draw_trains(self, frame: Frame, snapshot: Snapshot | None, step_fraction: float) -> None:
-        self._trains.forget()
-        if snapshot and self.options.trains:
+        if not (snapshot and self.options.trains):
+            self._trains.forget()
+        else:
             sight = Sight(
                 snapshot,
                 step_fraction,

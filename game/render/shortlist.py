@@ -29,8 +29,8 @@ class Shortlist:
         trains, self._box = snapshot.trains, camera.box(_MARGIN_POINTS)
         self._zoom, self._scene, self._snapshot, self._style = camera.zoom, scene, snapshot, (palette, near)
         self._lit = lit
-        travel_m = _GOOD_FOR_S * (trains["speed"].max(initial=0) + _SPEED_GAINED)
-        close = trains_near(scene.tracks, snapshot, self._box, travel_m)
+        self.top_speed = float(trains["speed"].max(initial=0)) + _SPEED_GAINED
+        close = trains_near(scene.tracks, snapshot, self._box, _GOOD_FOR_S * self.top_speed)
         rows = np.union1d(close, np.flatnonzero(trains["track_count"] == 0))
         if len(close) > MOST_ARROWS:
             ids = trains["id"][rows]

@@ -29,6 +29,7 @@ _CAR = np.dtype(
 )
 _MOST_RESERVATIONS = 400
 _PICK_POINTS = 7.0
+_STILL_ZOOM, _STILL_ZOOM_CHANGE = 10, 0.1  # below the first, the second moves no arrow visibly
 
 
 class Sight(NamedTuple):
@@ -53,6 +54,14 @@ class _Cast(NamedTuple):
     chosen: Array
 
 
+class _Laid(NamedTuple):
+    """What the arrows on the GPU were worked out from."""
+
+    shortlist: Shortlist
+    sight: Sight
+    zoom: float
+
+
 class TrainLayer:
     def __init__(self, ctx: moderngl.Context, strokes: StrokePainter, mark_mesh: Mesh) -> None:
         self._program = load_program(ctx, "car")
@@ -62,6 +71,7 @@ class TrainLayer:
         self.forget()
 
     def forget(self) -> None:
+        self._laid: _Laid | None = None
         self._drawn = np.zeros(0, np.int64), np.zeros(0, complex), np.zeros(0, complex)  # id, from, to
 
     def train_at(self, camera: Camera, point: complex) -> int | None:
@@ -73,7 +83,14 @@ class TrainLayer:
         return int(ids[distances.argmin()]) if distances.min() <= reach else None
 
     def draw(self, frame: Frame, stage: Stage, sight: Sight) -> None:
-        cast = self._cast(frame, stage.scene, sight)
+        wanted = frame.camera, stage.scene, sight.snapshot, sight.selected, frame.palette, sight.near
+        if not self._shortlist or not self._shortlist.serves(*wanted):
+            self._shortlist = Shortlist(*wanted)
+        if self._arrows_still_hold(frame.camera, sight, self._shortlist):
+            self._marks.render()
+            return
+        self.forget()
+        cast = self._cast(stage.scene, sight, self._shortlist)
         if cast is None:
             return
         zoom, near = frame.camera.zoom, sight.near
@@ -86,16 +103,29 @@ class TrainLayer:
             self._draw_marks(
                 frame, cast, sight, *heads(cast.routes, heads_m, None if near else sight.layout, zoom)
             )
+        if zoom < _STILL_ZOOM and not sight.options.reservations:
+            self._laid = _Laid(self._shortlist, sight, zoom)
 
     def release(self) -> None:
         for resource in (self._cars, self._strokes, self._marks, self.pictures.texture, self._program):
             resource.release()
 
-    def _cast(self, frame: Frame, scene: Scene, sight: Sight) -> _Cast | None:
-        wanted = frame.camera, scene, sight.snapshot, sight.selected, frame.palette, sight.near
-        if not self._shortlist or not self._shortlist.serves(*wanted):
-            self._shortlist = Shortlist(*wanted)
-        rows = self._shortlist.rows
+    def _arrows_still_hold(self, camera: Camera, sight: Sight, shortlist: Shortlist) -> bool:
+        """From far enough out, it takes many frames for a train to move half a pixel."""
+        if not self._laid or self._laid.shortlist is not shortlist or sight.options.reservations:
+            return False
+        then = self._laid.sight
+        seconds = sight.snapshot.clock + sight.step_fraction - then.snapshot.clock - then.step_fraction
+        return bool(
+            abs(seconds) * shortlist.top_speed < camera.metres_per_pixel / 2
+            and abs(camera.zoom - self._laid.zoom) < _STILL_ZOOM_CHANGE
+            and (sight.near, sight.layout) == (then.near, then.layout)
+            and sight.hovered is then.hovered
+            and sight.focus_lines is then.focus_lines
+        )
+
+    def _cast(self, scene: Scene, sight: Sight, shortlist: Shortlist) -> _Cast | None:
+        rows = shortlist.rows
         which = np.flatnonzero(sight.snapshot.trains["track_count"][rows])
         if not len(which) or not len(scene.tracks.table):
             return None
@@ -103,7 +133,7 @@ class TrainLayer:
         lines = routes.trains["line_id"]
         focused = among(lines, sight.focus_lines) if len(sight.focus_lines) else np.ones(len(which), bool)
         chosen = among(routes.trains["id"], np.concatenate([sight.selected, sight.hovered]))
-        return _Cast(routes, self._shortlist.colours(which, lines), np.where(focused, 1.0, 0.15), chosen)
+        return _Cast(routes, shortlist.colours(which, lines), np.where(focused, 1.0, 0.15), chosen)
 
     def _draw_marks(
         self, frame: Frame, cast: _Cast, sight: Sight, points: Array, direction: Array, known: Array

@@ -361,3 +361,14 @@ def test_the_map_follows_random_edits_to_a_running_game_and_changes_nothing(scre
     screen.apply(changes)
     for zoom in (12, 15, 18):
         assert (screen.look(100, zoom, snapshot) == DARK.land).all()
+
+
+def test_from_very_far_an_arrow_is_never_a_pixel_behind_its_train(screen):
+    plan = Plan()
+    track = plan.lay(0, 200_000)
+    screen.open(plan)
+    for clock in range(0, 120, 3):
+        snapshot = snapshot_of(99, [(track, 0.0, 1)], head_m=80.0 * clock, speed=80)._replace(clock=clock)
+        screen.look(0, 7, snapshot)
+        (drawn,) = screen.view._trains._drawn[1]
+        assert abs(drawn - plan.origin - 80 * clock) < screen.camera.units_per_pixel

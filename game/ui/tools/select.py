@@ -1,9 +1,13 @@
 """The tool that is in hand when no other is: click things to inspect them."""
 
+from imgui_bundle import imgui
+
 from game.ui import overlay
 from game.ui.names import name_of
 from game.ui.parts import Pointer, Tool
 from game.ui.widgets import icons
+
+_PICK_EVERY_S = 0.045  # a pick costs a fifth of a frame, and a click makes its own
 
 
 class SelectTool(Tool):
@@ -15,6 +19,8 @@ class SelectTool(Tool):
     builds = False
 
     _under = 0
+    _moved = False
+    _picked_at = -_PICK_EVERY_S
 
     def hint(self) -> str:
         """Leads a newcomer as far as a running train, and then keeps quiet."""
@@ -36,7 +42,7 @@ class SelectTool(Tool):
         return ""
 
     def hover(self, pointer: Pointer) -> None:
-        self._under = self.thing_at(pointer)
+        self._moved = True
 
     def click(self, pointer: Pointer) -> None:
         ui = self.ui
@@ -46,8 +52,9 @@ class SelectTool(Tool):
 
     def overlay(self) -> None:
         ui = self.ui
-        if ui.pointer and self._under in ui.world.trains and not ui.engine.paused:
-            self.hover(ui.pointer)  # it may have driven off
+        self._moved |= self._under in ui.world.trains and not ui.engine.paused  # it may have driven off
+        if ui.pointer and self._moved and imgui.get_time() - self._picked_at >= _PICK_EVERY_S:
+            self._under, self._moved, self._picked_at = self.thing_at(ui.pointer), False, imgui.get_time()
         if ui.pointer and self._under in ui.world.entities:
             ui.hovered.add(self._under)
             if self._under not in ui.world.tracks:
