@@ -1,8 +1,11 @@
 """Work done in a child process, because it would hold the GIL or the GPU for too long."""
 
+import atexit
 import os
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable, Sequence
 
 from game.core.errors import Refusal
@@ -31,8 +34,10 @@ def run_child(
 ) -> bytes:
     """The bytes that `module` gives to `serve`. The progress shown is a guess from the time taken."""
     waited_s = 0.0
+    arguments = [str(os.getpid()), *arguments]
     with start_child(module, arguments, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
         try:
+            atexit.register(child.kill)  # quitting does not wait for a daemon thread to reach `finally`
             while True:
                 if progress:
                     progress(doing, waited_s / (waited_s + expected_s))
@@ -43,6 +48,7 @@ def run_child(
                     waited_s += _POLL_S
         finally:
             child.kill()
+            atexit.unregister(child.kill)
     if child.returncode == _REFUSED:
         raise Refusal(output.decode())
     if child.returncode:
@@ -53,8 +59,18 @@ def run_child(
 
 def serve(work: Callable[..., bytes]) -> None:
     """The child's side: `work` gets the arguments."""
+    parent, *arguments = sys.argv[1:]
+    if sys.platform != "win32":  # where a parent's id outlives it, and may be that of a launcher
+        threading.Thread(target=_end_with, args=(int(parent),), daemon=True).start()
     try:
-        sys.stdout.buffer.write(work(*sys.argv[1:]))
+        sys.stdout.buffer.write(work(*arguments))
     except Refusal as refusal:
         sys.stdout.buffer.write(str(refusal).encode(errors="replace"))
         sys.exit(_REFUSED)
+
+
+def _end_with(parent: int) -> None:
+    """For when the game crashes or is killed, and so cannot end its children."""
+    while os.getppid() == parent:
+        time.sleep(_POLL_S)
+    os._exit(1)
