@@ -18,7 +18,8 @@ Item = TypeVar("Item")
 PLUS = "\uf067"  # the icon font's own; `icons` gives the text font's small one
 
 _LEAST_TAB_PADDING = 8
-_CARD = (
+_FOR_TOOLTIP = int(imgui.HoveredFlags_.for_tooltip)
+_CARD = int(
     imgui.WindowFlags_.no_title_bar
     | imgui.WindowFlags_.no_resize
     | imgui.WindowFlags_.no_move
@@ -59,7 +60,7 @@ def card(
     imgui.set_next_window_size(size)
     imgui.push_style_var(imgui.StyleVar_.window_padding, padding)
     imgui.push_style_var(imgui.StyleVar_.window_rounding, rounding)
-    imgui.begin(name, None, _CARD | flags)
+    imgui.begin(name, None, _CARD | int(flags))
     imgui.pop_style_var(2)
     yield
     imgui.end()
@@ -243,8 +244,9 @@ def icon_button(
     imgui.end_disabled()
     imgui.pop_style_var()
     imgui.pop_style_color(3)
-    with theme.font(theme.TEXT_SIZE):
-        tooltip(name, key, about)
+    if imgui.is_item_hovered(_FOR_TOOLTIP):
+        with theme.font(theme.TEXT_SIZE):
+            tooltip(name, key, about)
     return pressed
 
 

@@ -104,8 +104,8 @@ class LineOverview(Tab):
         if service and service.round_trips_s:
             widgets.fact("Round trip", format_duration(max(service.round_trips_s)))
         if ui.snapshot:
-            running = ui.snapshot.trains[ui.snapshot.trains["line_id"] == line.id]
-            running = running[running["track_count"] > 0]
+            running = ui.snapshot.trains.compress(ui.snapshot.trains["line_id"] == line.id)
+            running = running.compress(running["track_count"] > 0)
             load, room = int(running["load"].sum()), int(running["capacity"].sum())
             widgets.fact("Trains running", f"{len(running):,} of {len(trains):,}")
             widgets.meter("On board", f"{load:,} of {room:,}", load / max(room, 1), line.colour)

@@ -95,6 +95,10 @@ def bars(row: list[Span], from_ns: float, until_ns: float, width: float) -> list
     return found
 
 
+def _thread_name(thread: str) -> str:
+    return "window" if thread == "MainThread" else thread
+
+
 def _duration(ns: float) -> str:
     return f"{ns / 1e6:,.1f} ms" if ns >= 1e6 else f"{ns / 1e3:,.{0 if ns >= 1e4 else 1}f} µs"
 
@@ -119,7 +123,7 @@ class ProfilerPanel(Panel):
             "Zones",
             [
                 Column("Zone", lambda cost: cost.zone),
-                Column("Thread", lambda cost: cost.thread),
+                Column("Thread", lambda cost: _thread_name(cost.thread)),
                 Column("Calls", lambda cost: cost.calls, "{:,}".format, 70),
                 Column("Mean", lambda cost: cost.total_ns / cost.calls, _duration, 84),
                 Column("Longest", lambda cost: _length_ns(cost.longest), _duration, 84),
@@ -189,7 +193,7 @@ class ProfilerPanel(Panel):
             }
         draw, top = imgui.get_window_draw_list(), corner.y
         for thread, rows in self._bars.items():
-            name = widgets.fitted("window" if thread == "MainThread" else thread, _NAME_WIDTH - 8)
+            name = widgets.fitted(_thread_name(thread), _NAME_WIDTH - 8)
             draw.add_text((corner.x, top), theme.packed(theme.colours.muted), name)
             far = ImVec2(corner.x + room, top + len(rows) * _ROW_HEIGHT)
             draw.add_rect_filled((corner.x + _NAME_WIDTH, top), far, theme.packed(theme.colours.raised))
