@@ -114,7 +114,7 @@ class Host:
         self._door.new_role = role
 
     def set_role(self, player_id: int, role: Role) -> None:
-        self._loop.call(self._door.update, player_id, {"role": role})
+        self._loop.call(self._door.set_role, player_id, role)
 
     def remove(self, player_id: int) -> None:
         """The invitation changes too, or they could walk back in. The others keep their places."""

@@ -129,6 +129,13 @@ class Door:
             self._known.pop(visit.token, None)
             self.drop(visit, "The host removed you from the game.")
 
+    def set_role(self, player_id: int, role: Role) -> None:
+        """A viewer still holds the invitation, and could come back as a newcomer under another name."""
+        if role == "viewer" and self.new_role != "viewer" and player_id in self.visits:
+            self.new_role = "viewer"
+            self._party.note("Newcomers now only watch, so that a viewer cannot rejoin as a builder.")
+        self.update(player_id, {"role": role})
+
     def update(self, player_id: int, fields: dict[str, object]) -> None:
         if visit := self.visits.get(player_id):
             visit.player = self._known[visit.token] = msgspec.structs.replace(visit.player, **fields)

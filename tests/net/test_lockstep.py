@@ -5,16 +5,20 @@ import time
 import pytest
 
 from game.api.multiplayer import replay_recording
+from game.build.laying import split_track
 from game.core.errors import Refusal
 from game.edits.commands import MoveClock
+from game.engine.session import NEW_GAME_CLOCK
 from game.net import guest as guest_module
 from game.net import host as host_module
 from game.world.rules import RULES_ID
+from game.world.service import Berth, Stop
 from game.world.station import Station
 from game.world.track import Track, TrackStatus
 from tests.support.games import answer, drafted, named
-from tests.support.railway import straight
-from tests.support.sharing import Proxy, play_together, town_save
+from tests.support.lines import game_of
+from tests.support.railway import Railway, straight
+from tests.support.sharing import Proxy, Table, play_together, town_save
 
 
 def rename(engine, old, new):
@@ -36,6 +40,34 @@ def test_a_late_joiner_keeps_step_and_sees_edits_made_while_paused(table):
     table.agree(early, late)
     assert {"Bee", "Sea"} <= names(late) and late.snapshot.totals["pax_arrived"] > 0
     assert (late.resynchronised, late.cash_cents) == (0, table.engine.cash_cents)
+
+
+def test_a_late_joiners_train_picks_the_same_of_two_equal_platforms(tmp_path):
+    railway, start = Railway(), NEW_GAME_CLOCK
+    approach = railway.track(2_000, one_way=1)
+    railway.signal(approach, 1_980)
+    roads = [railway.track(300, after=[approach], one_way=1) for _ in range(3)]
+    onward = railway.track(1_000, after=roads, one_way=1)
+    usual = railway.platform(roads[0], 50, 250)
+    others = [railway.platform(road, 50, 250, railway.world.platforms[usual].station) for road in roads[1:]]
+    origin, end = railway.platform(approach, 0, 100), railway.platform(onward, 900, 1_000)
+    either = Stop(Berth(usual), alternatives=tuple(map(Berth, others)))
+    railway.train((railway.timing((origin, 0), (either, 900), (end, 1_000)), start + 10))
+    fast = railway.train((railway.timing((origin, 0), (either, 130), (end, 300)), start + 200))
+    with game_of(railway) as game:
+        game.save(tmp_path / "fork.sav")
+    with contextlib.closing(Table(tmp_path / "fork.sav")) as table:
+        table.run_to(start + 150)
+        # The host's graph is now patched, and the guest's will be built afresh.
+        split = drafted(table.engine.world, lambda draft: split_track(draft, roads[1], 20_000))
+        assert answer(table.engine, table.engine.submit, split).changes
+        table.run_to(start + 250)
+        late = table.join()
+        for clock in range(start + 255, start + 360, 5):
+            table.run_to(clock)
+            table.agree(late)
+        assert late.resynchronised == 0
+        assert (answer(late, late.ask, lambda sim: sim.recent_calls())["train_id"] == fast).sum() == 1
 
 
 def test_a_guest_never_runs_a_step_that_the_host_has_not(table):
@@ -137,6 +169,16 @@ def test_a_guest_who_restarts_keeps_their_undo_and_gains_no_rights(table):
     again = table.join("ana")
     table.until(lambda: again.undo_label)
     assert (again.party.me, again.party.players[1].role) == (first.party.me, "viewer")
+
+
+def test_a_viewer_who_rejoins_under_another_name_is_still_a_viewer(table):
+    builder, first = table.join("Bo"), table.join("Ana")
+    table.host.set_role(first.party.me, "viewer")
+    table.until(lambda: first.party.players[2].role == "viewer")
+    again = table.join("Somebody else")
+    assert "You are a viewer" in str(answer(again, again.submit, rename(again, "B", "Bee")))
+    assert answer(builder, builder.submit, rename(builder, "C", "Sea")).changes
+    assert any("Newcomers now only watch" in said.text for said in table.host.party.chat)
 
 
 def test_a_slow_guest_slows_the_game_visibly(table):
