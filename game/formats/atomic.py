@@ -5,6 +5,7 @@ import glob
 import os
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from game.core.errors import Refusal
 
 PARTIAL_SUFFIX = ".partial"
 _ABANDONED_AFTER_S = 600
+_RETRY_AFTER_S = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
 @contextlib.contextmanager
@@ -26,10 +28,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with open(partial, "xb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            _flush_to_disk(file.fileno())
         with contextlib.suppress(OSError):
             shutil.copymode(target, partial)
-        os.replace(partial, target)
+        _rename_over(partial, target)
         _flush_folder(target.parent)
         _remove_leftovers(target)
     except OSError as error:
@@ -49,6 +51,24 @@ def check_writable(path: Path) -> None:
         )
     if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
         raise Refusal(f"Cannot write {path}: it is read-only.")
+
+
+def _flush_to_disk(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # there, fsync leaves the bytes in the drive's own cache
+        import fcntl
+
+        with contextlib.suppress(OSError):  # not every file system has it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
+def _rename_over(partial: Path, target: Path) -> None:
+    """Windows refuses while anything has either file open, as a virus scanner briefly does."""
+    for wait_s in _RETRY_AFTER_S:
+        with contextlib.suppress(PermissionError):
+            return os.replace(partial, target)
+        time.sleep(wait_s)
+    os.replace(partial, target)
 
 
 def _remove_leftovers(target: Path) -> None:

@@ -11,7 +11,8 @@ from game.formats.tables import read_text
 
 MOST_BYTES = 8_000_000
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_LINE_END = re.compile(r"(?<!\r)\r*\n|\r")  # it looks back so as to scan a run of returns only once
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
@@ -91,7 +92,7 @@ def read_sections(path: Path) -> list[Section]:
     if path.suffix.lower() == ".zip":
         raise Refusal(f"{path} is a zip file. Unzip it, and choose the mod.txt inside.")
     sections: list[Section] = []
-    for number, line in enumerate(re.split(r"\r*\n|\r", read_text(path, MOST_BYTES)), 1):
+    for number, line in enumerate(_LINE_END.split(read_text(path, MOST_BYTES)), 1):
         line = line.partition(";")[0].strip()
         key, equals, value = (part.strip() for part in line.partition("="))
         if line.startswith("[") and line.endswith("]") and not equals:

@@ -30,7 +30,7 @@ _COLOUR = re.compile(r"(?:#|0x)?([0-9a-f]{6})(?:[0-9a-f]{2})?|([0-9]{1,5})|", re
 # Spreadsheets save a truth in their own language.
 _YES = {"true", "1", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
 _NO = {"false", "0", "no", "falsch", "faux", "falso", "onwaar", ""}
-_LAYER_HEADING = re.compile(r"^\s*\[\s*(poilayer|modmeta)\s*\]", re.IGNORECASE | re.MULTILINE)
+_LAYER_HEADING = re.compile(r"^[ \t]*\[[ \t]*(poilayer|modmeta)[ \t]*\]", re.IGNORECASE | re.MULTILINE)
 
 
 class Poi(NamedTuple):

@@ -1,5 +1,6 @@
 """A scenario's file, as docs/scenarios.md describes it."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -142,7 +143,7 @@ def _goal(goal: _Goal, places: dict[str, Landmark], where: str) -> Goal:
 
 
 def _railway(name: str, folder: Path) -> Path:
-    if re.search(r"[/\\:\0]", name) or not (folder / name).is_file():
+    if re.search(r"[/\\:\0]", name) or not os.path.isfile(folder / name):
         raise Refusal(f"railway: there is no save named '{name}' in the same folder.")
     return folder / name
 

@@ -149,3 +149,8 @@ def test_an_impossible_point_is_refused_at_its_place(saved, text, cause):
     saved("lon\tlat\n1\t1\n", "secret.tsv")
     with pytest.raises(Refusal, match=cause):
         read_pois(saved(text, "mod/layer.txt"))
+
+
+def test_a_spreadsheets_worth_of_empty_rows_does_not_hang_the_reader(tmp_path):
+    (tmp_path / "places.csv").write_text("lon,lat\n13,52\n" + "\n" * 500_000)
+    assert len(read_pois(tmp_path / "places.csv")) == 1

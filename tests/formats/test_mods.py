@@ -142,3 +142,9 @@ def test_pictures_outside_the_mod_are_never_read(tmp_path):
     for name in ("../private.png", tmp_path / "private.png", "link.png"):
         mod = read_train_mod(write_mod(tmp_path / "mod", MOD.replace("Art\\Cab.png", str(name))))
         assert mod.car_types[0].texture == b"" and "not in the mod's folder: 1" in mod.problems[0]
+
+
+def test_a_million_digits_or_returns_do_not_hang_the_reader(tmp_path):
+    assert len(read_train_mod(write_mod(tmp_path, MOD + "\r" * 10**6)).car_types) == 2
+    with pytest.raises(Refusal, match=r"key length: '9+' is not a number"):
+        read_train_mod(write_mod(tmp_path, MOD.replace("18.5", "9" * 10**6 + "x")))

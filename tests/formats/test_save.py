@@ -1,6 +1,7 @@
 import errno
 import os
 import struct
+import typing
 from pathlib import Path
 
 import msgspec
@@ -9,11 +10,13 @@ import zstandard
 
 from game.api import Game, Refusal
 from game.formats import save
+from game.ui.names import natural_order
 from game.world.station import Station
+from game.world.world import AnyEntity
 from tests.support.games import named, town
 from tests.support.saves import rewritten
 
-FIXTURES = Path(__file__).parent / "fixtures"
+KEPT = sorted(Path(__file__).parent.glob("fixtures/*.sav"), key=lambda path: natural_order(path.stem))
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +57,20 @@ def test_a_write_that_fails_leaves_the_old_save_whole(path, monkeypatch, failing
     with Game.new() as other, pytest.raises(Refusal, match=r"town\.sav: No space left"):
         other.save(path)
     assert path.read_bytes() == old and list(path.parent.iterdir()) == [path]
+
+
+def test_a_save_that_another_program_holds_open_for_a_moment_is_still_replaced(path, monkeypatch):
+    replace, refusals = os.replace, [PermissionError(errno.EACCES, "Access is denied")] * 2
+
+    def as_on_windows(*paths):
+        if refusals:
+            raise refusals.pop()
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    with Game.new() as other:
+        other.save(path)
+    assert save.read_summary(path).trains == 0
 
 
 def test_saving_clears_away_what_an_earlier_kill_left(game, path):
@@ -168,9 +185,18 @@ def test_live_state_that_another_build_laid_out_differently_costs_only_the_train
         assert old.tolist() == new.tolist() and old.any() and "start afresh" in caplog.text
 
 
-@pytest.mark.parametrize("version", range(1, save.VERSION + 1))
-def test_a_kept_save_of_every_format_opens_and_runs(version):
-    with Game.load(FIXTURES / f"format-{version}.sav") as game:
+def test_the_kept_saves_cover_every_format_kind_of_entity_and_owner_of_state(game):
+    """If this fails, add one with scripts/make_save_fixture.py."""
+    assert {int(path.stem.split("-")[1]) for path in KEPT} == set(range(1, save.VERSION + 1))
+    newest = save.read_save(KEPT[-1])
+    assert set(map(type, newest.world.entities.values())) == set(typing.get_args(AnyEntity))
+    owners = [{name.partition(".")[0] for name in state} for state in (newest.state, game.capture().state)]
+    assert owners[0] >= owners[1]
+
+
+@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
+def test_a_kept_save_opens_and_runs(path):
+    with Game.load(path) as game:
         assert named(game.world, Station, "Loop 1").code == "LOOP-1"
         assert game.simulation.company.loan_cents == 100_000_000
         report = game.simulate("1h")

@@ -49,6 +49,7 @@ def test_it_reads_the_same_as_windows_saves_it_and_in_other_letter_case(read, en
         ("days = 7", "", "days is missing"),
         ("days = 7", "days = 7\nDays = 8", "Days is given twice"),
         ("days = 7", 'days = 7\nrailway = "../other.sav"', "no save named '../other.sav' in the same folder"),
+        ("days = 7", f'days = 7\nrailway = "{"東" * 199}"', "no save named"),
         ("days = 7", 'days = 7\ntrains_keep = "up"', "trains_keep: it cannot be 'up'"),
         ("lat = 47.0727", "lat = 147", "place Bahnhof, lat: it must be at most 85"),
         ('"riders"', '"fun"', "goal 1: there is no measure 'fun'. Use riders, "),

@@ -40,7 +40,7 @@ def command(
         raise Refusal('Give either FROM TO --at "Wed 08:00", or --batch FILE.')
     with progress_bar(), Game.load(save) as game:
         if batch:
-            requests = _read_batch(batch, game.world)
+            requests = read_batch(batch, game.world)
         else:
             requests = [
                 (game.station(str(origin)).id, game.station(str(destination)).id, parse_week_time(str(at)))
@@ -54,7 +54,7 @@ def command(
         )
 
 
-def _read_batch(path: Path, world: "World") -> list[Request]:
+def read_batch(path: Path, world: "World") -> list[Request]:
     from game.api.stations import StationFinder
     from game.formats.tables import read_table
 
