@@ -76,6 +76,20 @@ def test_an_auto_signalled_single_line_keeps_disturbed_trains_moving():
     assert all((calls["train_id"] == train).sum() > 50 for train in site.world.trains)
 
 
+def test_undoing_a_planned_station_touches_nothing_else_while_a_line_runs():
+    sites = planned, untouched = [line_of([0, 2_500, 5_000], trains=2) for _ in range(2)]
+    for site in sites:
+        site.run(300)
+    planned.lay((0, 800), (2_000, 800), stations=True, blueprint=True)
+    assert len(planned.world.stations) > len(untouched.world.stations)
+    for site in sites:
+        site.run(120)
+    planned.undo()
+    assert planned.world.entities == untouched.world.entities
+    assert planned.calls_in(1_200).tolist() == untouched.calls_in(1_200).tolist() != []
+    assert planned.game.cash_cents == untouched.game.cash_cents
+
+
 def moving_train(site):
     """Runs until the one train is at speed on a long track, and returns the stretch under it."""
     while True:
