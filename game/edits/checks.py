@@ -6,11 +6,11 @@ from typing import Any
 
 from game.core.errors import Refusal
 from game.edits.limits import LONGEST_TRACK_MM, describe
-from game.world.demand import DemandCurve, PopulationBlock, Sign
+from game.world.demand import DemandCurve, PopulationBlock
 from game.world.references import Entity, references
 from game.world.rules import RULES_ID, Rules
 from game.world.service import Berth, Line, Pattern, Shift, Timing
-from game.world.station import Platform, Station, Walk
+from game.world.station import Platform, Walk
 from game.world.stock import CarType, Train
 from game.world.track import Crossing, Link, Signal, Track
 from game.world.world import AnyEntity, Change, TrackMove, World
@@ -134,10 +134,6 @@ def _signal(signal: Signal, find: Find) -> None:
     _on_track(find, signal.position.track, signal.position.offset_mm)
 
 
-def _timed_place(place: Station | Sign, find: Find) -> None:
-    _curve_kind(find, place.curve, "time")
-
-
 def _platform(platform: Platform, find: Find) -> None:
     _need(platform.length_mm, "has no length")
     for stretch in platform.stretches:
@@ -202,8 +198,6 @@ _CHECKS: dict[type, Callable[[Any, Find], None]] = {
     Link: _link,
     Crossing: _crossing,
     Signal: _signal,
-    Station: _timed_place,
-    Sign: _timed_place,
     Platform: _platform,
     Walk: _walk,
     CarType: _car_type,

@@ -157,8 +157,12 @@ BAD_COMMANDS = {
         Pattern(-1, min(w.lines), (Stop(Berth(min(w.platforms)), (Berth(max(w.platforms)),)),))
     ),
     "has no points": lambda w: made(DemandCurve(-1, "Flat", "time", ())),
-    "against time": lambda w: made(
-        DemandCurve(-1, "Far", "distance", ((0, 1.0),)), Sign(-2, "", 0, 0, curve=-1)
+    "against time": lambda w: Edit(
+        "Test",
+        (
+            Change(None, DemandCurve(-1, "Far", "distance", ((0, 1.0),))),
+            Change(w.rules, replace(w.rules, time_curve=-1)),
+        ),
     ),
     "number of cells": lambda w: made(PopulationBlock(-1, 5, 5, b"abc")),
     "cannot be stored": lambda w: made(Sign(-1, object(), 0, 0)),

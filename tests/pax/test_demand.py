@@ -153,6 +153,16 @@ def test_points_of_interest_send_and_draw_trips_in_their_own_hours():
     assert (abs(drawn.requests["time"][riding] - 18 * HOUR) <= HOUR).all()
 
 
+def test_a_point_of_interest_with_its_own_distance_curve_sends_trips_that_far():
+    far = DemandCurve(502, "Far", "distance", ((17_500, 0.0), (20_000, 1.0), (22_500, 0.0)))
+    airport = Sign(600, "Airport", MIDDLE, MIDDLE, population=20_000, curve=502)
+    demand = demand_of(one_station(), far, airport, catchment_m=30_000, people_per_cell=10)
+    trips = draw(demand, EIGHT, EIGHT + HOUR).trips
+    from_airport = (trips["origin_lon"] == MIDDLE) & (trips["origin_lat"] == MIDDLE)
+    assert np.median(lengths_m(trips[from_airport])) == pytest.approx(20_000, abs=500)
+    assert np.median(lengths_m(trips[~from_airport])) < 10_000
+
+
 def test_trips_cross_the_date_line():
     edge, people = 1_799_800_000, np.full(120 * 120, 5_000, "<u4").tobytes()
     blocks = PopulationBlock(700, 179, 5, people), PopulationBlock(701, -180, 5, people)
