@@ -3,7 +3,7 @@
 Each function returns an array with a row for each latitude. Angles are in 1e-7 degrees.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from game.core.records import Array
 from game.core.units import E7_PER_DEGREE
 from game.geo import population
 from game.geo.projection import distance_m
-from game.pax.catchments import cell_of
+from game.pax.catchments import WIDEST_CATCHMENT_M, cell_of
 from game.pax.trips import CELL_HEIGHT_M, COLUMNS, ROWS, SIDE, WALKING_SPEED
 from game.sim.passengers.views import Unserved
 from game.world.demand import PopulationBlock, Sign
@@ -112,14 +112,29 @@ def unserved_per_km2(additions: Additions, unserved: Unserved, lons: Array, lats
     return patch.sampled(np.maximum(trips, 0))
 
 
+def out_of_reach_per_km2(additions: Additions, unserved: Unserved, lons: Array, lats: Array) -> Array:
+    """Trips an hour that start where no station with trains is in reach."""
+    trips = people_per_km2(additions, lons, lats) * unserved.for_each_person
+    for _, near, metres in _catchments(unserved.stations, lons, lats):
+        trips[near] *= np.isinf(metres)
+    return trips
+
+
 def seconds_to_reach(
     origin: tuple[int, int], stations: Array, seconds: Array, lons: Array, lats: Array
 ) -> Array:
     """From a point, on foot or by train and then on foot. `seconds` is to each station, or negative."""
     field = distance_m(*origin, lons[None, :], lats[:, None]) / WALKING_SPEED
-    reached = stations[seconds >= 0][["lon", "lat", "catchment_m"]].tolist()
-    for (lon, lat, radius_m), arrival_s in zip(reached, seconds[seconds >= 0].tolist(), strict=True):
-        north_m = (lats - lat) * _METRES_PER_E7
+    arrivals_s = seconds[seconds >= 0]
+    for station, near, metres in _catchments(stations[seconds >= 0], lons, lats):
+        field[near] = np.minimum(field[near], arrivals_s[station] + metres / WALKING_SPEED)
+    return field
+
+
+def _catchments(stations: Array, lons: Array, lats: Array) -> Iterator[tuple[int, tuple[Array, ...], Array]]:
+    """Each station's row, the part of the grid round it, and the metres from it: infinite if out of reach."""
+    for station, (lon, lat, catchment_m) in enumerate(stations[["lon", "lat", "catchment_m"]].tolist()):
+        north_m, radius_m = (lats - lat) * _METRES_PER_E7, min(catchment_m, WIDEST_CATCHMENT_M)
         rows = np.flatnonzero(abs(north_m) <= radius_m)
         if not len(rows):
             continue
@@ -127,7 +142,4 @@ def seconds_to_reach(
         east_m = east_e7 * _METRES_PER_E7 * np.cos(np.radians(lat / E7_PER_DEGREE))
         near = np.ix_(rows, np.flatnonzero(abs(east_m) <= radius_m))
         metres = np.hypot(north_m[near[0]], east_m[near[1]])
-        field[near] = np.minimum(
-            field[near], np.where(metres <= radius_m, arrival_s + metres / WALKING_SPEED, np.inf)
-        )
-    return field
+        yield station, near, np.where(metres <= radius_m, metres, np.inf)

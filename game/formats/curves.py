@@ -59,7 +59,9 @@ def read_curve(path: Path) -> ReadCurve:
                     row, "demand", f"an earlier row gives this {kind} the demand {points[place]:g}."
                 )
     as_given = DemandCurve(0, path.stem[:120], kind, tuple(sorted(points.items())))
-    curve = DemandCurve(0, as_given.name, kind, on_grid(kind, demand_at(as_given, GRIDS[kind]).tolist()))
+    resampled = on_grid(kind, demand_at(as_given, GRIDS[kind]).tolist())
+    tidied = tuple((place, points.get(place, float(f"{demand:.4g}"))) for place, demand in resampled)
+    curve = DemandCurve(0, as_given.name, kind, tidied)
     if kind == "distance" and not any(demand for _, demand in curve.points):
         raise Refusal(f"{path} gives no demand at any of the game's distances, so nobody would travel.")
     return ReadCurve(curve, _notes(path, kind, list(points)))

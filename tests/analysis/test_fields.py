@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from game.analysis.fields import Additions, people_per_km2, seconds_to_reach
+from game.analysis.fields import Additions, out_of_reach_per_km2, people_per_km2, seconds_to_reach
+from game.sim.passengers.views import Unserved
 from game.timetable.schedule import STATION
 from game.world.demand import PopulationBlock, Sign
 
@@ -26,6 +27,16 @@ def test_a_point_of_interest_adds_its_people():
         Additions([], [Sign(5, "Rig", 5_000_000, 5_000_000, population=700)]), places, places
     )
     assert density.mean() * 22.24**2 == pytest.approx(700, rel=0.03)
+
+
+def test_demand_out_of_reach_has_a_hole_at_each_catchment():
+    people = Additions([PopulationBlock(5, 0, 0, np.full(120 * 120, 1_000, "<u4").tobytes())], [])
+    stations, no_cells = np.zeros(1, STATION), np.zeros(0, np.int64)
+    stations["lon"], stations["lat"], stations["catchment_m"] = 5_000_000, 5_000_000, 1_000
+    unserved = Unserved(no_cells, no_cells, no_cells, 0.25, stations)
+    lons = 5_000_000 + np.array([-95_000, -85_000, 0, 85_000, 95_000])  # 1,057 m, 945 m and so on
+    trips = out_of_reach_per_km2(people, unserved, lons, np.array([5_000_000]))
+    assert trips[0] == pytest.approx(np.array([250, 0, 0, 0, 250]) / CELL_KM2, rel=0.01)
 
 
 def test_a_place_is_reached_on_foot_or_from_a_station_that_covers_it():

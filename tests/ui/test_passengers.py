@@ -90,6 +90,20 @@ def test_a_point_of_interest_is_placed_edited_and_given_a_curve(mayor):
     mayor.choose("Demand curve", "Default time copy (time)")
     (sign,) = mayor.world.table(Sign).values()
     assert (sign.population, mayor.world.entities[sign.curve].name) == (30_000, "Default time copy")
+    assert not mayor.sees("No station's catchment")
+    mayor.edit(lambda draft: draft.update(sign.id, lat=sign.lat + 300_000))
+    assert mayor.sees("No station's catchment")
+
+
+def test_a_station_is_given_a_distance_curve(mayor):
+    open_panel(mayor, "Demand curves")
+    mayor.click("Length of the trip")
+    mayor.click("Clone")
+    mayor.press("Esc")
+    mayor.ui.select(named(mayor.world, Station, "C").id)
+    mayor.click("Passengers")
+    mayor.choose("Demand curve", "Default distance copy (distance)")
+    assert mayor.world.entities[named(mayor.world, Station, "C").curve].kind == "distance"
 
 
 def test_points_of_interest_are_imported_once_however_often(mayor, tmp_path):
@@ -152,6 +166,10 @@ def test_two_clicks_plan_a_journey(mayor):
     mayor.until(lambda: planner.trip)
     assert [leg.kind for leg in planner.trip.journey.legs] == ["ride", "walk", "ride"]
     assert mayor.sees("with 1 change") and mayor.sees("to the door")
+    mayor.fill("Leave at", "25 past")
+    assert "'25 past' is not a time" in mayor.refusal
+    mayor.fill("Leave at", "5:30 pm")
+    assert planner.time == 17.5 * HOUR and not mayor.refusal
     mayor.click("To")
     mayor.click_map(*place_of(mayor, "East", north=300_000))
     mayor.until(lambda: mayor.sees("No station with trains is in reach of the end"))

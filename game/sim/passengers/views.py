@@ -227,6 +227,7 @@ class Unserved(NamedTuple):
     people: Array  # in each
     in_cells: Array  # as counted in the window now planned
     for_each_person: float  # elsewhere, where nobody is served
+    stations: Array  # the schedule's rows of those that have trains
 
 
 def unserved_demand(passengers: Passengers, clock: int) -> Unserved:
@@ -236,7 +237,10 @@ def unserved_demand(passengers: Passengers, clock: int) -> Unserved:
         for each in (demand.sources["people"], window.unserved_by_source)
     )
     rate = demand.rates[0, clock // SLOT_S % demand.rates.shape[1]] * HOUR / SLOT_S
-    return Unserved(demand.cell_keys, people, counts * HOUR / (len(window.seconds) - 1), float(rate))
+    stations = passengers.schedule.stations[passengers.router.builder.served]
+    return Unserved(
+        demand.cell_keys, people, counts * HOUR / (len(window.seconds) - 1), float(rate), stations
+    )
 
 
 HOP_LOAD = record(origin="i8", destination="i8", load="i8", capacity="i8")  # stations go by id

@@ -80,6 +80,10 @@ class PassengerPanel(Panel):
         itinerary.mark_ends(ui, person.origin, person.destination)
         if person.place < Place.RIDING and person.station in ui.world.stations:
             overlay.badge(station_point(ui, person.station), self.icon)
+        elif ui.snapshot and (
+            head := ui.view.train_position(person.train, ui.snapshot, ui.engine.step_fraction())
+        ):
+            overlay.badge(ui.to_screen(*head), self.icon)
 
     def _keep_up(self, person: Traveller) -> None:
         """The camera moves only when they do, so the player can look around meanwhile."""

@@ -12,7 +12,7 @@ from game.pax.curves import HIGHEST_DEMAND
 from game.ui import theme
 from game.ui.theme import packed
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 22, 10, 24  # room for the labels
+_LEFT, _RIGHT, _TOP, _BOTTOM = 82, 22, 10, 24  # room for the labels
 _LEAST_LABEL_GAP = 64
 _ROWS = 4
 _MOST_DRAWN_NODES = 40
@@ -54,7 +54,7 @@ class CurveChart:
         self._draw_grid(len(shown), label_of)
         self._draw_line(shown, node)
         if node is not None:
-            imgui.set_tooltip(f"{label_of(node)}: {shown[node]:.3g}")
+            imgui.set_tooltip(f"{label_of(node)}: {figure(shown[node])}")
         if held or self._dragged is None:
             return None
         self._dragged = None
@@ -81,8 +81,8 @@ class CurveChart:
             for value in np.linspace(0, self.top, _ROWS + 1).tolist():
                 x, y = self.point_of(0, value)
                 draw.add_line((x, y), (x + self.size.x, y), packed(colours.border, 0.7))
-                size = imgui.calc_text_size(f"{value:.3g}")
-                draw.add_text((x - 8 - size.x, y - size.y / 2), packed(colours.muted), f"{value:.3g}")
+                size = imgui.calc_text_size(figure(value))
+                draw.add_text((x - 8 - size.x, y - size.y / 2), packed(colours.muted), figure(value))
             for node in range(0, count, 24 if count > _MOST_DRAWN_NODES else next(steps, 24)):
                 x, y = self.point_of(node / (count - 1), 0)
                 draw.add_line((x, self.corner.y), (x, y), packed(colours.border, 0.7))
@@ -101,6 +101,11 @@ class CurveChart:
             if node == lit or len(points) <= _MOST_DRAWN_NODES:
                 draw.add_circle_filled(point, 6.5 if node == lit else 4.5, packed(colours.text))
                 draw.add_circle_filled(point, 5 if node == lit else 3, packed(colours.accent))
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """To so many significant digits, and never with an exponent."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def _round_top(highest: float) -> float:

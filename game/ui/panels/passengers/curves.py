@@ -16,7 +16,7 @@ from game.pax.curves import DISTANCE_RANGES, GRIDS, Kind, curve_in_force, defaul
 from game.ui import fields, widgets
 from game.ui.context import Context
 from game.ui.names import counted
-from game.ui.panels.passengers.curve_chart import CurveChart
+from game.ui.panels.passengers.curve_chart import CurveChart, figure
 from game.ui.parts import Panel
 from game.ui.widgets import icons
 from game.world.demand import DemandCurve
@@ -65,9 +65,8 @@ class CurvesPanel(Panel):
         nodes = self._choose_nodes()
         demands = self._demands(curve)
         height = imgui.get_content_region_avail().y - _FOOT_HEIGHT
-        # The far ranges are tiny beside the near ones, so each is scaled to its own.
         dragged = self.chart.draw(
-            demands[nodes], lambda node: self._label(nodes, node), 1.0 if self.kind == "time" else 0.0, height
+            demands[nodes], lambda node: self._label(nodes, node), self._least_top(demands, nodes), height
         )
         if dragged is not None:
             changed = dragged != demands[nodes]
@@ -76,12 +75,21 @@ class CurvesPanel(Panel):
             self._reshape(curve, demands)
         self._draw_foot(curve, demands)
 
+    def _least_top(self, demands: Array, nodes: Array) -> float:
+        """The far ranges are tiny beside the near ones, so each has its own scale, or the default's."""
+        if self.kind == "time":
+            return 1.0
+        return (
+            0.0 if demands[nodes].any() else max(self._default().points[node][1] for node in nodes.tolist())
+        )
+
+    def _default(self) -> DemandCurve:
+        return self.ui.cached(("default curve", self.kind), lambda: default_curve(self.kind))
+
     def _curve(self) -> DemandCurve:
         world = self.ui.world
         chosen = self._chosen.setdefault(self.kind, curve_in_force(world, self.kind).id)
-        return world.table(DemandCurve).get(chosen) or self.ui.cached(
-            ("default curve", self.kind), lambda: default_curve(self.kind)
-        )
+        return world.table(DemandCurve).get(chosen) or self._default()
 
     def _demands(self, curve: DemandCurve) -> Array:
         if (
@@ -179,7 +187,7 @@ class CurvesPanel(Panel):
         grid, part = GRIDS["distance"], DISTANCE_RANGES[self._parts["distance"]]
         trips = np.diff(grid) * (demands[1:] + demands[:-1])
         share = trips[(grid[:-1] >= part.first_m) & (grid[1:] <= part.last_m)].sum() / (trips.sum() or 1)
-        return f"{share:.1%} of all trips are in this range."
+        return f"{figure(100 * share, 2)}% of all trips are in this range."
 
     def _reshape(self, curve: DemandCurve, demands: Array) -> None:
         """The default cannot change, so a copy is made, and takes its place if it was in use."""

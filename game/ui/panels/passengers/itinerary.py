@@ -25,6 +25,11 @@ def minutes(seconds: int) -> str:
     return f"{whole} min" if whole < 60 else f"{whole // 60} h {whole % 60:02} min"
 
 
+def minutes_between(start: int, end: int) -> str:
+    """It agrees with the two times as they are shown, without their seconds."""
+    return minutes((end // MINUTE - start // MINUTE) * MINUTE)
+
+
 def still_there(ui: Context, legs: Sequence[Leg]) -> bool:
     return all(leg.origin in ui.world.stations and leg.destination in ui.world.stations for leg in legs)
 
@@ -39,15 +44,14 @@ def draw_legs(ui: Context, legs: Sequence[Leg]) -> None:
     for number, leg in enumerate(legs):
         imgui.push_id(number)
         if leg.kind == "walk":
-            draw_walk(f"Walk {minutes(leg.arrival - leg.departure)}")
+            draw_walk(f"Walk {minutes_between(leg.departure, leg.arrival)}")
         else:
-            if (
-                number
-                and (wait_s := leg.departure - legs[number - 1].arrival) >= MINUTE
-                and not leg.stay_aboard
-            ):
+            since = legs[number - 1].arrival if number else leg.departure
+            if leg.departure - since >= MINUTE and not leg.stay_aboard:
                 imgui.set_cursor_pos_x(_TEXT_X)
-                imgui.text_disabled(f"{icons.ICON_FA_CLOCK}  {minutes(wait_s)} to change")
+                imgui.text_disabled(
+                    f"{icons.ICON_FA_CLOCK}  {minutes_between(since, leg.departure)} to change"
+                )
             _draw_ride(ui, leg)
         imgui.pop_id()
 
@@ -58,7 +62,7 @@ def _draw_ride(ui: Context, leg: Leg) -> None:
     link(ui, leg.line_id)
     imgui.set_cursor_pos_x(_TEXT_X)
     imgui.text_disabled(
-        f"{'Stay aboard, ' if leg.stay_aboard else ''}{minutes(leg.arrival - leg.departure)} on"
+        f"{'Stay aboard, ' if leg.stay_aboard else ''}{minutes_between(leg.departure, leg.arrival)} on"
     )
     imgui.same_line(0, 5)
     link(ui, leg.train_id)

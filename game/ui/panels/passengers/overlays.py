@@ -30,6 +30,18 @@ _TIME_COLOURS = (0xF6E85A, 0x8FD760, 0x35B98B, 0x2A8EA6, 0x3B5FB0, 0x5A3A9A, 0x5
 _LONGEST_MINUTES = (30, 60, 120, 360)
 _THINNEST, _WIDEST = 2.0, 9.0  # points
 
+_UNSERVED_KINDS = {
+    "No station in reach": (
+        fields.out_of_reach_per_km2,
+        "Trips at this time of day from beyond the stations' catchments. Bright places want a station.",
+    ),
+    "All causes": (
+        fields.unserved_per_km2,
+        "Trips at this time of day that are not made by train, shown where they start. One end has no "
+        "station in reach, or no journey will do.",
+    ),
+}
+
 POPULATION, UNSERVED, LOADS, TRAVEL_TIME = range(4)
 
 
@@ -48,6 +60,7 @@ class OverlaysPanel(Panel):
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
         self.mode, self.time, self._range = POPULATION, 0, 1
+        self._unserved_kind = 0
         self.origin: Point | None = None
 
     def opened(self) -> None:
@@ -103,13 +116,12 @@ class OverlaysPanel(Panel):
         unserved = self.ui.watch(
             "unserved", lambda simulation: unserved_demand(simulation.passengers, simulation.clock), 3.0
         )
-        if unserved and self._is_new(None, unserved):
-            self.field.show(partial(fields.unserved_per_km2, self._additions(), unserved), _UNSERVED)
         _draw_legend("Trips an hour from a square kilometre", _UNSERVED, "{:,}".format)
-        widgets.muted(
-            "Trips at this time of day that are not made by train, because no station is in reach of one "
-            "end, or the journey is too slow. Bright places want a new line."
-        )
+        self._unserved_kind = widgets.segmented("Cause", list(_UNSERVED_KINDS), self._unserved_kind)
+        field, words = list(_UNSERVED_KINDS.values())[self._unserved_kind]
+        widgets.muted(words)
+        if unserved and self._is_new(field, unserved):
+            self.field.show(partial(field, self._additions(), unserved), _UNSERVED)
 
     def _draw_loads(self) -> None:
         hops = self.ui.watch(

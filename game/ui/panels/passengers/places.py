@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from game.build.demand import AddedPois, add_pois
 from game.formats.pois import MOST_PEOPLE, Poi, read_pois
+from game.geo.projection import distance_m
+from game.pax.catchments import WIDEST_CATCHMENT_M
 from game.ui import fields, widgets
 from game.ui.context import Context
 from game.ui.names import counted
@@ -38,6 +42,16 @@ class SignDemand(Tab):
             if sign.population
             else "Give this sign a population to make it a point of interest, where trips start and end."
         )
+        if sign.population and not self.ui.cached(("in reach", sign.id), lambda: _in_reach(self.ui, sign)):
+            widgets.warning("No station's catchment covers this point, so none of its trips go by train.")
+
+
+def _in_reach(ui: Context, sign: Sign) -> bool:
+    stations = [(each.lon, each.lat, each.catchment_m) for each in ui.world.stations.values()]
+    lon, lat, catchment_m = np.array(stations).reshape(-1, 3).T
+    return bool(
+        (distance_m(sign.lon, sign.lat, lon, lat) <= np.minimum(catchment_m, WIDEST_CATCHMENT_M)).any()
+    )
 
 
 class ImportPois(Action):

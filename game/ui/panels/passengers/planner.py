@@ -19,6 +19,7 @@ from game.ui.panels.passengers.planning import (
 )
 from game.ui.parts import Panel
 from game.ui.widgets import icons
+from game.world.rules import Picking
 
 _NAMED_WITHIN_M = 3_000
 
@@ -116,7 +117,7 @@ class JourneyPlanner(Panel):
         else:
             legs, arrival = trip.journey.legs, trip.journey.arrival + trip.egress_s
             changes = sum(leg.kind == "ride" and not leg.stay_aboard for leg in legs) - 1
-            widgets.heading(itinerary.minutes(arrival - self.time))
+            widgets.heading(itinerary.minutes_between(self.time, arrival))
             local = format_time(arrival + local_offset_s(ui.world.rules, *destination))
             widgets.text(
                 f"Arrives {local}, with {counted(changes, 'change') if changes else 'no change'}",
@@ -127,4 +128,8 @@ class JourneyPlanner(Panel):
             itinerary.draw_legs(ui, legs)
             if trip.egress_s:
                 itinerary.draw_walk(f"{itinerary.minutes(trip.egress_s)} to the door")
+            if ui.world.rules.picking != Picking.BEST_PATH:
+                widgets.muted(
+                    "This is the best journey. Under this game's rules, people may pick other stations."
+                )
             itinerary.mark_journey(ui, legs, origin, destination)

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from imgui_bundle import imgui
 
-from game.core.clock import MINUTE, WEEK, format_time, parse_week_time
+from game.core.clock import DAY, MINUTE, WEEK, format_time, parse_week_time
 from game.core.errors import Refusal
+from game.formats.times import parse_time_of_day
 from game.pax.doorsteps import DoorPlanner, Point
 from game.timetable.schedule import Schedule
 from game.ui import fields, overlay, widgets
@@ -66,8 +67,8 @@ def time_field(ui: Context, time: int) -> int:
     imgui.set_next_item_width(-126)
     if (typed := fields.text("##Leave at", format_time(time))) is not None:
         try:
-            week_time = parse_week_time(typed if typed[0].isalpha() else f"{format_time(time)[:3]} {typed}")
-            time = now - now % WEEK + week_time
+            time = now - now % WEEK + _week_time(typed, time)
+            ui.notices.bubble = None
         except Refusal as refusal:
             ui.refuse(refusal)
     for icon, name, step in (
@@ -78,6 +79,13 @@ def time_field(ui: Context, time: int) -> int:
         time += step * MINUTE * widgets.icon_button(icon, name)
     imgui.same_line(0, 3)
     return now if widgets.button("Now", width=-1) else time
+
+
+def _week_time(typed: str, shown: int) -> int:
+    """A time with no day keeps the day that is shown."""
+    if typed[0].isalpha():
+        return parse_week_time(typed)
+    return (shown - shown % DAY + parse_time_of_day(typed)) % WEEK
 
 
 class BackgroundPlanner:

@@ -44,7 +44,7 @@ class StationPassengers(Tab):
         super().__init__(ui)
         columns: list[Column[_Group]] = [
             Column("Going to", lambda group: name_of(ui.world, group.final)),
-            Column("People", lambda group: group.size, "{:,}".format, 60),
+            Column("People", lambda group: group.size, "{:,}".format, 72, first_sorted=True),
             Column("Waited", lambda group: group.longest_s, lambda seconds: f"{seconds // MINUTE} min", 60),
         ]
         self._table = Table("Waiting", columns)
