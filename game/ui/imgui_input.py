@@ -60,8 +60,12 @@ SYMBOLS = {name: symbol for symbol, (name, _) in reversed(_KEYS.items())}
 
 
 def _chord(name: str, modifiers: int) -> str:
-    """Such as "Ctrl+Shift+V". On a Mac, Command counts as Ctrl."""
-    held = (("Ctrl", key.MOD_ACCEL), ("Alt", key.MOD_ALT | key.MOD_OPTION), ("Shift", key.MOD_SHIFT))
+    """Such as "Ctrl+Shift+V". On a Mac, Command counts as Ctrl too."""
+    held = (
+        ("Ctrl", key.MOD_CTRL | key.MOD_COMMAND),
+        ("Alt", key.MOD_ALT | key.MOD_OPTION),
+        ("Shift", key.MOD_SHIFT),
+    )
     return "+".join([*(label for label, bits in held if modifiers & bits), name])
 
 

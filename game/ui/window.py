@@ -1,5 +1,6 @@
 """Opens the system's window and its OpenGL context. Importing this opens nothing."""
 
+import sys
 from typing import Any
 
 import moderngl
@@ -12,14 +13,20 @@ DEFAULT_SIZE = (1280, 720)  # points
 SMALLEST_SIZE = (960, 540)  # points: a smaller window shrinks the interface to fit
 LOGO_COLOURS = (0xE5484D, 0xF5A524, 0x2F80ED)
 _ICON_SIDE = 64
+_CAN_BE_HEADLESS = sys.platform == "linux"  # pyglet does it through EGL; elsewhere the window is only hidden
+
+_hidden = False
 
 
 def configure(headless: bool) -> None:
     """Call it before anything imports `pyglet.window`, which reads these options once."""
-    pyglet.options.headless = headless
+    global _hidden
+    _hidden = headless and not _CAN_BE_HEADLESS
+    pyglet.options.headless = headless and _CAN_BE_HEADLESS
     pyglet.options.debug_gl = False
     pyglet.options.shadow_window = False
-    pyglet.options.dpi_scaling = "scaled"  # sizes and mouse positions are pixels on every platform
+    # With either, sizes and mouse positions are pixels on every platform. A picture ignores the screen's DPI.
+    pyglet.options.dpi_scaling = "real" if _hidden else "scaled"
 
 
 def open_window(size: tuple[int, int] | None = None) -> tuple[Any, moderngl.Context]:
@@ -28,13 +35,30 @@ def open_window(size: tuple[int, int] | None = None) -> tuple[Any, moderngl.Cont
 
         wanted = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)  # type: ignore[abstract]
         opened = window.Window(
-            *(size or DEFAULT_SIZE), "Throughline", resizable=True, config=wanted, vsync=True
+            *(size or DEFAULT_SIZE),
+            "Throughline",
+            resizable=True,
+            config=wanted,
+            vsync=True,
+            visible=not _hidden,
         )
         opened.set_icon(image.ImageData(_ICON_SIDE, _ICON_SIDE, "RGBA", _icon(), -4 * _ICON_SIDE))
+        if sys.platform == "darwin" and not _hidden:
+            _join_the_mac_desktop()
         moderngl.init_context()
         return opened, moderngl.get_context()
     except Exception as error:  # each platform, and each missing library, has its own kind
         raise Refusal(_advice(error)) from error
+
+
+def _join_the_mac_desktop() -> None:
+    """pyglet finishes launching only in its own loop, and its Quit would end the process without asking."""
+    from pyglet.libs.darwin.cocoapy import get_selector
+
+    loop: Any = pyglet.app.platform_event_loop
+    loop.start()
+    menu = loop.NSApp.mainMenu().itemAtIndex_(0).submenu()
+    menu.itemAtIndex_(menu.numberOfItems() - 1).setAction_(get_selector("performClose:"))
 
 
 def _icon() -> bytes:
@@ -53,7 +77,10 @@ def _icon() -> bytes:
 def _advice(error: Exception) -> str:
     cause = f"{type(error).__name__}: {error}".rstrip(": .")
     if type(error).__name__ == "NoSuchDisplayException" and not pyglet.options.headless:
-        return f"There is no display to open a window on ({cause})."
+        return (
+            f"There is no display to open a window on ({cause}). Start the game from a desktop, or set "
+            "DISPLAY. Without one, `throughline --help` lists what still works, such as simulate and serve."
+        )
     return (
         f"Throughline needs OpenGL 3.3, and could not get it ({cause}). Update the graphics driver. "
         "On Debian or Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri."

@@ -126,6 +126,7 @@ class AreaTool(BuildTool):
 
     def key_press(self, chord: str) -> bool:
         actions = {"F": self._mirror, "Delete": self._delete, "Ctrl+C": self.copy, "Ctrl+X": self._cut}
+        actions["Backspace"] = self._delete  # the key that a Mac calls Delete
         if self.ids and chord in TURN_KEYS:
             self._turn(TURN_KEYS[chord])
         elif self.ids and chord in actions:

@@ -1,0 +1,72 @@
+"""What differs from one computer to the next, as far as Linux and Mesa can stand in for it."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from imgui_bundle import imgui
+from PIL import Image
+
+from game.engine.library import list_examples
+from tests.support.towns import straight_town
+
+HIDDEN_SCREENSHOT = """
+import sys
+from game.cli.main import main
+from game.ui import window
+window._CAN_BE_HEADLESS = False
+main(["screenshot", *sys.argv[1:], "--size", "640x360"])
+"""
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Mesa and Xvfb")
+
+
+def run(*command, **settings):
+    kept = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    return subprocess.run(command, env=kept | settings, capture_output=True, text=True, timeout=600)
+
+
+@on_linux
+def test_no_display_and_an_old_opengl_each_say_what_to_do():
+    game = sys.executable, "-m", "game"
+    for ran, advice in (
+        (run(*game), "Start the game from a desktop"),
+        (run("xvfb-run", "-a", *game, MESA_GL_VERSION_OVERRIDE="3.1"), "Update the graphics driver"),
+    ):
+        assert ran.returncode == 1 and advice in ran.stdout + ran.stderr
+        assert "Traceback" not in ran.stdout + ran.stderr
+
+
+@on_linux
+def test_a_picture_needs_no_egl_and_nothing_above_a_core_3_3_context(tmp_path, home):
+    example, picture = list_examples()[0].path, tmp_path / "picture.png"
+    least = {"MESA_GL_VERSION_OVERRIDE": "3.3FC", "MESA_GLSL_VERSION_OVERRIDE": "330", "MESA_DEBUG": "1"}
+    ran = run("xvfb-run", "-a", sys.executable, "-c", HIDDEN_SCREENSHOT, example, "-o", picture, **least)
+    assert ran.returncode == 0 and "error" not in ran.stdout + ran.stderr, ran.stdout + ran.stderr
+    assert not (home / "errors.log").exists()
+    with Image.open(picture) as image:
+        assert image.size == (640, 360) and len(image.getcolors(640 * 360)) > 100
+
+
+def test_a_macs_command_key_works_in_a_field_and_on_the_map(player):
+    from pyglet.window import key
+
+    def command(symbol):
+        player.send("on_key_press", key.LCOMMAND, 0)
+        player.send("on_key_press", symbol, key.MOD_COMMAND)
+        player.send("on_key_release", symbol, key.MOD_COMMAND)
+        player.send("on_key_release", key.LCOMMAND, key.MOD_COMMAND)
+        player.frames(4), player.sync()
+
+    imgui.get_io().config_mac_osx_behaviors = True  # as ImGui sets it there
+    town = straight_town()
+    line = town.line("AE")
+    player.new_game(town.world)
+    player.ui.select(line)
+    player.click("Edit"), player.click("Name")
+    player.clipboard = "Gare de l'Été"
+    command(key.A), command(key.V), player.press("Enter")
+    assert player.world.lines[line].name == "Gare de l'Été"
+    command(key.Z)
+    assert player.world.lines[line] == town.world.lines[line]
