@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from game.core.clock import DAY, HOUR
+from game.formats.mods import KEY_PREFIX
 from game.formats.scenario import BETWEEN_PLACES, LOWER_IS_BETTER
 from game.world.demand import DemandCurve, PopulationBlock, Sign
 from game.world.rules import Challenge, Goal, Landmark
@@ -55,6 +56,10 @@ def demand_digest(world: World) -> str:
         [curves[key] for key in sorted(used - {0})],
         [sign for _, sign in sorted(world.table(Sign).items()) if sign.population],
         sorted(world.table(PopulationBlock).items()),
+        *sorted(
+            (car for car in world.car_types.values() if car.key.startswith(KEY_PREFIX)),
+            key=lambda car: car.id,
+        ),
     )
     return hashlib.blake2b(msgspec.msgpack.encode(parts), digest_size=8).hexdigest()
 
@@ -136,7 +141,7 @@ def _days(sim: "Simulation", since: int) -> dict[int, _Day]:
 def _foul(sim: "Simulation", challenge: Challenge) -> str:
     world = sim.world
     if demand_digest(world) != challenge.demand:
-        return "No medal is won with changed demand. Undo that, or set it back."
+        return "No medal is won with changed demand or a train mod. Undo that, or set it back."
     if wide := [each.name for each in world.stations.values() if each.catchment_m > challenge.catchment_m]:
         return f"No medal is won while the catchment of {min(wide)} is over {challenge.catchment_m:,} m."
     if sim.cash_cents < sim.company.loan_cents:

@@ -48,7 +48,10 @@ def _apply_edit(sim: "Simulation", edit: Edit) -> Applied:
         return Applied()
     check_limits([change.after for change in changes if change.after is not None])
     check_changes(world, changes, moves)
-    price_cents = price_of(world, changes) if edit.settled_cents is None else edit.settled_cents
+    price_cents = edit.settled_cents
+    is_import = price_cents == 0 and bool(new_ids)  # an undo makes no new ids
+    if price_cents is None or (is_import and world.rules.challenge):  # a scenario gives nothing away
+        price_cents = price_of(world, changes)
     if abs(price_cents) > MOST_CENTS or sim.cash_cents - price_cents > MOST_CENTS:
         raise Refusal("That is more money than a company can hold.")
     if not world.rules.sandbox:

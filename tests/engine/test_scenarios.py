@@ -1,9 +1,13 @@
 """The scenarios that come with the game, and how any scenario is judged."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from game.analysis.goals import Referee, medal_for
 from game.api import Game, Refusal, scenarios
+from game.api.mods import import_mod
 from game.api.timetables import Timetables
 from game.build.lines import buy_trains, trains_of
 from game.core.clock import DAY, HOUR, MINUTE
@@ -11,6 +15,8 @@ from game.core.paths import bundled
 from game.engine.scenarios import list_scenarios, medals_won, remember_medal, scenarios_folder
 from game.world.demand import Sign
 from game.world.service import Band
+from tests.support.feeds import TinyFeed
+from tests.support.mods import write_mod
 from tests.support.solutions import SOLUTIONS, single_track
 
 FOLDER = bundled("assets") / "scenarios"
@@ -108,6 +114,11 @@ def a_wide_catchment(game):
         draft.update(game.station("Truro").id, catchment_m=9_000)
 
 
+def a_train_mod(game):
+    with tempfile.TemporaryDirectory() as folder:
+        import_mod(game, write_mod(Path(folder)))
+
+
 def a_loan_that_is_spent(game):
     game.borrow(500_000_00)
     with game.edit("Buy") as draft:
@@ -120,6 +131,7 @@ def a_loan_that_is_spent(game):
     [
         (more_demand, "demand"),
         (a_stadium, "demand"),
+        (a_train_mod, "mod"),
         (a_wide_catchment, "Truro"),
         (a_loan_that_is_spent, "owes"),
     ],
@@ -131,6 +143,20 @@ def test_a_short_cut_suspends_medals_until_it_is_undone(solved, cheat, cause):
         assert standing.medal == 0 and cause in standing.obstacle
         game.undo()
         assert scenarios.standing(game).medal == GOLD
+
+
+def test_an_import_is_paid_for_like_any_building(tmp_path):
+    short, long = TinyFeed(A=(0, 0), B=(1, 0)), TinyFeed(A=(0, 0), B=(900, 0))
+    short.trip("A 10:00, B 10:03")
+    long.trip("A 10:00, B 19:00")
+    with scenarios.start(bundled("assets") / "scenarios" / "1-first-metro.toml", threads=1) as game:
+        budget = game.cash_cents
+        game.import_gtfs(short.write(tmp_path))
+        assert game.cash_cents < budget
+        game.undo()
+        assert game.cash_cents == pytest.approx(budget, abs=100_00)  # but for a second's upkeep
+        with pytest.raises(Refusal, match="cost"):
+            game.import_gtfs(long.write(tmp_path))
 
 
 def test_a_good_day_counts_though_nobody_looked_and_one_after_the_deadline_does_not(solved):
