@@ -151,3 +151,24 @@ def test_a_typed_time_is_the_next_such_time(text, target):
 def test_a_time_that_cannot_be_run_to_is_refused(text):
     with pytest.raises(Refusal):
         parse_target(text, 8 * HOUR)
+
+
+def test_a_pinned_baseline_is_there_after_a_load_but_not_in_an_earlier_save(player, save, tmp_path):
+    def open_panel_in(path):
+        player.load(path)
+        panel = player.ui.open_panel(ComparePanel)
+        player.finish_jobs()
+        return panel
+
+    open_panel_in(save)
+    player.run(60)
+    player.click("Pin a baseline")
+    player.finish_jobs()
+    pinned, saved = dict(player.world.entities), []
+    player.edit(lambda draft: buy_trains(draft, named(player.world, Line, "Main").id, 1))
+    player.ui.engine.save(tmp_path / "later.sav", saved.append)
+    player.until(lambda: saved)
+
+    assert open_panel_in(tmp_path / "later.sav").baseline.world.entities == pinned
+    assert player.sees("Baseline: Week 1")
+    assert open_panel_in(save).baseline is None

@@ -13,6 +13,7 @@ from game.analysis.comparison import Baseline, Comparison, Difference
 from game.analysis.performance import Score
 from game.company.money import format_money
 from game.core.clock import WEEK, format_duration, format_time
+from game.engine.pins import Pin, pin_path, read_pin, write_pin
 from game.formats.save import read_save
 from game.geo.projection import nearest_turn, to_map
 from game.render.overlays import LoadLayer
@@ -92,9 +93,8 @@ class ComparePanel(Panel):
         self.measure = self.grouping = 0
         self._pinned_as, self._compared_at = "", 0  # the world's revision
         self._job: Job | None = None
-        self._invested: dict[
-            str, int
-        ] = {}  # cents, when it was pinned and when compared, if it is this game's
+        self._pinned_cents: int | None = None  # invested until the pin; None for a save
+        self._compared_cents = 0
         self._tables = {
             by: Table(title, self._columns(by), filtered=False) for title, by in _GROUPINGS.items()
         }
@@ -105,6 +105,8 @@ class ComparePanel(Panel):
         self._shown_before = self.ui.view.options.lines, self.ui.view.options.trains
         self._bands, self._marked = LoadLayer(), None
         self.ui.view.overlays.append(self._bands)
+        if not self.baseline and (path := pin_path(self.ui.world.rules)).is_file():
+            self.ui.run_job("Reading the pinned baseline", lambda progress: read_pin(path), self._recall)
 
     def closed(self) -> None:
         self._close_overlays()
@@ -154,12 +156,23 @@ class ComparePanel(Panel):
         imgui.same_line()
         widgets.align_right(256)
         if widgets.button("Pin a baseline", icons.ICON_FA_THUMBTACK, primary=not self.baseline, width=136):
-            clock = ui.engine.clock
-            self._pin(f"Week {clock // WEEK + 1}, {format_time(clock)}", Baseline(ui.world.copy()))
-            self._note_investment("pinned")
+            ui.ask(lambda sim: Pin(sim.world.copy(), sim.clock, _invested_cents(sim)), self._keep)
         imgui.same_line(0, 8)
         if widgets.button("Use a save", icons.ICON_FA_FOLDER_OPEN, width=112):
             ui.pick_file("Choose the baseline", (".sav",), self._pin_save)
+
+    def _keep(self, pin: Pin) -> None:
+        self._use(pin)
+        self.ui.run_job("Keeping the baseline", lambda progress: write_pin(pin), lambda _: None)
+
+    def _recall(self, pin: Pin) -> None:
+        """One from the future belongs to another play of this game."""
+        if not self.baseline and pin.clock <= self.ui.engine.clock:
+            self._use(pin)
+
+    def _use(self, pin: Pin) -> None:
+        self._pin(f"Week {pin.clock // WEEK + 1}, {format_time(pin.clock)}", Baseline(pin.world))
+        self._pinned_cents = pin.invested_cents
 
     def _pin_save(self, path: Path) -> None:
         self.ui.run_job(
@@ -172,16 +185,12 @@ class ComparePanel(Panel):
         if self._job:
             self._job.cancel()
         self.baseline, self._pinned_as, self.result = baseline, name, None
-        self._invested = {}
-
-    def _note_investment(self, moment: str) -> None:
-        invested = self._invested
-        self.ui.ask(_invested_cents, lambda cents: invested.update({moment: cents}))
+        self._pinned_cents = None
 
     def _compare(self, baseline: Baseline) -> None:
         ui, revision = self.ui, self.ui.revision
         threads = max(default_threads() - 1, 1)  # one is left for the window
-        self._note_investment("compared")
+        ui.ask(_invested_cents, partial(setattr, self, "_compared_cents"))
 
         def done(result: Comparison) -> None:
             self.result, self._compared_at = result, revision
@@ -197,9 +206,8 @@ class ComparePanel(Panel):
         _draw_summary(result)
         if self._compared_at != ui.revision:
             widgets.warning("The railway has changed since this was worked out.")
-        elif "pinned" in self._invested and self._job not in ui.jobs:
-            spent = self._invested.get("compared", 0) - self._invested["pinned"]
-            _draw_payback(spent, round(result.whole.change("profit")))
+        elif self._pinned_cents is not None and self._job not in ui.jobs:
+            _draw_payback(self._compared_cents - self._pinned_cents, round(result.whole.change("profit")))
         widgets.section("On the map: green is better, orange worse")
         self.measure = widgets.segmented("On the map", list(_MEASURES), self.measure, beside_export())
         imgui.same_line()
