@@ -1,10 +1,13 @@
 """A station's departure board."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from game.core.clock import WEEK
-from game.core.records import Array, ranges, record
+from game.core.records import Array, Row, ranges, record
 from game.timetable.schedule import Schedule
+from game.world.station import Platform
 
 DEPARTURE = record(time="i8", run="i4", stop="i4", destination_id="i8")
 
@@ -32,6 +35,21 @@ class DepartureBoard:
         board["stop"] = self._calls[chosen] - self.schedule.runs["first_call"][board["run"]]
         board["destination_id"] = [self._destination_id(*pair) for pair in board[["run", "stop"]].tolist()]
         return board
+
+    def platform_of(self, departure: Row, platforms: Iterable[Platform]) -> Platform | None:
+        """The one that is planned, among the station's. A train may take another that its stop allows."""
+        call = self.schedule.calls[self.schedule.runs["first_call"][departure["run"]] + departure["stop"]]
+        if not call["berth_count"]:
+            return None
+        berth = self.schedule.targets[call["first_target"] + call["via_count"]]
+        track, offset_mm = int(berth["track_id"]), int(berth["offset_mm"])
+        holding = (
+            platform
+            for platform in platforms
+            for each in platform.stretches
+            if each.track == track and (each.from_mm - offset_mm) * (each.to_mm - offset_mm) <= 0
+        )
+        return next(holding, None)
 
     def _destination_id(self, run_index: int, stop: int) -> int:
         """Where it next turns back, or else ends."""

@@ -18,15 +18,23 @@ from game.edits.draft import Draft
 from game.geo.places import nearest_place
 from game.geo.projection import distance_m, from_map, nearest_turn, to_map
 from game.world.references import Entity, renumbered
+from game.world.rules import Challenge
 from game.world.service import Pattern
 from game.world.shapes import scale_at
 from game.world.station import Platform, Station, Walk
 from game.world.track import Position
 from game.world.world import World
 
+WIDER = "Bicycles"  # the access that is suggested in place of walking
 FURTHEST_MERGE_M = 1_000
 _SAME_STATION_M = 80  # a platform painted this near a station becomes part of it
 _COMPASS = ("East", "Northeast", "North", "Northwest", "West", "Southwest", "South", "Southeast")
+
+
+def could_widen(challenge: Challenge | None, catchment_m: int) -> bool:
+    """Whether people only walk to such a station, in a game that allows more."""
+    allowed = not challenge or challenge.catchment_m >= CATCHMENTS_M[WIDER]
+    return allowed and catchment_m <= DEFAULT_CATCHMENT_M
 
 
 def usual_catchment_m(world: World) -> int:

@@ -107,8 +107,7 @@ def toggle(words: str, value: bool, tip: str = "") -> bool | None:
 def choice(words: str, options: Sequence[str], chosen: int) -> int | None:
     """A drop-down list. Returns the index of a newly chosen option."""
     picked = None
-    shown = widgets.literal(options[chosen]) if 0 <= chosen < len(options) else ""
-    if imgui.begin_combo(label(words), shown, imgui.ComboFlags_.height_large):
+    if widgets.begin_drop_down(label(words), options[chosen] if 0 <= chosen < len(options) else ""):
         for index, option in enumerate(options):
             if imgui.selectable(f"{widgets.literal(option)}##{index}", index == chosen)[0]:
                 picked = index

@@ -22,12 +22,12 @@ _BOTTOM_ROOM = 180  # for the map's buttons
 
 
 @contextlib.contextmanager
-def guide_card(ui: Context, name: str, dodges: bool = False) -> Iterator[None]:
-    """One that `dodges` goes beside the toolbar when the inspector would push it over the map's middle."""
+def guide_card(ui: Context, name: str) -> Iterator[None]:
+    """It goes beside the toolbar when the inspector would push it over the map's middle."""
     top = theme.TOP_BAR_HEIGHT + theme.MARGIN
     tallest = imgui.get_io().display_size.y - top - _BOTTOM_ROOM
     imgui.set_next_window_size_constraints((WIDTH, 0), (WIDTH, tallest))
-    on_left = dodges and ui.selection and type(ui.tool).options is Tool.options
+    on_left = ui.selection and not ui.open_panels and type(ui.tool).options is Tool.options
     left = TOOLBAR_RIGHT + 8 if on_left else ui.app.screen.map_right - theme.MARGIN - WIDTH
     with widgets.card(
         name, (left, top), size=(WIDTH, 0), flags=imgui.WindowFlags_.no_bring_to_front_on_focus

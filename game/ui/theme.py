@@ -69,6 +69,8 @@ colours = DARK
 def load_fonts() -> None:
     """The atlas's first font is the regular one, and its second the bold."""
     atlas, folder = imgui.get_io().fonts, bundled("assets") / "fonts"
+    # When a small atlas fills and is repacked, some glyphs come back at the wrong size.
+    atlas.tex_min_width = atlas.tex_min_height = 2_048
     for name in ("Inter-Regular.otf", "Inter-SemiBold.otf"):
         atlas.add_font_from_file_ttf(str(folder / name), TEXT_SIZE)
         for fallback, size in ((_ICON_FONT, 13.0), (folder / "wqy-microhei.ttf", TEXT_SIZE)):

@@ -137,8 +137,8 @@ def _buy_trains(count: int) -> tuple[Task, ...]:
 STEPS = (
     Step(
         "Welcome to Madrid",
-        "Its people are real, and so are their journeys. The tinted land is where they live. You will "
-        "build them a metro of two lines.",
+        "Its people are real, and so are their journeys. The land is tinted by how many live "
+        "there. You will build them a metro of two lines.",
         (Task("Drag the map, or turn the wheel to zoom.", _has_looked_round),),
         lasting=False,
     ),

@@ -18,6 +18,8 @@ Item = TypeVar("Item")
 PLUS = "\uf067"  # the icon font's own; `icons` gives the text font's small one
 
 _LEAST_TAB_PADDING = 8
+_TAB_TEXT_SIZES = (theme.TEXT_SIZE, theme.SMALL_SIZE, 13.0)
+_TAB_OVERHANG = 8  # into each margin, for tabs that would not fit otherwise
 _FOR_TOOLTIP = int(imgui.HoveredFlags_.for_tooltip)
 _CARD = int(
     imgui.WindowFlags_.no_title_bar
@@ -234,6 +236,7 @@ def icon_button(
     size: float = 28,
     key: str = "",
     about: str = "",
+    tip: bool = True,
 ) -> bool:
     """A square button. `name` is its tooltip and its id."""
     _push_button_colours(active, True, theme.colours.text)
@@ -246,7 +249,7 @@ def icon_button(
     imgui.pop_style_color(3)
     if imgui.is_item_hovered(_FOR_TOOLTIP):
         with theme.font(theme.TEXT_SIZE):
-            tooltip(name, key, about)
+            tooltip(name * tip, key, about)
     return pressed
 
 
@@ -298,14 +301,28 @@ def enter_pressed() -> bool:
 
 def tab_strip(titles: Sequence[str], chosen: int) -> int:
     """Tabs over a rule, wrapped onto further rows if need be. Returns the index that is now chosen."""
-    needed = sum(imgui.calc_text_size(title).x + _LEAST_TAB_PADDING for title in titles)
-    with theme.font(0 if needed <= imgui.get_content_region_avail().x else theme.SMALL_SIZE):
-        return _draw_tabs(titles, chosen)
+    room = imgui.get_content_region_avail().x
+    for size in _TAB_TEXT_SIZES:
+        with theme.font(size):
+            lacking = sum(imgui.calc_text_size(title).x + _LEAST_TAB_PADDING for title in titles) - room
+        if lacking <= (0 if size == theme.TEXT_SIZE else 2 * _TAB_OVERHANG):
+            break
+    overhang = _TAB_OVERHANG * (lacking > 0)
+    with theme.font(size), _in_margins():
+        return _draw_tabs(titles, chosen, imgui.get_cursor_screen_pos().x - overhang, room + 2 * overhang)
 
 
-def _draw_tabs(titles: Sequence[str], chosen: int) -> int:
+@contextlib.contextmanager
+def _in_margins() -> Iterator[None]:
+    """What is drawn inside may use the window's margins, and does not let the window scroll sideways."""
+    layout = imgui.internal.get_current_window().dc
+    widest = layout.cursor_max_pos.x
+    yield
+    layout.cursor_max_pos.x = widest
+
+
+def _draw_tabs(titles: Sequence[str], chosen: int, left: float, room: float) -> int:
     colours, draw, lit = theme.colours, imgui.get_window_draw_list(), chosen
-    left, room = imgui.get_cursor_screen_pos().x, imgui.get_content_region_avail().x
     widths = [imgui.calc_text_size(title).x for title in titles]
     padding = min(max((room - sum(widths)) // len(titles), _LEAST_TAB_PADDING), 22)
     used = 0.0
@@ -314,6 +331,7 @@ def _draw_tabs(titles: Sequence[str], chosen: int) -> int:
             imgui.same_line(0, 0)
         else:
             used = 0.0
+            imgui.set_cursor_screen_pos((left, imgui.get_cursor_screen_pos().y))
         corner = imgui.get_cursor_screen_pos()
         if not used:
             draw.add_rect_filled((left, corner.y + 27), (left + room, corner.y + 28), packed(colours.border))
@@ -328,13 +346,29 @@ def _draw_tabs(titles: Sequence[str], chosen: int) -> int:
     return chosen
 
 
-def begin_page(name: str) -> None:
-    """The scrolling rest of a window, with its bar in the margin. End it with `imgui.end_child`."""
-    margin = imgui.get_style().window_padding.x
-    imgui.set_cursor_pos_x(0)
-    imgui.push_style_var(imgui.StyleVar_.window_padding, (margin, 2))
-    imgui.begin_child(name, (imgui.get_window_width() - 2, 0), imgui.ChildFlags_.always_use_window_padding)
-    imgui.pop_style_var()
+@contextlib.contextmanager
+def page(name: str) -> Iterator[None]:
+    """The scrolling rest of a window, with its bar in the margin."""
+    margin, width = imgui.get_style().window_padding.x, imgui.get_window_width() - 2
+    with _in_margins():
+        imgui.set_cursor_pos_x(0)
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (margin, 2))
+        imgui.begin_child(name, (width, 0), imgui.ChildFlags_.always_use_window_padding)
+        imgui.pop_style_var()
+        yield
+        imgui.end_child()
+
+
+def next_column(x: float) -> None:
+    """Stay on the line, and go `x` from the margin, or further if need be to clear what is there."""
+    imgui.same_line()
+    imgui.set_cursor_pos_x(max(imgui.get_cursor_pos_x(), imgui.get_cursor_start_pos().x + x))
+
+
+def begin_drop_down(label: str, shown: str) -> bool:
+    """`imgui.begin_combo`, with what is `shown` cut short to fit."""
+    room = imgui.calc_item_width() - imgui.get_frame_height() - imgui.get_style().frame_padding.x
+    return imgui.begin_combo(label, literal(fitted(shown, room)), imgui.ComboFlags_.height_large)
 
 
 def clipped(items: Sequence[Item], draw_row: Callable[[Item], object]) -> None:

@@ -25,7 +25,7 @@ from game.engine.engine import Engine
 from game.engine.session import blank_game
 from game.formats.save import SavedGame, summarise
 from game.geo.projection import from_map, to_map
-from game.ui import discovery
+from game.ui import discovery, widgets
 from game.ui.launch import settle
 from game.ui.window import configure, open_window
 
@@ -37,6 +37,7 @@ _WIDGETS = """button small_button invisible_button checkbox radio_button selecta
     input_float input_double slider_int slider_float drag_int drag_float color_button color_edit3
     collapsing_header tree_node tree_node_ex text_link table_header"""
 _TEXTS = {"text": 0, "text_wrapped": 0, "text_disabled": 0, "text_unformatted": 0, "text_colored": 1}
+_BACKDROPS = ("invisible_button", "menu_item", "selectable", "table_header")
 _NOT_WORDS = re.compile("[\ue000-\uf8ff\u200b]")  # icons, and what keeps a player's ## apart
 
 
@@ -47,6 +48,8 @@ class Item(NamedTuple):
     clip: tuple[float, float, float, float]
     interactive: bool
     enabled: bool
+    backdrop: bool = False  # other things are meant to be drawn over it
+    label_width: float = 0  # what a button's label, or a drop-down list's choice, needs
 
     @property
     def visible_box(self):
@@ -146,6 +149,10 @@ class Player:
         engine.speed = speed
         self.frames(2)
 
+    def record_badges(self):
+        """From now on, lines' badges and keys' caps are among the items."""
+        self._record("_chip", 0, False, widgets)
+
     # Time
 
     def frames(self, count=1, *, paint=False):
@@ -205,9 +212,9 @@ class Player:
         for _ in range(4):  # a new window, or the answer to a question, takes a moment
             found = [item for item in self.items if label in item.names and within in item.window]
             in_front = [item for item in found if "Dialog" in item.window] or found
-            widgets = [item for item in in_front if item.interactive] or in_front
-            if -len(widgets) <= index < len(widgets):
-                return widgets[index]
+            controls = [item for item in in_front if item.interactive] or in_front
+            if -len(controls) <= index < len(controls):
+                return controls[index]
             self.sync()
         raise AssertionError(f"There is no '{label}' on screen, only: {self.labels()}")
 
@@ -405,8 +412,8 @@ class Player:
 
         self._patch.setattr(imgui.ImDrawList, "add_text", drawn)
 
-    def _record(self, function_name, position, interactive):
-        function = getattr(imgui, function_name)
+    def _record(self, function_name, position, interactive, module=imgui):
+        function = getattr(module, function_name)
 
         def recorded(*arguments, **named):
             window = imgui.internal.get_current_window_read()
@@ -423,10 +430,21 @@ class Player:
             names = tuple(map(_plain, re.split("#{2,}", label, maxsplit=1) if interactive else [label]))
             enabled = not imgui.get_current_context().current_item_flags & imgui.ItemFlags_.disabled
             limits = (clip.min.x, clip.min.y, clip.max.x, clip.max.y)
-            self._drawing.append(Item(names, window.name, box, limits, interactive, enabled))
+            looks = function_name in _BACKDROPS, _label_width(function_name, arguments)
+            self._drawing.append(Item(names, window.name, box, limits, interactive, enabled, *looks))
             return result
 
-        self._patch.setattr(imgui, function_name, recorded)
+        self._patch.setattr(module, function_name, recorded)
+
+
+def _label_width(function_name, arguments):
+    if function_name == "begin_combo":
+        return (
+            imgui.calc_text_size(arguments[1]).x
+            + imgui.get_frame_height()
+            + imgui.get_style().frame_padding.x
+        )
+    return imgui.calc_text_size(arguments[0], True).x if function_name == "button" else 0
 
 
 def _plain(text):

@@ -195,7 +195,7 @@ def test_a_run_over_a_zone_border_and_the_weeks_end_is_in_local_time_in_every_vi
     player.ui.select(stations["C"])
     player.sync()
     player.click("Departures")
-    assert player.sees(at_c)
+    assert player.sees(at_c) and player.sees("Pl. ")
     player.click("Platform occupation")
     player.finish_jobs()
     player.move_to(*panel.platforms.chart.point_of(WEEK + 170, 0))

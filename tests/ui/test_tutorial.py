@@ -67,6 +67,7 @@ class Newcomer:
         elif task.words.startswith("Click a station"):
             station = player.world.stations[min(player.world.stations)]
             player.click_map(station.lon, station.lat)
+            assert player.ui.selection == station.id, "The next step must leave it there to be read"
         else:
             self.watch(task)
 

@@ -17,6 +17,7 @@ from game.sim.drivers import DWELLING
 from game.sim.figures.kinds import TRAIN_AHEAD
 from game.timetable.automatic import LineService
 from game.world.demand import DemandCurve
+from game.world.rules import Challenge
 
 if TYPE_CHECKING:
     from game.sim.simulation import Simulation
@@ -58,6 +59,7 @@ class Case:
     demand_factor: float
     time_curve: DemandCurve
     distance: Callable[[float], str]  # words for some metres
+    challenge: Challenge | None
 
     @functools.cached_property
     def scores(self) -> dict[int, Score]:
@@ -86,7 +88,15 @@ def gather_case(sim: "Simulation", span: Span = "24h", distance: Callable[[float
     world = sim.world
     demand = world.rules.demand_factor, curve_in_force(world, "time")
     services = dict(sim.timetable.services)
-    return Case(gather(sim, span, ["line"]), services, _stuck(sim), Additions.of(world), *demand, distance)
+    return Case(
+        gather(sim, span, ["line"]),
+        services,
+        _stuck(sim),
+        Additions.of(world),
+        *demand,
+        distance,
+        world.rules.challenge,
+    )
 
 
 def _stuck(sim: "Simulation") -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from game.analysis.adviser.case import CANNOT_RUN_HOURS, Advice, Case
 from game.analysis.adviser.gaps import people_in_reach
 from game.analysis.performance import Score
+from game.build.stations import WIDER, could_widen
 from game.company.money import format_money
 from game.core.clock import HOUR, MINUTE, format_duration
 from game.geo.projection import distance_m
@@ -122,7 +123,7 @@ def _reasons_of_place(case: Case, line: Line) -> Iterator[Reason]:
     stations = stations[stations["id"].searchsorted(ids)]
     people = np.sort(people_in_reach(case.additions, stations))
     if np.median(stations["catchment_m"]) < _SMALL_CATCHMENT_M / 2:
-        yield "Its stations reach almost nobody.", "Widen each station's catchment, in its Layout tab."
+        yield "Its stations reach almost nobody.", "Widen their catchments with Access, in its Overview."
     elif (others := people[:-1].mean() if len(people) > 1 else 0) < _FEW_PEOPLE:
         people_each = f"about {round(others, -1):,.0f} people each" if others >= 10 else "almost nobody"
         beside = "Apart from the busiest, its" if people[-1] >= _FEW_PEOPLE else "Its"
@@ -130,6 +131,11 @@ def _reasons_of_place(case: Case, line: Line) -> Iterator[Reason]:
             f"{beside} stations have {people_each} in reach.",
             "Take it to where people live, which the Population overlay shows. "
             "A trip needs a station at each end.",
+        )
+    elif could_widen(case.challenge, widest_m := int(stations["catchment_m"].max())):
+        yield (
+            f"Its riders come only from within {case.distance(widest_m)}.",
+            f"Set Access to {WIDER}, in its Overview: a wider catchment brings several times as many.",
         )
     lon, lat = stations["lon"].astype(np.int64), stations["lat"].astype(np.int64)
     if (length_m := float(distance_m(lon[:, None], lat[:, None], lon, lat).max())) < _SHORT_M:

@@ -89,9 +89,8 @@ class Inspector:
         return chosen
 
     def _draw_tab(self, tab: type[Tab], entity: AnyEntity) -> None:
-        widgets.begin_page(f"{tab.title} {entity.id}")
-        with self.ui.app.guard(f"the {tab.title} tab") as guard:
-            self.ui.part(tab).draw(entity)
-        if guard.error:
-            widgets.warning(describe(guard.error))
-        imgui.end_child()
+        with widgets.page(f"{tab.title} {entity.id}"):
+            with self.ui.app.guard(f"the {tab.title} tab") as guard:
+                self.ui.part(tab).draw(entity)
+            if guard.error:
+                widgets.warning(describe(guard.error))

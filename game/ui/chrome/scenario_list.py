@@ -38,7 +38,9 @@ class ScenarioList:
             imgui.pop_id()
         imgui.end_child()
         tip = f"Put scenario files in {self._folder}. The manual's page on scenarios describes them."
-        if widgets.button("Copy the folder for your own", icons.ICON_FA_COPY, flat=True, width=-1, tip=tip):
+        if widgets.button(
+            "Copy the path for your own scenarios", icons.ICON_FA_COPY, flat=True, width=-1, tip=tip
+        ):
             imgui.set_clipboard_text(str(self._folder))
             self._ui.notify(f"Copied {self._folder}")
 

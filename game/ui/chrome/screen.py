@@ -151,7 +151,8 @@ class Screen:
             self.map_input.refresh()
         for chord in ui.app.input.chords:
             self.map_input.refresh()
-            if self.shortcuts.capturing or imgui.get_io().want_text_input:
+            typing = imgui.get_io().want_text_input and not (chord == "Esc" and ui.app.dialogs)
+            if self.shortcuts.capturing or typing:
                 continue
             if chord == "Esc":
                 self._back_out()

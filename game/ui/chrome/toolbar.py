@@ -27,8 +27,8 @@ def draw_toolbar(ui: Context, shortcuts: Shortcuts) -> None:
             for tool in tools:
                 held, key = type(ui.tool) is tool, shortcuts.key(tool.title)
                 if widgets.icon_button(
-                    tool.icon, tool.title, active=held, size=side, key=key, about=tool.about
-                ):
+                    tool.icon, tool.title, active=held, size=side, key=key, about=tool.about, tip=not held
+                ):  # the tip of the tool in hand would hide its options
                     ui.put_tool_down() if held else ui.use_tool(tool)
         imgui.pop_style_var()
 

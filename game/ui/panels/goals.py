@@ -42,7 +42,7 @@ class Goals(Watcher):
         for place in {place for goal in challenge.goals for place in goal.places}:
             if self.standing is None or place in self.standing.unserved:
                 self._mark(place)
-        with guide_card(self.ui, "Goals", dodges=True):
+        with guide_card(self.ui, "Goals"):
             self._unfolded = fold_button(challenge.title, self._unfolded)
             if self._unfolded:
                 self._draw_goals(challenge)

@@ -71,9 +71,8 @@ class HelpPanel(Panel):
             "Mouse and keys": self._draw_keys,
         }
         self._page = widgets.tab_strip(list(pages), self._page)
-        widgets.begin_page(f"Page {self._page}")
-        list(pages.values())[self._page]()
-        imgui.end_child()
+        with widgets.page(f"Page {self._page}"):
+            list(pages.values())[self._page]()
 
     def _draw_steps(self) -> None:
         for number, (title, shortcut, words) in enumerate(_STEPS, 1):
@@ -89,7 +88,7 @@ class HelpPanel(Panel):
         imgui.dummy((0, 0))
         with theme.font(bold=True):
             imgui.text_colored(theme.rgba(theme.colours.link), mark)
-            imgui.same_line(28)
+            widgets.next_column(28)
             imgui.text(title)
         if key := self.ui.key_of(shortcut):
             imgui.same_line()
@@ -105,5 +104,5 @@ class HelpPanel(Panel):
             widgets.section(title)
             for key, meaning in rows:
                 widgets.key_cap(key)
-                imgui.same_line(120)
+                widgets.next_column(106)
                 widgets.text(meaning)

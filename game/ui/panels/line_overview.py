@@ -18,11 +18,13 @@ from game.core.clock import format_duration
 from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
 from game.ui import fields, routing, theme, widgets
+from game.ui.access import access_choice, draw_access_note
 from game.ui.context import Context
 from game.ui.links import link
 from game.ui.names import counted
 from game.ui.panels.train_editor import TrainEditor
 from game.ui.parts import Tab
+from game.ui.tools.building import BuildSettings
 from game.ui.train_words import delay_colour, delay_words
 from game.ui.widgets import icons
 from game.world.service import Line, Pattern, Timing
@@ -82,6 +84,7 @@ class LineOverview(Tab):
         widgets.fact("Stations", f"{len(stations):,}")
         if trains:
             self._draw_service(line, trains)
+        self._draw_access(line, stations, explained=not trains)
         if self._order and (self._order.line_id, self._order.owned) != (line.id, len(trains)):
             self._order = None
         if self._order or not trains:
@@ -93,6 +96,20 @@ class LineOverview(Tab):
         if trains:
             widgets.section(counted(len(trains), "train"))
             widgets.clipped(trains, self._draw_train)
+
+    def _draw_access(self, line: Line, stations: list[int], explained: bool) -> None:
+        """For all of its stations at once. It is explained before money goes on trains."""
+        ui = self.ui
+        radii_m = ui.cached(("access", line.id), lambda: {ui.world.stations[i].catchment_m for i in stations})
+        shared_m = min(radii_m) if len(radii_m) == 1 else None
+        if (catchment_m := access_choice(ui, shared_m)) is not None:
+            ui.edit(
+                "Change access", lambda draft: [draft.update(i, catchment_m=catchment_m) for i in stations]
+            )
+            settings = ui.part(BuildSettings)
+            settings.style = settings.style._replace(catchment_m=catchment_m)
+        if explained and shared_m is not None:
+            draw_access_note(ui, shared_m)
 
     def _draw_service(self, line: Line, trains: list[Train]) -> None:
         ui = self.ui

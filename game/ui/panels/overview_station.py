@@ -72,7 +72,7 @@ class StationOverview(Tab):
         if imgui.is_item_hovered():
             ui.hovered.add(platform.id)
         if lines := lines_calling(ui, platform.id):
-            imgui.same_line(104)
+            widgets.next_column(90)
             line_badges(ui, lines, imgui.get_content_region_avail().x - 60)
         imgui.same_line()
         widgets.right_aligned(ui.units.distance(platform.length_mm / 1_000), theme.colours.muted)

@@ -35,9 +35,8 @@ class SettingsPanel(Panel):
 
     def draw(self) -> None:
         self._page = widgets.tab_strip(["General", "Keys"], self._page)
-        widgets.begin_page("Page")
-        self._draw_keys() if self._page else self._draw_general()
-        imgui.end_child()
+        with widgets.page("Page"):
+            self._draw_keys() if self._page else self._draw_general()
 
     def closed(self) -> None:
         self.ui.app.screen.shortcuts.capturing = None

@@ -148,7 +148,7 @@ class TrainEditor(Panel):
 
     def _pick(self, label: str, shown: str, options: Callable[[], list[tuple[str, str]]]) -> int | None:
         """A drop-down list of names and notes, with a filter, since mods can add hundreds."""
-        if not imgui.begin_combo(label, widgets.literal(shown), imgui.ComboFlags_.height_large):
+        if not widgets.begin_drop_down(label, shown):
             return None
         query = widgets.search_box(
             "Filter the list", "" if imgui.is_window_appearing() else self._query, width=300

@@ -14,7 +14,7 @@ from game.render.palette import mixed
 from game.ui import fields, theme, widgets
 from game.ui.context import Context
 from game.ui.theme import packed, rgba
-from game.world.stock import Turning
+from game.world.stock import CarType, Turning
 
 _TURNING = ("As its cars allow", "Push-pull", "Never: needs a loop")  # in the order of `Turning`
 _CAR_HEIGHT = 42
@@ -90,10 +90,16 @@ def _draw_car(corner: ImVec2, width: float, vehicle: Vehicle, colour: int) -> No
             22,
             _GLASS if kind.capacity else int(mixed(colour, 0, 0.3)),
         )
-    if kind.power_kw or kind.effort_table:
+    if _has_pantograph(kind):
         arm = [at(width * 0.7, 12), at(width * 0.7 + 5, 8.5), at(width * 0.7, 5), at(width * 0.7 - 3, 5)]
         for start_point, end_point in itertools.pairwise(arm):
             draw.add_line(start_point, end_point, packed(_RUNNING_GEAR), 1.3)
+
+
+def _has_pantograph(kind: CarType) -> bool:
+    """A car has no kind of power, so its name and its tags must tell."""
+    words = " ".join((kind.name, *kind.tags)).lower()
+    return bool(kind.power_kw or kind.effort_table) and not any(fuel in words for fuel in ("diesel", "steam"))
 
 
 def draw_figures(ui: Context, design: Design, consist: Consist) -> None:

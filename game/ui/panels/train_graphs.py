@@ -1,5 +1,7 @@
 """A train's running, plotted: the last few minutes, and the leg ahead."""
 
+import math
+
 import numpy as np
 from imgui_bundle import implot
 
@@ -77,9 +79,11 @@ class TrainGraphs(Tab):
             ),
         ):
             caption(title, (value, colour))
+            marks = _few_ticks(*up)
             with plot(title, 64 if x_format else 48, across, up, x_format) as shown:
                 if shown:
                     implot.setup_axis_ticks(implot.ImAxis_.x1, ticks, tick_names, False)
+                    implot.setup_axis_ticks(implot.ImAxis_.y1, marks, [f"{mark:g}" for mark in marks], False)
                     curve(minutes, series, colour, filled=True, weight=1.5)
         if aligned:
             implot.end_aligned_plots()
@@ -102,6 +106,13 @@ class TrainGraphs(Tab):
                 curve(ahead, report.envelope * units.speed_factor, colours.warning)
                 here = implot.plot_to_pixels(0.0, speed * units.speed_factor)
                 implot.get_plot_draw_list().add_circle_filled(here, 4.5, theme.packed(colours.accent))
+
+
+def _few_ticks(low: float, high: float) -> list[float]:
+    """Zero, and a round figure near each end. ImPlot's own would overlap on so short an axis."""
+    step = 10.0 ** math.floor(math.log10(high))
+    top = high // step * step
+    return [-top, 0.0, top] if low < 0 else [0.0, top]
 
 
 def _most(values: Array, at_least: float) -> float:

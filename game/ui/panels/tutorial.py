@@ -35,6 +35,7 @@ class Tutorial(Watcher):
         self._takings = Takings()
         self._passed: set[str] = set()  # the titles of steps that leave no trace in the game
         self._unfolded = True
+        self._city_due = False
 
     def overlay(self) -> None:
         if not self.ui.world.rules.tutorial:
@@ -59,6 +60,11 @@ class Tutorial(Watcher):
         if step is not self.step:
             self._begin(step)
         self.task = next((task for task in step.tasks if not self._is_done(task)), None) if step else None
+        # Not until the tool is in hand, so that what was clicked in the step before can be read.
+        if self._city_due and (step is None or self.task is not step.tasks[0]):
+            self._city_due = False
+            self.ui.select(0)
+            self._show_city()
 
     def _step_due(self) -> Step | None:
         """The first lasting step that is not done, unless a passing one just before it is still to do."""
@@ -77,9 +83,7 @@ class Tutorial(Watcher):
 
     def _begin(self, step: Step | None) -> None:
         ui, self.step, self._unfolded = self.ui, step, True
-        if step is None or step.shows_city:
-            ui.select(0)
-            self._show_city()
+        self._city_due = step is None or step.shows_city
         if step is None:
             ui.engine.speed = min(ui.engine.speed, 60)
 
@@ -123,8 +127,8 @@ class Tutorial(Watcher):
             f"{ui.units.money(self._takings.profit_cents)} in the last hour."
         )
         widgets.muted(
-            "Spend that on more lines, or try dearer fares in a line's Money tab. The bell says what needs "
-            "attention, and F1 opens the help. The scenarios, in the main menu, teach the rest."
+            "Spend that on more lines, or try dearer fares in a line's Money tab. The Adviser says what "
+            "to improve, and F1 opens the help. The scenarios, in the main menu, teach the rest."
         )
         if widgets.button("See the accounts", CompanyPanel.icon, width=-1):
             ui.open_panel(CompanyPanel)

@@ -10,18 +10,18 @@ from imgui_bundle import imgui
 
 from game.build.demolition import lines_affected
 from game.build.snapping import seen_from, way_to, ways_alongside
-from game.build.standards import CATCHMENTS_M, LEVEL_NAMES, STANDARDS
+from game.build.standards import LEVEL_NAMES, STANDARDS
 from game.build.stations import usual_catchment_m
 from game.build.style import Style
 from game.build.ways import Way, pose_of, way_length_mm, way_shape
 from game.company.prices import itemised_price, price_of
-from game.company.upkeep import catchment_upkeep
 from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
 from game.edits.commands import Applied, Edit
 from game.edits.draft import Draft
 from game.geo.projection import to_map
 from game.ui import fields, overlay, theme, widgets
+from game.ui.access import access_choice, draw_access_note
 from game.ui.context import Context
 from game.ui.panels.blueprints import BlueprintsPanel
 from game.ui.parts import Part, Pointer, Tool
@@ -48,6 +48,7 @@ KIND_CHOICES = [STANDARDS[kind].name for kind in TrackKind]
 _SIGNALS_M_PER_POINT = 2.0
 _REST_POINTS = 4.0
 _ASK_ABOVE_CENTS = 1_000_000
+_NO_LIMIT = "0 leaves it to the kind of track and its curves."
 
 # Builds in a draft, and may return lines for the note by the cursor.
 Builder = Callable[[Draft], Sequence[str] | None]
@@ -62,16 +63,9 @@ class BuildSettings(Part):
         self.level = 0
 
     def access_field(self) -> None:
-        """How people reach new stations, which sets their catchment."""
-        radii_m, now_m, units = list(CATCHMENTS_M.values()), self.style.catchment_m, self.ui.units
-        chosen = radii_m.index(now_m) if now_m in radii_m else len(radii_m)
-        names = [*CATCHMENTS_M, *["Other"] * (now_m not in radii_m)]
-        if (row := fields.choice("Access", names, chosen)) is not None:
-            self.style = self.style._replace(catchment_m=radii_m[row])
-        with theme.font(theme.SMALL_SIZE):
-            cents, reach = catchment_upkeep(now_m), units.distance(now_m)
-            more = f", for {units.money(cents)} a day each." if cents else ". Wider access brings far more."
-            widgets.muted(f"Riders come from {reach}{more}")
+        if (catchment_m := access_choice(self.ui, self.style.catchment_m)) is not None:
+            self.style = self.style._replace(catchment_m=catchment_m)
+        draw_access_note(self.ui, self.style.catchment_m)
 
     def kind_field(self) -> None:
         if (kind := fields.choice("Kind", KIND_CHOICES, self.style.kind)) is not None:
@@ -316,11 +310,11 @@ def edit_with_consent(ui: Context, label: str, build: Callable[[Draft], object])
         ui.notify("That changes nothing.")
 
 
-def limit_field(ui: Context, limit_kmh: int) -> int | None:
+def limit_field(ui: Context, limit_kmh: int, words: str = "Speed limit", tip: str = _NO_LIMIT) -> int | None:
     """A speed limit, typed in the player's units. Returns km/h."""
-    factor, unit = ui.units.speed_factor / KMH_PER_MS, ui.units.speed_unit if limit_kmh else "(none)"
-    typed = fields.integer("Speed limit", round(limit_kmh * factor), 0, 600, unit)
-    widgets.tooltip("0 leaves it to the kind of track and its curves.")
+    factor, unit = ui.units.speed_factor / KMH_PER_MS, ui.units.speed_unit if limit_kmh else "(no limit)"
+    typed = fields.integer(words, round(limit_kmh * factor), 0, 600, unit)
+    widgets.tooltip(tip)
     return None if typed is None else round(typed / factor)
 
 

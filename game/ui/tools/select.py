@@ -25,6 +25,8 @@ class SelectTool(Tool):
     def hint(self) -> str:
         """Leads a newcomer as far as a running train, and then keeps quiet."""
         ui, world = self.ui, self.ui.world
+        if world.rules.tutorial:
+            return ""  # its card leads
         if not world.tracks:
             return f"Zoom in on a town, then lay some track{self._key('Track')}. Drag the map to move it."
         if len(world.stations) < 2:

@@ -3,8 +3,9 @@
 import math
 
 from game.build.snapping import Node, alongside, node_at, seen_from
-from game.build.standards import LONGEST_PLATFORM_MM, SHORTEST_PLATFORM_MM, STANDARDS
+from game.build.standards import CATCHMENTS_M, LONGEST_PLATFORM_MM, SHORTEST_PLATFORM_MM, STANDARDS
 from game.build.station_templates import Design, Template, station_in_the_open, station_on_track
+from game.build.stations import WIDER, could_widen
 from game.build.stroke import lay_stroke
 from game.edits.draft import Draft
 from game.geo.population import people_within
@@ -46,6 +47,7 @@ class StationTool(BuildTool):
         self.open_ends: list[Node] = []  # of the station last placed in the open
         self.shown: Station | None = None
         self._shown_ends: list[Node] = []
+        self._in_the_way = 0  # the station under the mouse, if it leaves no room for another
 
     def leave(self) -> None:
         super().leave()
@@ -94,13 +96,23 @@ class StationTool(BuildTool):
 
         def build(draft: Draft) -> list[str]:
             self.shown = self._on_track(draft, position) if position else self._in_the_open(draft, pointer)
-            people = people_within(self.shown.lon, self.shown.lat, self.shown.catchment_m)
-            return [
-                self.shown.name,
-                f"{people:,} people within {self.ui.units.distance(self.shown.catchment_m)}",
-            ]
+            return self._notes_on(self.shown)
 
         self.propose("Build station", build)
+        taken = self.proposal.refusal and self.ui.index.nearest_platform(pointer.x, pointer.y, pointer.reach)
+        self._in_the_way = self.ui.world.platforms[taken.platform].station if taken else 0
+        if taken:
+            self.ui.preview(())
+
+    def _notes_on(self, station: Station) -> list[str]:
+        """Until the first line is made, they say what wider access would bring."""
+        world, reach = self.ui.world, self.ui.units.distance(station.catchment_m)
+        people = people_within(station.lon, station.lat, station.catchment_m)
+        notes = [station.name, f"{people:,} people within {reach}"]
+        if not world.lines and could_widen(world.rules.challenge, station.catchment_m):
+            more = people_within(station.lon, station.lat, CATCHMENTS_M[WIDER])
+            notes += [f"{more:,} with Access set to {WIDER}"] * (more > people)
+        return notes
 
     def click(self, pointer: Pointer) -> None:
         self.hover(pointer)
@@ -109,6 +121,10 @@ class StationTool(BuildTool):
         self.open_ends, self.shown = self._shown_ends, None
 
     def overlay(self) -> None:
+        if self.proposal.refusal and self._in_the_way in self.ui.world.stations:
+            if not self.ui.notices.bubble:  # only a click is told that there is no room
+                overlay.cursor_note(f"{self.ui.world.stations[self._in_the_way].name} is here")
+            return
         if self.shown and self.ui.pointer:
             for station in self.ui.index.in_box(Station, self.ui.camera.box())[:60]:
                 draw_catchment(self.ui, self.ui.world.stations[station], theme.colours.muted, 0.0)

@@ -106,12 +106,11 @@ class AdviserPanel(Panel):
             words = "Nothing is going badly wrong. A new line is judged once it has run for an hour or two."
             widgets.empty_state(icons.ICON_FA_CIRCLE_CHECK, words)
         else:
-            widgets.begin_page("Advice")
-            for number, each in enumerate(advice, 1):
-                imgui.push_id(number)
-                self._draw_entry(each, number)
-                imgui.pop_id()
-            imgui.end_child()
+            with widgets.page("Advice"):
+                for number, each in enumerate(advice, 1):
+                    imgui.push_id(number)
+                    self._draw_entry(each, number)
+                    imgui.pop_id()
             _mark_places(ui, advice)
 
     def _draw_ways_on(self) -> None:

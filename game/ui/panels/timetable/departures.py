@@ -9,11 +9,13 @@ from game.timetable.local_time import station_offset_s
 from game.timetable.schedule import Schedule
 from game.ui import theme, widgets
 from game.ui.links import link
+from game.ui.names import platform_name
 from game.ui.panels.timetable.panel import TimetablePanel
 from game.ui.parts import Tab
-from game.world.station import Station
+from game.world.station import Platform, Station
 
 _SHOWN = 20
+_PLATFORM_WIDTH, _WAIT_WIDTH = 46, 60
 
 
 class DeparturesTab(Tab):
@@ -26,39 +28,48 @@ class DeparturesTab(Tab):
         if schedule is None:
             return
         board = ui.cached(("board", station.id, id(schedule)), lambda: DepartureBoard(schedule, station.id))
-        shown: dict[int, Row] = ui.cached(("board rows", id(board)), dict)
+        shown: dict[int, list[tuple[Row, Platform | None]]] = ui.cached(("board rows", id(board)), dict)
         if clock not in shown:
             shown.clear()
-            shown[clock] = board.after(clock, _SHOWN)
-        if not len(departures := shown[clock]):
+            platforms = ui.world.dependants(station.id, Platform)
+            shown[clock] = [(row, board.platform_of(row, platforms)) for row in board.after(clock, _SHOWN)]
+        if not (departures := shown[clock]):
             widgets.empty_state(
                 widgets.icons.ICON_FA_CLOCK, "No train leaves here. Give a line that calls here a train."
             )
             return
         offset_s = station_offset_s(ui.world, station)
         widgets.fact("Local time", format_time(clock + offset_s))
-        for at, departure in enumerate(departures):
+        for at, (departure, platform) in enumerate(departures):
             imgui.push_id(at)
-            self._draw_row(schedule, departure, clock, offset_s)
+            self._draw_row(schedule, departure, platform, clock, offset_s)
             imgui.pop_id()
         if widgets.button("Platform occupation", width=-1):
             panel = ui.open_panel(TimetablePanel)
-            panel.show(int(schedule.runs["line_id"][departures["run"][0]]), "Platforms")
+            panel.show(int(schedule.runs["line_id"][departures[0][0]["run"]]), "Platforms")
             panel.platforms.station_id = station.id
 
-    def _draw_row(self, schedule: Schedule, departure: Row, clock: int, offset_s: int) -> None:
+    def _draw_row(
+        self, schedule: Schedule, departure: Row, platform: Platform | None, clock: int, offset_s: int
+    ) -> None:
         ui, run, time_s = self.ui, schedule.runs[departure["run"]], int(departure["time"])
         train_id = int(schedule.shifts["train_id"][run["train"]])
         imgui.text(format_time(time_s + offset_s, day=time_s - clock > DAY // 2))
-        imgui.same_line(max(imgui.get_item_rect_size().x + 8, 50))
+        widgets.next_column(48)
         widgets.line_badge(ui.world.lines[int(run["line_id"])])
         imgui.same_line(0, 6)
         link(
             ui,
             train_id,
             ui.world.stations[int(departure["destination_id"])].name,
-            imgui.get_content_region_avail().x - 64,
+            imgui.get_content_region_avail().x - _PLATFORM_WIDTH - _WAIT_WIDTH - 8,
         )
+        if platform:
+            name = platform_name(ui.world, platform)
+            imgui.same_line()
+            widgets.align_right(_PLATFORM_WIDTH + _WAIT_WIDTH)
+            imgui.text_disabled(widgets.fitted(name.replace("Platform", "Pl.", 1), _PLATFORM_WIDTH))
+            widgets.tooltip(name)
         imgui.same_line()
         view = ui.train_view(train_id)
         # A train's delay says little about a run that it has yet to start.

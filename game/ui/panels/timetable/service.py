@@ -22,6 +22,7 @@ from game.ui.panels.timetable import inputs
 from game.ui.panels.timetable.panel import TimetablePanel
 from game.ui.panels.timetable.planning import Planning
 from game.ui.parts import Tab
+from game.ui.tools.building import limit_field
 from game.ui.widgets import icons
 from game.world.service import Band, Line, Pattern
 from game.world.shapes import place_at
@@ -155,9 +156,9 @@ class ServiceTab(Tab):
         if (margin := fields.integer("Margin", line.margin_percent, 0, 100, "%")) is not None:
             ui.update(line, "Change the margin", margin_percent=margin)
         widgets.tooltip("Added to every calculated leg, so that a late train can catch up")
-        if (speed := fields.integer("Service speed", line.service_speed_kmh, 0, 1_000, "km/h")) is not None:
+        tip = "Trains go faster only when late. 0 sets no limit."
+        if (speed := limit_field(ui, line.service_speed_kmh, "Service speed", tip)) is not None:
             ui.update(line, "Change the service speed", service_speed_kmh=speed)
-        widgets.tooltip("Trains go faster only when late. 0 sets no limit.")
         depots = ui.cached(("depots", line.id), lambda: self._depots(line))
         names = [ui.world.stations[key].name if key else "None: off the map" for key in depots]
         if (picked := fields.choice("Depot", names, depots.index(line.depot))) is not None:

@@ -250,6 +250,7 @@ class ShiftsView:
         )
 
     def _draw_staffing(self) -> None:
+        imgui.set_next_window_size_constraints((0, 0), (400, 360))
         if not imgui.begin_popup("Choose a train"):
             return
         ui, shift_id, line_id = self.ui, self._staffing, self.planning.line_id
