@@ -27,7 +27,7 @@ from game.world.rules import Picking, ZoneMode
 from game.world.world import Change
 from tests.support.brute_force import BruteForce
 from tests.support.puppets import Show, world_for
-from tests.support.timetables import A, B, Timetable, busy_timetable
+from tests.support.timetables import A, B, Timetable, busy_timetable, trip
 
 EIGHT = 8 * HOUR
 MIDDLE = 5_000_000  # of the degree square
@@ -240,12 +240,24 @@ def test_the_door_planner_plans_what_passengers_do():
     router.cover(EIGHT, EIGHT + DAY)
     answers = router.answer(drawn.requests, drawn.ends, EIGHT + HOUR, EIGHT + HOUR + 600).answers
     planner._router.builder.served[:] = True
-    for trip, time, answer in list(
+    for wish, time, answer in list(
         zip(drawn.trips.tolist(), drawn.requests["time"].tolist(), answers, strict=True)
     )[::20]:
-        planned = planner.trip(trip[:2], trip[2:4], time)
+        planned = planner.trip(wish[:2], wish[2:4], time)
         assert planned.journey.arrival == (answer["arrival"] if answer["tolerable"] else None)
         assert bool(planned.why_not) != bool(answer["tolerable"])
+
+
+@pytest.mark.parametrize(("ride_s", "rides"), [(300, True), (3_000, False)])
+def test_nobody_rides_when_walking_is_quicker(ride_s, rides):
+    places = {A: (MIDDLE, MIDDLE), B: (MIDDLE + 270_000, MIDDLE)}  # 3 km, so 3,000 s on foot
+    trains = [[trip([A, B], EIGHT + 300 * number, ride_s)] for number in range(12)]
+    schedule = Timetable(2, trains, places=places).schedule()
+    homes = [Sign(600 + key, "Flats", *place, population=5_000) for key, place in places.items()]
+    totals = Show(schedule, EIGHT, world=world_for(schedule, *homes)).run(1_800).totals()
+    assert (totals["spawned"] > 0) == rides
+    planned = DoorPlanner(schedule).trip(places[A], places[B], EIGHT)
+    assert planned.why_not == ("" if rides else "Walking is quicker.")
 
 
 def test_with_no_trains_every_trip_is_unserved_and_nobody_spawns():

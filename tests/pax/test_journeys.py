@@ -107,6 +107,17 @@ def test_nobody_rides_to_the_terminus_and_back(plan):
     assert [leg.departure for leg in journey.legs] == [EIGHT + 1_000]
 
 
+def test_a_ride_ends_where_the_train_revisits_any_station_and_not_only_the_first(plan):
+    journey = plan(Timetable(5, [[trip([A, B, C, D, B, E], EIGHT)]]), A, E, EIGHT)
+    assert steps(journey) == [(0, A, B), (0, B, E)]
+
+
+def test_on_a_line_that_visits_a_station_three_times_one_changes_there_to_skip_two_loops(plan):
+    clover = [A, B, C, B, D, B, E]
+    trains = [[trip(clover, EIGHT + start)] for start in (0, -1_080)]
+    assert steps(plan(Timetable(5, trains), A, E, EIGHT)) == [(0, A, B), (1, B, E)]
+
+
 def test_on_a_figure_of_eight_one_changes_to_the_same_line_to_skip_a_loop(plan):
     eight = [A, B, C, D, B, E, A]
     trains = [[trip(eight, EIGHT + start)] for start in (0, -780)]
