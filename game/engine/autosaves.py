@@ -38,7 +38,8 @@ def add_autosave(folder: Path, source: Path, now: datetime) -> None:
             paths[datetime.strptime(path.stem, _STAMP)] = path
     for time in paths.keys() - worth_keeping(paths):
         if paths[time] != added:  # it is not the latest if the computer's clock was set back
-            paths[time].unlink(missing_ok=True)
+            with contextlib.suppress(FileNotFoundError, PermissionError):  # Windows keeps a file that is open
+                paths[time].unlink()
 
 
 def worth_keeping(times: Iterable[datetime]) -> set[datetime]:

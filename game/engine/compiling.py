@@ -22,8 +22,9 @@ def _sources() -> list[Path]:
 
 @functools.cache
 def simulation_build() -> str:
-    """A hash of the source of the simulation, and of all that it imports."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in _sources())).hexdigest()[:16]
+    """A hash of the simulation's source, read as text since git on Windows changes its line ends."""
+    source = "".join(path.read_text(encoding="utf-8") for path in _sources())
+    return hashlib.sha256(source.encode()).hexdigest()[:16]
 
 
 def compiled_marker() -> Path:

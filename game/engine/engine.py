@@ -6,7 +6,7 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,6 +14,7 @@ from game.company.money import STARTING_CASH_CENTS
 from game.core.clock import HOUR
 from game.core.errors import Refusal
 from game.core.paths import bundled
+from game.core.records import Columns
 from game.edits.commands import Applied, Command
 from game.engine.compiling import Compiler
 from game.engine.heap import collecting_seldom
@@ -64,6 +65,7 @@ class Engine:
         self._compiler = Compiler()
         self._started = threading.Event()
         self._stopped_by: str | None = None
+        self._books: tuple[int, Columns] | None = None  # the clock and the accounts when the sim failed
         arguments = saved, source, threads, crashed
         self._thread = threading.Thread(target=self._live, args=arguments, name="sim", daemon=True)
         self._thread.start()
@@ -320,7 +322,7 @@ class Engine:
             with refusing_to_open(source) if source else contextlib.nullcontext():
                 session = Session(start_simulation(saved, threads, self._notices.append))
             saved.state.clear()
-            with contextlib.closing(session):
+            with contextlib.closing(session), self._salvaging_books(session):
                 self.runner.post(session, self._catch_up(session, crashed) if crashed else ())
                 self._started.set()
                 self.runner.run(session)
@@ -329,6 +331,17 @@ class Engine:
             self._stopped_by = str(error) if refused else f"The simulation has stopped. {log_error(error)}"
             self.runner.outbox.call(self._fail)
             self._started.set()
+
+    @contextlib.contextmanager
+    def _salvaging_books(self, session: Session) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            with contextlib.suppress(Exception):  # the books may be what is broken
+                sim = session.simulation
+                sim.company.move_clock(sim.clock)  # which empties the till into them
+                self._books = sim.clock, sim.company.export_state()
+            raise
 
     def _catch_up(self, session: Session, crashed: CrashedGame) -> list[Change]:
         changes: list[Change] = []
@@ -341,13 +354,14 @@ class Engine:
         return changes
 
     def _fail(self) -> None:
-        """The sim's state cannot be trusted now, so the rescue save holds the window's copy of the world."""
+        """Of the sim's state the rescue save trusts only the books, which loading checks."""
         self.failure, self.busy = self._stopped_by, None
         for ticket in list(self._waiting):
             self._refuse(ticket, Refusal(str(self.failure)))
         if self._status:
-            summary = summarise(self.world, self.clock, self.cash_cents)
-            capture = Capture(summary, list(self.world.entities.values()), self.world.next_id, {})
+            clock, books = self._books or (self.clock, {})
+            summary = summarise(self.world, clock, self.cash_cents)
+            capture = Capture(summary, list(self.world.entities.values()), self.world.next_id, books)
             self.keeper.rescue(capture, "The simulation has stopped.")
 
 

@@ -59,7 +59,8 @@ class Journal:
         write_save(base, capture)
         for old in self._folder.glob("[0-9]*"):
             if old != base:
-                old.unlink()
+                with contextlib.suppress(PermissionError):  # on Windows, while something has it open
+                    old.unlink()
         self._entries = base.with_suffix(".journal")
         return base
 

@@ -152,7 +152,7 @@ def start_simulation(
     if abs(saved.summary.cash_cents) > MOST_CENTS:
         raise Refusal(f"A company holds at most {format_money(MOST_CENTS)}.")
     start_numba()
-    if saved.state:
+    if not all(name.startswith("company.") for name in saved.state):  # a rescue save may hold only books
         try:
             return _resumed(saved, threads)
         except Refusal:

@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from game.api import Game, Refusal
+from game.edits.commands import Borrow
 from game.engine import compiling, keeper
 from game.engine.engine import Engine
 from game.engine.library import file_stem, list_autosaves, list_saves, saves_folder
@@ -152,6 +153,30 @@ def test_an_error_on_the_sim_thread_is_shown_and_leaves_a_rescue_save(engine, ho
     assert isinstance(answer(engine, engine.undo), Refusal)
     with Game.load(list_saves()[0].path) as rescued:
         assert (rescued.world.entities, rescued.cash_cents) == (engine.world.entities, engine.cash_cents)
+
+
+@pytest.mark.parametrize("books_are_sound", [True, False])
+def test_a_rescue_save_keeps_the_loan_and_the_history_unless_they_failed(engine, caplog, books_are_sound):
+    def accounts(sim):
+        books = [sim.company.history(book, "hour") for book in ("company", "line")]
+        return sim.company.loan_cents, [book.of("fares").tolist() for book in books]
+
+    def sabotage(sim):
+        sim.run = lambda steps: 1 / 0
+        if not books_are_sound:
+            sim.company.export_state = lambda: 1 / 0
+
+    answer(engine, engine.submit, Borrow(70_000))
+    engine.pause_at, engine.speed, engine.paused = engine.clock + 5_555, float("inf"), False
+    pump(engine, lambda: engine.paused)
+    before = answer(engine, engine.ask, accounts)
+    answer(engine, engine.ask, sabotage)
+    engine.paused = False
+    pump(engine, list_saves)
+    with Game.load(list_saves()[0].path) as rescued:
+        assert (rescued.clock, rescued.cash_cents) == (engine.clock, engine.cash_cents)
+        assert (accounts(rescued.simulation) == before) == books_are_sound
+        assert before[0] == 70_000 and sum(before[1][0][0]) > 0 and "another version" not in caplog.text
 
 
 def test_a_panel_that_fails_in_every_frame_leaves_one_rescue_save(engine, monkeypatch):
