@@ -75,7 +75,9 @@ def draw_dialog(dialog: Dialog) -> None:
         with theme.font(theme.TITLE_SIZE, bold=True):
             imgui.text_wrapped(dialog.title)
         imgui.dummy((0, 2))
+        escaped = dialog.closed
         dialog.draw()
+        dialog.closed |= escaped
         if dialog.closed:
             imgui.close_current_popup()
         imgui.end_popup()
