@@ -36,6 +36,7 @@ from game.ui.window import ui_scale
 _SHORTEST_FRAME_S = 1 / 125  # where the driver ignores vsync, the rest of the time belongs to the sim
 _HIDDEN_FRAME_S = 0.1
 _WATCHING_FRAME_S = 1 / 20  # flat out, trains jump between frames anyway, and each frame slows the sim
+_COMPILING_FRAME_S = 0.1  # a software renderer would otherwise take processors from the compiler
 _WATCHING_AFTER_S = 0.5  # with no input
 
 
@@ -216,7 +217,11 @@ class App:
         if self._hidden:
             return _HIDDEN_FRAME_S
         in_use = self.input.idle_s < _WATCHING_AFTER_S or self.ui.camera.moving or self.ui.following
-        return _WATCHING_FRAME_S if self.ui.engine.flat_out and not in_use else _SHORTEST_FRAME_S
+        if in_use:
+            return _SHORTEST_FRAME_S
+        if self.ui.engine.progress is not None:
+            return _COMPILING_FRAME_S
+        return _WATCHING_FRAME_S if self.ui.engine.flat_out else _SHORTEST_FRAME_S
 
     def _tend_heap(self) -> None:
         """Once for each game, when it is running and the one before it has closed."""
