@@ -1,6 +1,6 @@
 """Sends random mouse and key events to the real window, several a frame, and never waits for an answer.
 
-It prefers widgets that it has seldom used, so it finds its own way into every panel.
+It prefers widgets that it has seldom used. Now and then a panel is opened, or something is selected, for it.
 """
 
 import collections
@@ -66,8 +66,9 @@ class Monkey:
         """Returns the errors that the game logged. Threads race, so a seed seldom repeats exactly."""
         self._chance.seed(seed)
         self._set_scene(SCENES[seed % len(SCENES)])
-        acts = {self._click_widget: 30, self._click_map: 10, self._drag: 6, self._press: 8, self._scroll: 4}
+        acts = {self._click_widget: 18, self._click_map: 10, self._drag: 6, self._press: 8, self._scroll: 4}
         acts |= {self._click_anywhere: 3, self._wander: 3, self._back_out: 2, self._build: 3}
+        acts |= {self._inspect: 3, self._explore: 2}
         until = self.events.total() + events
         while self.events.total() < until:
             ui, revision = self.player.ui, self.player.ui.revision
@@ -152,11 +153,12 @@ class Monkey:
         x, y = self.player.point_of(station.lon, station.lat)
         return x + self._chance.choice([0, self._chance.uniform(-90, 90)]), y
 
-    def _on_a_widget(self):
+    def _on_a_widget(self, within=""):
         items = [item for item in self.player.items if item.interactive and item.enabled and item.visible]
         in_front = [
             item for item in items if any(word in item.window for word in ("Popup", "Dialog", "Combo"))
         ]
+        in_front = in_front or [item for item in items if within in item.window]
         names = {(item.window.partition("/")[0], item.names[-1]): item for item in in_front or items}
         if not names:
             return self._anywhere()
@@ -186,8 +188,8 @@ class Monkey:
         self._send("on_key_press", SYMBOLS[name], _bits(modifiers))
         self._send("on_key_release", SYMBOLS[name], 0)
 
-    def _click_widget(self):
-        self._mouse([self._on_a_widget()], times=1 + (self._chance.random() < 0.05))
+    def _click_widget(self, within=""):
+        self._mouse([self._on_a_widget(within)], times=1 + (self._chance.random() < 0.05))
         self._catch_up()
         if imgui.get_io().want_text_input:
             self._key("Ctrl+A")
@@ -241,6 +243,32 @@ class Monkey:
         for _ in range(len(self.app.dialogs) + len(self.player.ui.open_panels)):
             self._key("Esc")
             self._catch_up()
+
+    def _inspect(self):
+        """Random clicks seldom hit a train or a signal, so one is selected for it."""
+        self._back_out()
+        tabs = [tab for tab in discovery.parts(Tab) if self.player.world.table(tab.kind)]
+        if tabs and not self.app.screen.start_menu:
+            tab = self._chance.choice(tabs)
+            self.player.ui.select(self._chance.choice(sorted(self.player.world.table(tab.kind))), tab=tab)
+            self._stay_in("Inspector")
+
+    def _explore(self):
+        self._back_out()
+        if not self.app.screen.start_menu:
+            panel = self._chance.choice([panel for panel in discovery.parts(Panel) if panel.place])
+            self.player.ui.open_panel(panel)
+            self._stay_in(panel.title)
+
+    def _stay_in(self, window):
+        for _ in range(self._chance.randint(3, 10)):
+            self._catch_up()
+            if not self.player.ui.tool.in_toolbar and self._chance.random() < 0.7:  # it asks for a place
+                self._click_map()
+            elif self._chance.random() < 0.1:
+                self._send("on_mouse_scroll", *self._pixel(self._on_a_widget(window)), 0, -3)
+            else:
+                self._click_widget(window)
 
     def _build(self):
         """A tool needs several clicks in a row on a clear map."""
