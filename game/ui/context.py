@@ -35,6 +35,7 @@ AnyPart = TypeVar("AnyPart", bound=Part)
 AnyTool = TypeVar("AnyTool", bound=Tool)
 AnyPanel = TypeVar("AnyPanel", bound=Panel)
 
+_NARROWEST_STRIP = 150  # points of map that are worth aiming at
 _METRIC, _IMPERIAL = Units(imperial=False), Units(imperial=True)
 
 
@@ -165,8 +166,7 @@ class Context:
         ids = None if entity_ids is None else list(entity_ids)
         trains = [each for each in ids or () if each in self.world.trains]
         if box := self.view.box_of(ids) or self._box_of_trains(trains):
-            self.following = 0
-            self.camera.fly_to(*self.view_of(box, max_zoom))
+            self.show_box(box, max_zoom)
         elif trains:
             self.notices.toast(f"{self.world.trains[trains[0]].name} is off the map.", bad=True)
 
@@ -182,16 +182,15 @@ class Context:
         xs, ys = zip(*filter(None, places), strict=True)
         return Box(min(xs), min(ys), max(xs), max(ys))
 
-    def view_of(self, box: Box, max_zoom: float = 16.0, left: float = 0) -> tuple[float, float, float]:
-        """The camera's (x, y, zoom) that fits `box` in the part of the map that nothing covers.
+    def show_box(self, box: Box, max_zoom: float = 16.0) -> None:
+        self.following = 0
+        self.camera.fly_to(*self.view_of(box, max_zoom))
 
-        `left` is how many points a panel covers at the left.
-        """
-        camera, left = self.camera, left * self.camera.scale
-        right, top = (
-            theme.INSPECTOR_WIDTH * bool(self.selection) * camera.scale,
-            theme.TOP_BAR_HEIGHT * camera.scale,
-        )
+    def view_of(self, box: Box, max_zoom: float = 16.0) -> tuple[float, float, float]:
+        """The camera's (x, y, zoom) that fits `box` in the part of the map that nothing covers."""
+        camera = self.camera
+        left, right = (margin * camera.scale for margin in self._margins())
+        top = theme.TOP_BAR_HEIGHT * camera.scale
         clear = Camera(
             width=round(camera.width - right - left), height=round(camera.height - top), scale=camera.scale
         )
@@ -199,9 +198,26 @@ class Context:
         units = units_per_point(zoom) / camera.scale
         return x + (right - left) / 2 * units, y + top / 2 * units, zoom
 
+    def _margins(self) -> tuple[float, float]:
+        """The points to the left and right of the widest strip of map between panels and the inspector."""
+        width = self.camera.width / self.camera.scale
+        inspector = theme.INSPECTOR_WIDTH * bool(self.selection)
+        windows = (imgui.internal.find_window_by_name(f"###{panel.title}") for panel in self.open_panels)
+        covered = sorted((each.pos.x, each.pos.x + each.size.x) for each in windows if each)
+        strips, start = [], 0.0
+        for left, right in (*covered, (width, width)):
+            strips.append((start, min(left, width - inspector)))
+            start = max(start, right)
+        start, end = max(strips, key=lambda strip: strip[1] - strip[0])
+        return (start, width - end) if end - start >= _NARROWEST_STRIP else (0, inspector)
+
     def fly_to(self, lon: int, lat: int, zoom: float | None = None) -> None:
-        self.following = 0
-        self.camera.fly_to(*to_map(lon, lat), zoom)
+        x, y = map(float, to_map(lon, lat))
+        if self.open_panels:
+            self.show_box(Box(x, y, x, y), self.camera.zoom if zoom is None else zoom)
+        else:
+            self.following = 0
+            self.camera.fly_to(x, y, zoom)
 
     def follow(self, train_id: int | None) -> None:
         self.following = train_id or 0

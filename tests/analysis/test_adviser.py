@@ -85,6 +85,14 @@ def test_a_large_unserved_town_is_named_first_until_a_line_reaches_it():
         assert all(metres_from(each, (17, 0)) > 5_000 for each in advice_after(island, 0) if each.place)
 
 
+def test_people_just_beyond_a_walk_suggest_wider_access():
+    with Island.settled() as island:
+        island.edit("Walk", lambda draft: draft.update(island.id("E"), catchment_m=1_000))
+        island.settle({(14, 2): 250_000})
+        first, *_ = advice_after(island)
+        assert first.kind == "unserved" and "widen Access" in first.remedies[1]
+
+
 def _too_dear(island):
     island.set_line(fare_cents=9_000)
 

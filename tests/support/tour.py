@@ -19,6 +19,7 @@ from game.ui.panels.multiplayer import MultiplayerPanel
 from game.ui.panels.passenger import PassengerPanel
 from game.ui.panels.passengers.planner import JourneyPlanner
 from game.ui.panels.passengers.stations import DestinationCache
+from game.ui.panels.profiler import ProfilerPanel
 from game.ui.panels.timetable.times import TimesTab
 from game.ui.panels.train_passengers import TrainPassengers
 from game.ui.parts import Action, Panel, Tab, Tool
@@ -28,7 +29,7 @@ from tests.support.feeds import TinyFeed
 from tests.support.layout import shown_windows
 
 # Rows of buttons that lay out different pages, and how many. Others change figures, settings or the game.
-_PAGING_ROWS = {"Overlay": 4, "Span": 2, "Track": 2, "Mode": 2}
+_PAGING_ROWS = {"Overlay": 4, "Span": 2}
 _START_PAGES = ("New game", "Scenarios", "Load", "Examples")
 _SETTLING_FRAMES = 4
 
@@ -147,6 +148,7 @@ class Tour:
         self._settle()
         yield from self._panel_in_use(PassengerPanel, lambda: player.click("Show one of them"))
         ui.select(0)
+        yield from self._panel_in_use(ProfilerPanel, lambda: player.until(lambda: player.sees("interface")))
         yield from self._panel_in_use(MultiplayerPanel, self._host)
         ui.part(MultiplayerPanel).host.stop()
 
@@ -168,8 +170,8 @@ class Tour:
         player.ui.part(ImportGtfs).run()
         player.pick_file(feed.write(folder))
         yield from self._explore("Timetable import, in use", "###Timetable import")
-        self._go_through(("Generated", "From OpenStreetMap"), 0)
         player.click("Import")
+        player.until(lambda: player.sees("Runs a week"))
         yield from self._look("Import report, in use", "###Import report")
 
     def _host(self):

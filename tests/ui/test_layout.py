@@ -5,12 +5,14 @@ from imgui_bundle import imgui
 
 from game.ui import discovery, widgets
 from game.ui.parts import Panel, Tab
+from game.ui.window import SMALLEST_SIZE
 from game.world.service import Line
 from game.world.station import Station
 from game.world.stock import Train
 from tests.support.island import Island
 from tests.support.layout import layout_faults
 from tests.support.tour import Tour
+from tests.support.window import Player
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +42,22 @@ def test_the_inspectors_tabs_are_on_one_row(player, save, kind):
     player.sync()
     tabs = [tab.title for tab in discovery.parts(Tab) if tab.kind is kind]
     assert len({player.find(title, within="Inspector").box[1] for title in tabs}) == 1
+
+
+def test_the_frame_fits_the_smallest_window(save, monkeypatch):
+    with Player(SMALLEST_SIZE) as player, monkeypatch.context() as patch:
+        player.load(save)
+        assert not any(layout_faults(player) for _ in Tour(player, patch).frame())
+
+
+def test_what_is_shown_lands_between_an_open_panel_and_the_inspector(player, save):
+    player.load(save)
+    station = player.world.stations[min(player.world.stations)]
+    player.click("Company")
+    player.ui.select(station.id, show=True)
+    player.until(lambda: not player.ui.camera.moving)
+    player.move_to(*player.point_of(station.lon, station.lat))
+    assert player.ui.pointer, "A window covers it"
 
 
 def test_the_check_sees_what_does_not_fit(player):

@@ -19,6 +19,7 @@ _CENTS_AN_HOUR = 1_000
 _EMPTY_HOURS = 50  # for each hour in which a line runs empty, whatever that costs
 _EMPTY_SHARE = 0.05  # of its places, in its fullest hour
 _MOST_EXPLAINED = 8
+_TOKEN_FARE_CENTS = 50
 _LEAST_PEAK_HOURS = 0.3  # of demand while it ran, so that no line is judged on its first minutes or the night
 _FEW_PEOPLE, _SHORT_M, _FEW_STATIONS, _RARE_S, _SMALL_CATCHMENT_M = 3_000, 3_000, 4, 30 * MINUTE, 1_000
 
@@ -122,6 +123,8 @@ def _reasons_of_place(case: Case, line: Line) -> Iterator[Reason]:
     stations = case.evidence.schedule.stations
     stations = stations[stations["id"].searchsorted(ids)]
     people = np.sort(people_in_reach(case.additions, stations))
+    widest_m, score = int(stations["catchment_m"].max()), case.scores[line.id]
+    riders_pay = score.fares >= _TOKEN_FARE_CENTS * score.riders  # or more of them would not help
     if np.median(stations["catchment_m"]) < _SMALL_CATCHMENT_M / 2:
         yield "Its stations reach almost nobody.", "Widen their catchments with Access, in its Overview."
     elif (others := people[:-1].mean() if len(people) > 1 else 0) < _FEW_PEOPLE:
@@ -132,7 +135,7 @@ def _reasons_of_place(case: Case, line: Line) -> Iterator[Reason]:
             "Take it to where people live, which the Population overlay shows. "
             "A trip needs a station at each end.",
         )
-    elif could_widen(case.challenge, widest_m := int(stations["catchment_m"].max())):
+    elif riders_pay and could_widen(case.challenge, widest_m):
         yield (
             f"Its riders come only from within {case.distance(widest_m)}.",
             f"Set Access to {WIDER}, in its Overview: a wider catchment brings several times as many.",

@@ -19,10 +19,10 @@ from game.ui.widgets import icons
 _BUTTON = 32
 _EDGE = 7
 _CLOCK_WIDTH = 104
-_SPEEDS_WIDTH = 216
+_SPEEDS_WIDTH = 200
 _CASH_WIDTH = 96
 _TIME_WIDTH = _CLOCK_WIDTH + 2 * _BUTTON + _SPEEDS_WIDTH + 12
-_LEAST_SEARCH, _MOST_SEARCH = 110, 230
+_LEAST_SEARCH, _MOST_SEARCH = 90, 230
 
 
 def speed_label(speed: float) -> str:
@@ -49,7 +49,7 @@ class TopBar:
             self._draw_undo(keys)
             right_width = _CASH_WIDTH + _LEAST_SEARCH + _BUTTON + 30
             self._draw_panel_buttons(keys, width - _TIME_WIDTH - right_width - 16)
-            left_end = imgui.get_item_rect_max().x + 16
+            left_end = imgui.get_item_rect_max().x + 12
             time_x = min(max((width - _TIME_WIDTH) / 2, left_end), width - _TIME_WIDTH - right_width)
             self._draw_time(keys, time_x)
             search_width = min(_LEAST_SEARCH + width - time_x - _TIME_WIDTH - right_width, _MOST_SEARCH)

@@ -10,7 +10,7 @@ _STEPS = (  # a title, the shortcut that it needs, and what to do
     (
         "Find people",
         "Search",
-        "Passengers come from real population. Zoom in on a town: the lighter the land, the more live "
+        "Passengers come from real population. Zoom in on a town: the stronger its tint, the more live "
         "there. They ride only when it beats walking.",
     ),
     (

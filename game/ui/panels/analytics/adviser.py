@@ -9,13 +9,10 @@ from game.analysis import sheets
 from game.analysis.adviser.adviser import Adviser
 from game.analysis.adviser.case import Advice, Case, gather_case
 from game.analysis.evidence import Span
-from game.geo.projection import to_map
-from game.render.camera import Box
 from game.ui import overlay, theme, widgets
 from game.ui.context import Context
 from game.ui.links import line_badges
 from game.ui.panels.analytics.comparing import ComparePanel
-from game.ui.panels.analytics.marks import show_beside_panel
 from game.ui.panels.analytics.reading import beside_export, choose_span, export_button, read
 from game.ui.panels.analytics.traffic import TrafficPanel
 from game.ui.parts import Alert, Panel, Watcher
@@ -58,10 +55,9 @@ def _show_place(ui: Context, advice: Advice) -> None:
     if subject in ui.world.entities:
         ui.select(subject)
     if place:
-        x, y = map(float, to_map(*place))
-        show_beside_panel(ui, Box(x, y, x, y), _GAP_ZOOM if advice.place else _STATION_ZOOM)
+        ui.fly_to(*place, _GAP_ZOOM if advice.place else _STATION_ZOOM)
     else:
-        show_beside_panel(ui, ui.view.box_of([subject]))
+        ui.show([subject])
 
 
 def _mark_places(ui: Context, advice: list[Advice]) -> None:

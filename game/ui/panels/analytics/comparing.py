@@ -22,7 +22,7 @@ from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.jobs import Job
 from game.ui.names import counted
-from game.ui.panels.analytics.marks import Bubble, draw_bubbles, show_beside_panel
+from game.ui.panels.analytics.marks import Bubble, draw_bubbles
 from game.ui.panels.analytics.reading import beside_export, export_button
 from game.ui.panels.passengers.overlays import OverlaysPanel
 from game.ui.parts import Panel
@@ -194,7 +194,9 @@ class ComparePanel(Panel):
 
         def done(result: Comparison) -> None:
             self.result, self._compared_at = result, revision
-            if self not in ui.open_panels:
+            if self in ui.open_panels:
+                ui.show()
+            else:
                 ui.notify(f"The comparison is ready, in {self.title}")
 
         self._job = ui.run_job(
@@ -212,7 +214,7 @@ class ComparePanel(Panel):
         self.measure = widgets.segmented("On the map", list(_MEASURES), self.measure, beside_export())
         imgui.same_line()
         if widgets.icon_button(icons.ICON_FA_EXPAND, "Show it all beside this panel"):
-            show_beside_panel(ui, ui.view.box_of(None))
+            ui.show()
         with theme.font(theme.SMALL_SIZE):
             widgets.muted(list(_MEASURES.values())[self.measure].legend)
         self.grouping = widgets.segmented("Rows", list(_GROUPINGS), self.grouping, min(beside_export(), 220))

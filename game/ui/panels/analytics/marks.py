@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from game.render.camera import Box
 from game.ui import overlay
 from game.ui.context import Context
 
@@ -20,16 +19,6 @@ class Bubble(NamedTuple):
     size: float  # its area follows this
     colour: int
     label: str
-
-
-def show_beside_panel(ui: Context, box: Box | None, max_zoom: float = 16.0) -> None:
-    """Fly so that the panel being drawn, if it is at the left, does not hide `box`."""
-    edge = imgui.get_window_pos().x + imgui.get_window_width()
-    if box:
-        ui.follow(None)
-        ui.camera.fly_to(
-            *ui.view_of(box, max_zoom, edge if edge < 0.6 * imgui.get_io().display_size.x else 0)
-        )
 
 
 def draw_bubbles(ui: Context, bubbles: Sequence[Bubble]) -> None:

@@ -13,6 +13,7 @@ from game.ui import fields, theme, widgets
 from game.ui.context import Context
 from game.ui.panels.timetable import inputs
 from game.ui.parts import Tab
+from game.ui.tools.building import limit_field
 from game.world.service import Line, Pattern, Stop
 
 
@@ -78,14 +79,13 @@ class TimesTab(Tab):
         if (dwell_s := fields.integer("Dwell", stop.dwell_s, 0, DAY, "s")) is not None:
             change("Change a dwell", dwell_s=dwell_s)
         if place:
-            if (leg_s := fields.integer("Time to here", stop.leg_s, 0, DAY, "s")) is not None:
+            unit = "s" if stop.leg_s else "(calculated)"
+            if (leg_s := fields.integer("Time to here", stop.leg_s, 0, DAY, unit)) is not None:
                 change("Change a leg's time", leg_s=leg_s)
             widgets.tooltip("From the stop before. 0 has it calculated.")
-            if (
-                speed := fields.integer("Speed to here", stop.service_speed_kmh, 0, 1_000, "km/h")
-            ) is not None:
+            tip = "0 leaves it to the line"
+            if (speed := limit_field(self.ui, stop.service_speed_kmh, "Speed to here", tip)) is not None:
                 change("Change a leg's speed", service_speed_kmh=speed)
-            widgets.tooltip("0 leaves it to the line")
         if (board := fields.toggle("Board", stop.board)) is not None:
             change("Change boarding", board=board)
         imgui.same_line(0, 16)
