@@ -20,7 +20,7 @@ from game.core.paths import PACKAGE_FOLDER, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_GAME_IMPORT = re.compile(r"^from (game[\w.]*) import (\w+)", re.MULTILINE)
+_GAME_IMPORT = re.compile(r"^from (game[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @functools.cache
@@ -28,11 +28,11 @@ def _source_digest(path: Path) -> str:
     """A hash of a module and of every module of the game that it imports, however indirectly."""
     source = path.read_text(encoding="utf-8")
     digest = hashlib.blake2b(source.encode(), digest_size=8)
-    for module, name in _GAME_IMPORT.findall(source):
-        imported = PACKAGE_FOLDER.parent.joinpath(*module.split("."))
-        imported = (imported / name if imported.is_dir() else imported).with_suffix(".py")
-        if imported.is_file():
-            digest.update(_source_digest(imported).encode())
+    for module, names in _GAME_IMPORT.findall(source):
+        place = PACKAGE_FOLDER.parent.joinpath(*module.split("."))
+        for imported in [place / name for name in re.findall(r"\w+", names)] if place.is_dir() else [place]:
+            if imported.with_suffix(".py").is_file():
+                digest.update(_source_digest(imported.with_suffix(".py")).encode())
     return digest.hexdigest()
 
 

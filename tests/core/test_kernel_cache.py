@@ -16,7 +16,9 @@ def braking():
     return {}
 """
 CALLER = """
-from game.braking import braking
+from game.braking import (
+    braking,
+)
 from game.core.kernels import entry
 @entry
 def stopping_metres(speed):
