@@ -204,10 +204,8 @@ class Company:
             # A difference of roundings, so that a day's charges come to exactly the daily rate.
             return np.asarray(per_day * start_s // DAY - per_day * end_s // DAY)
 
-        trains, stations = (
-            accrued(self.till.duties["upkeep_per_day"]),
-            accrued(self.till.desks["upkeep_per_day"]),
-        )
+        trains = accrued(self.till.duties["upkeep_per_day"])
+        stations = accrued(self.till.desks["upkeep_per_day"])
         for book, rows in self._rows.items():
             self._ledgers[book].post(rows, "upkeep", stations if book == "station" else trains)
         self._book("train_upkeep", int(trains.sum()))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from game.core.errors import Refusal
-from game.core.records import NONE, Array, Columns, with_room
+from game.core.records import NONE, Array, Columns, saved_column, with_room
 
 Period = Literal["hour", "day", "week", "year", "all"]
 PERIODS: tuple[Period, ...] = get_args(Period)
@@ -117,9 +117,7 @@ class Ledger:
 
 def integers(state: Columns, name: str, length: int | None = None) -> Array:
     """A saved column of 64-bit integers, none of them near enough to the limit to wrap."""
-    column = state.get(name)
-    if column is None or column.dtype != np.int64 or length not in (None, len(column)):
-        raise Refusal(f"The column {name} is missing, or has the wrong type or length.")
+    column = saved_column(state, name, np.int64, length)
     if len(column) and (column.min() < -_MOST_AMOUNT or column.max() > _MOST_AMOUNT):
         raise Refusal(f"The column {name} holds an impossible amount.")
     return column

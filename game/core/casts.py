@@ -1,8 +1,7 @@
-"""Casts for the arguments of kernels. numba would compile a kernel again for each constant passed to it."""
+"""Makes a number an int64 in a kernel, where numba would give it a narrower type, or one of its own."""
 
 from typing import Any
 
 import numpy as np
 
 int64: Any = np.int64
-boolean: Any = np.bool_

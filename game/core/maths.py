@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from game.core.kernels import inline
-from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M
+from game.core.units import E7_PER_TURN, EARTH_RADIUS_M
 
-E7_PER_TURN = 360 * E7_PER_DEGREE
 TAU = 2 * math.pi
 
 

@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
+from game.core.errors import Refusal
+
 Array: TypeAlias = npt.NDArray[Any]
 Row: TypeAlias = Any  # one record of an array; in a kernel, writing a field writes the array
 Columns: TypeAlias = dict[str, Array]  # state as it is saved and hashed: plain 1-D arrays, by name
@@ -29,3 +31,24 @@ def ranges(starts: Array, counts: Array) -> Array:
     """The indices start, start + 1, ... of each range, end to end."""
     ends = np.cumsum(counts, dtype=np.int64)
     return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def join(parts: list[Array], after: int = 0) -> Array:
+    """Record arrays end to end, after some unset rows. numpy would copy field by field, which is slow."""
+    whole = np.empty(after + sum(map(len, parts)), parts[0].dtype)
+    np.concatenate([part.view(np.uint8) for part in parts], out=whole[after:].view(np.uint8))
+    return whole
+
+
+def indices_of(ids: Array, known_ids: Array) -> Array:
+    """Where each id is among some that ascend, or NONE."""
+    found = known_ids.searchsorted(ids)
+    return np.where((np.append(known_ids, 0)[found] == ids) & (ids != 0), found, NONE)
+
+
+def saved_column(state: Columns, name: str, dtype: npt.DTypeLike, length: int | None = None) -> Array:
+    """A column of a save, which is refused unless it has this type and, if one is given, this length."""
+    column = state.get(name)
+    if column is None or column.dtype != dtype or length not in (None, len(column)):
+        raise Refusal(f"The column {name} is missing, or has the wrong type or length.")
+    return column

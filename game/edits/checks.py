@@ -6,6 +6,7 @@ from typing import Any
 
 from game.core.errors import Refusal
 from game.edits.limits import LONGEST_TRACK_MM, describe
+from game.geo.population import CELLS_PER_DEGREE
 from game.world.demand import DemandCurve, PopulationBlock
 from game.world.references import Entity, references
 from game.world.rules import RULES_ID, Rules
@@ -18,7 +19,7 @@ from game.world.world import AnyEntity, Change, TrackMove, World
 MOST_CARS = 200
 MOST_BANDS = 100
 MOST_STOPS = 2_000
-_POPULATION_BLOCK_BYTES = 120 * 120 * 4
+_POPULATION_BLOCK_BYTES = 4 * CELLS_PER_DEGREE**2
 
 # The checks of other entities read the fields of these, so replacing one has its dependants checked again.
 _LOOKED_INTO = (Track, Platform, Pattern, DemandCurve)

@@ -21,6 +21,7 @@ from game.core.clock import DAY, HOUR, WEEK
 from game.core.errors import Refusal
 from game.world.references import Value
 from game.world.service import EVERY_DAY
+from game.world.station import NO_CHANGE_S
 from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL
 from game.world.world import AnyEntity
 
@@ -61,7 +62,7 @@ _LIMITS = {
     "Track.end_level": _LEVEL,
     "Track.gradient_ppm": _between(-500_000, 500_000),
     "Track.limit_kmh": _SPEED,
-    "Station.change_s": _between(0, 3 * HOUR),
+    "Station.change_s": _between(0, NO_CHANGE_S),
     "Station.catchment_m": _between(0, 100_000),
     "Walk.seconds": _between(0, DAY),
     "Line.fare_cents": _between(0, 1_000_000),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from game.core.errors import Refusal
-from game.core.records import Columns
+from game.core.records import Columns, saved_column
 
 if TYPE_CHECKING:
     from game.sim.simulation import Simulation
@@ -25,12 +25,12 @@ def restore_calls(sim: "Simulation", columns: Columns) -> None:
 
     ring = sim.fleet.calls_made
     count = len(columns.get(f"{PREFIX}train_id", ()))
+    if count > len(ring):
+        raise Refusal("The log of calls is too long.")
     for field in (CALL_MADE.names or ()) if count else ():
-        column = columns.get(PREFIX + field)
-        if column is None and field in _OPTIONAL:
+        if field in _OPTIONAL and PREFIX + field not in columns:
             continue
-        if column is None or column.dtype != CALL_MADE[field] or len(column) != count or count > len(ring):
-            raise Refusal(f"The column {PREFIX}{field} is missing, or has the wrong type or length.")
+        column = saved_column(columns, PREFIX + field, CALL_MADE[field], count)
         if (np.abs(column.astype(np.float64)) > _LATEST).any():
             raise Refusal(f"The column {PREFIX}{field} holds an impossible number.")
         ring[field][:count] = column

@@ -6,8 +6,7 @@ spread evenly over their square: trips to them are unserved anyway, so only thei
 
 import numpy as np
 
-from game.core.errors import Refusal
-from game.core.records import NONE, Array, Columns
+from game.core.records import NONE, Array, Columns, saved_column
 from game.geo import population
 from game.pax.catchments import squares_near
 from game.pax.trips import COLUMNS, ROWS, SIDE, Density
@@ -15,6 +14,7 @@ from game.world.demand import PopulationBlock
 from game.world.world import World
 
 _SQUARE_ROWS, _SQUARE_COLUMNS = ROWS // SIDE, COLUMNS // SIDE
+_SQUARE_COUNT = _SQUARE_ROWS * _SQUARE_COLUMNS
 _MARGIN = 16  # cells around a catchment whose squares are held too
 
 
@@ -52,7 +52,7 @@ class Census:
         self, world: World, cells: Array, point_cells: Array, point_people: Array
     ) -> tuple[Density, Array]:
         """Everybody, with imported squares and points of interest, and the residents of each held cell."""
-        totals = np.zeros(_SQUARE_ROWS * _SQUARE_COLUMNS, np.int64)
+        totals = np.zeros(_SQUARE_COUNT, np.int64)
         if self._totals is not None:
             totals[:] = self._totals
         slots = np.full(len(totals), NONE, np.int32)
@@ -62,14 +62,10 @@ class Census:
         for slot, square_people in enumerate(self._squares.values()):
             people[slot] = square_people
         for _, block in sorted(world.table(PopulationBlock).items()):
-            square = (block.south_degrees + 90) * _SQUARE_COLUMNS + (
-                block.west_degrees + 180
-            ) % _SQUARE_COLUMNS
-            if len(block.people) == 4 * SIDE * SIDE and 0 <= square < len(totals):
-                imported = np.frombuffer(block.people, "<u4").reshape(SIDE, SIDE)
-                totals[square] = imported.sum(dtype=np.int64)
-                if slots[square] != NONE:
-                    people[slots[square]] = imported
+            square = population.block_key(block.west_degrees, block.south_degrees)
+            totals[square] = block.cells.sum(dtype=np.int64)
+            if slots[square] != NONE:
+                people[slots[square]] = block.cells
 
         row, column = np.divmod(cells, COLUMNS)
         residents = people[slots[_square_of(row, column)], row % SIDE, column % SIDE]
@@ -95,15 +91,8 @@ class Census:
         }
 
     def _restore(self, state: Columns) -> None:
-        totals, squares, cells = (state.get(f"pax.census.{name}") for name in ("totals", "squares", "cells"))
-        if totals is None or squares is None or cells is None:
-            raise Refusal("The population that it was played with is missing.")
-        whole = len(totals) == (_SQUARE_ROWS * _SQUARE_COLUMNS if len(squares) else 0)
-        if (
-            not whole
-            or len(cells) != len(squares) * SIDE * SIDE
-            or not totals.dtype == cells.dtype == np.uint32
-        ):
-            raise Refusal("The population that it was played with is incomplete.")
+        squares = saved_column(state, "pax.census.squares", np.int32)
+        totals = saved_column(state, "pax.census.totals", np.uint32, _SQUARE_COUNT if len(squares) else 0)
+        cells = saved_column(state, "pax.census.cells", np.uint32, len(squares) * SIDE * SIDE)
         self._totals = totals if len(totals) else None
         self._squares = dict(zip(squares.tolist(), cells.reshape(-1, SIDE, SIDE), strict=True))

@@ -1,13 +1,9 @@
-"""Shares out the bulk work of planning, and puts its parts together."""
+"""Shares out the bulk work of planning among threads."""
 
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
-
-import numpy as np
-
-from game.core.records import Array
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -62,10 +58,3 @@ class Crew:
             for helper in helpers:
                 helper.result()
         return [outcomes[index] for index in range(len(jobs))]
-
-
-def join(parts: list[Array], after: int = 0) -> Array:
-    """Record arrays end to end, after some unset rows. numpy would copy field by field, which is slow."""
-    whole = np.empty(after + sum(map(len, parts)), parts[0].dtype)
-    np.concatenate([part.view(np.uint8) for part in parts], out=whole[after:].view(np.uint8))
-    return whole

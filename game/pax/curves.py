@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from game.core.clock import HOUR, WEEK
+from game.core.interpolation import interpolate
 from game.core.records import Array
 from game.world.demand import DemandCurve
 from game.world.world import World
@@ -86,12 +87,3 @@ def demand_at(curve: DemandCurve, places: Array) -> Array:
     order = np.argsort(known % WEEK, kind="stable")
     known = np.concatenate([known[order] % WEEK + week * WEEK for week in (-1, 0, 1)])
     return interpolate(places % WEEK, known, np.tile(demand[order], 3))
-
-
-def interpolate(places: Array, known: Array, values: Array) -> Array:
-    """Like `np.interp`, whose last bit depends on whether its compiler fused a multiply and an add."""
-    after = known.searchsorted(places, side="right")
-    before, after = np.maximum(after - 1, 0), np.minimum(after, len(known) - 1)
-    gap = known[after] - known[before]
-    share = (places - known[before]) / np.where(gap > 0, gap, 1)
-    return values[before] + (values[after] - values[before]) * share

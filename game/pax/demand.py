@@ -3,13 +3,13 @@
 import numpy as np
 
 from game.core.clock import HOUR, WEEK
+from game.core.interpolation import interpolate
 from game.core.maths import chord_m, position_m
-from game.core.records import NONE, Array
+from game.core.records import NONE, Array, join
 from game.core.units import E7_PER_DEGREE
 from game.pax.catchments import WIDEST_CATCHMENT_M, cell_of, find_catchments
 from game.pax.census import Census
-from game.pax.crew import join
-from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at, interpolate
+from game.pax.curves import GRIDS, Kind, curve_in_force, demand_at
 from game.pax.trips import (
     BAND,
     BIN_COUNT,
@@ -29,9 +29,8 @@ from game.world.demand import DemandCurve, Sign
 from game.world.world import World
 
 PEAK_TRIPS_AN_HOUR = 0.24  # for each person, where the time curve is 1: the one calibration, used everywhere
-MOST_TRIPS_AN_HOUR = (
-    60_000_000  # over twice a continent's; beyond it, all demand is scaled down to fit memory
-)
+# Over twice a continent's. Beyond it, all demand is scaled down to fit memory.
+MOST_TRIPS_AN_HOUR = 60_000_000
 
 _BAND_EDGES_M = np.array([0, *(2_000 << band for band in range(13)), 20_100_000], np.float64)
 
@@ -74,12 +73,10 @@ def compile_demand(world: World, stations: Array, served: Array, census: Census)
 
     inside = np.flatnonzero(np.isin(point_keys, cell_keys))
     places = homes.take(cell_keys.searchsorted(point_keys[inside]))
-    places["people"], places["lon"], places["lat"], places["is_point"] = (
-        people[inside],
-        lon[inside],
-        lat[inside],
-        True,
-    )
+    places["people"] = people[inside]
+    places["lon"] = lon[inside]
+    places["lat"] = lat[inside]
+    places["is_point"] = True
     signs = [points[index] for index in inside.tolist()]
     places["key"] = [-sign.id for sign in signs]
     places["time_curve"] = [times.index_of(sign.curve) for sign in signs]
@@ -94,21 +91,35 @@ def compile_demand(world: World, stations: Array, served: Array, census: Census)
         cells[f"{name}_count"] = np.bincount(cell_of_each, minlength=len(cells))
         cells[f"first_{name}"] = np.cumsum(cells[f"{name}_count"]) - cells[f"{name}_count"]
 
-    rules = world.rules
-    middles = np.arange(SLOT_S // 2, WEEK, SLOT_S)
-    scale = max(rules.demand_factor, 0.0) * PEAK_TRIPS_AN_HOUR * SLOT_S / HOUR
-    rates = np.array([demand_at(curve, middles) * scale for curve in times.curves])
-    people_by_curve = np.bincount(sources["time_curve"], sources["people"], len(rates))
-    busiest = np.cumsum(people_by_curve * rates.max(axis=1))[-1] * HOUR / SLOT_S
-    rates *= MOST_TRIPS_AN_HOUR / max(busiest, MOST_TRIPS_AN_HOUR)
+    rates = _rates(times.curves, sources, world.rules.demand_factor)
     shares, weights = (
         np.array(table) for table in zip(*map(_distance_tables, distances.curves), strict=True)
     )
-    covers = _covers(stations, catchments.stations[usable])
     return Demand(
-        density, cell_keys, _cell_table(density, cell_keys), cells, covers, sources, rates, rates.max(axis=1),
-        _bands(), shares, weights, _widest_m(cell_keys), int(rules.seed), int(rules.picking),
-    )  # fmt: skip
+        density=density,
+        cell_keys=cell_keys,
+        cell_at=_cell_table(density, cell_keys),
+        cells=cells,
+        covers=_covers(stations, catchments.stations[usable]),
+        sources=sources,
+        rates=rates,
+        peak_rates=rates.max(axis=1),
+        bands=_bands(),
+        band_shares=shares,
+        bin_weights=weights,
+        widest_m=_widest_m(cell_keys),
+        seed=int(world.rules.seed),
+        picking=int(world.rules.picking),
+    )
+
+
+def _rates(curves: list[DemandCurve], sources: Array, demand_factor: float) -> Array:
+    middles = np.arange(SLOT_S // 2, WEEK, SLOT_S)
+    scale = demand_factor * PEAK_TRIPS_AN_HOUR * SLOT_S / HOUR
+    rates = np.array([demand_at(curve, middles) * scale for curve in curves])
+    people_by_curve = np.bincount(sources["time_curve"], sources["people"], len(rates))
+    busiest = np.cumsum(people_by_curve * rates.max(axis=1))[-1] * HOUR / SLOT_S
+    return rates * (MOST_TRIPS_AN_HOUR / max(busiest, MOST_TRIPS_AN_HOUR))
 
 
 def _cell_table(density: Density, cell_keys: Array) -> Array:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.maths import position_m
-from game.core.records import NONE, Array
+from game.core.records import NONE, Array, join
 from game.pax.catchments import WIDEST_CATCHMENT_M
-from game.pax.crew import join
 from game.pax.journeys import Describer, Journey
 from game.pax.requests import END, MOST_ENDS, REQUEST
 from game.pax.router import Answers, Router

@@ -8,7 +8,7 @@ import numpy as np
 
 from game.core.clock import DAY, HOUR, WEEK
 from game.core.errors import Refusal
-from game.core.records import NONE, Array
+from game.core.records import NONE, Array, indices_of
 from game.pax.requests import END, REQUEST
 from game.pax.router import Answers, Method, Router
 from game.pax.search import BIAS_SCALE
@@ -76,22 +76,18 @@ class Planner:
 
     def arrivals(self, origins: Sequence[int], destinations: Sequence[int], times: Sequence[int]) -> Array:
         """Just the arrival of each journey, or NONE."""
-        starts, goals, clock_times = (
-            self._indices(origins),
-            self._indices(destinations),
-            np.asarray(times, np.int64),
-        )
+        starts = self._indices(origins)
+        goals = self._indices(destinations)
+        clock_times = np.asarray(times, np.int64)
         arrivals = np.where(starts == goals, clock_times, NONE)
         for chosen, (answers, _, _) in self._plan(starts, goals, clock_times):
             arrivals[chosen] = np.where(answers["tolerable"], answers["arrival"], NONE)
         return arrivals
 
     def _indices(self, station_ids: Sequence[int]) -> Array:
-        ids, wanted = self.schedule.stations["id"], np.asarray(station_ids, np.int64)
-        indices = ids.searchsorted(wanted)
-        unknown = wanted[np.append(ids, NONE)[indices] != wanted]
-        if len(unknown):
-            raise Refusal(f"There is no station with the id {unknown[0]}.")
+        indices = indices_of(np.asarray(station_ids, np.int64), self.schedule.stations["id"])
+        if NONE in indices:
+            raise Refusal(f"There is no station with the id {station_ids[int(indices.argmin())]}.")
         return indices
 
     def _plan(self, origins: Array, destinations: Array, times: Array) -> Iterator[tuple[Array, Answers]]:
@@ -153,15 +149,8 @@ class Describer:
             return []
         node = self._rides.nodes[origin]
         walks = dict(self._rides.walks[node["first_walk"] :][: node["walk_count"]].tolist())
-        return [
-            Leg(
-                "walk",
-                self._station_ids.item(origin),
-                self._station_ids.item(destination),
-                time,
-                time + walks[destination],
-            )
-        ]
+        start, end = self._station_ids[[origin, destination]].tolist()
+        return [Leg("walk", start, end, time, time + walks[destination])]
 
     def _ride(self, stands: Array) -> list[Leg]:
         """A leg for each run."""
@@ -169,15 +158,15 @@ class Describer:
         cuts = [0, *(at for at in range(1, len(runs) - 1) if runs[at] != runs[at - 1]), len(runs) - 1]
         return [
             Leg(
-                "ride",
-                ids[first],
-                ids[last],
-                self._rides.start + stands["departure"].item(first),
-                self._rides.start + stands["arrival"].item(last),
-                self._line_ids.item(runs[first]),
-                self._train_ids.item(stands["train"].item(first)),
-                first > 0,
-                tuple(ids[first + 1 : last]),
+                kind="ride",
+                origin=ids[first],
+                destination=ids[last],
+                departure=self._rides.start + stands["departure"].item(first),
+                arrival=self._rides.start + stands["arrival"].item(last),
+                line_id=self._line_ids.item(runs[first]),
+                train_id=self._train_ids.item(stands["train"].item(first)),
+                stay_aboard=first > 0,
+                via=tuple(ids[first + 1 : last]),
             )
             for first, last in pairwise(cuts)
         ]

@@ -15,7 +15,7 @@ _SLOW_S, _SLOW_S_PER_M = 5_400.0, 1 / 12
 @inline
 def tolerance(trip: Row, time: int) -> float:
     """The most reluctance with which this trip is still made."""
-    chance = uniform(mix(mix(trip.origin_lon + 0, trip.destination_lat + 0), time), trip.origin_lat + 0)
+    chance = uniform(mix(mix(trip.origin_lon, trip.destination_lat), time), trip.origin_lat)
     return (1 - chance) / (chance + 1e-9)
 
 

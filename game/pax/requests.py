@@ -163,7 +163,7 @@ def _best_from_passed(
             if stand.alight and table.offsets[0, stand.station] != PASSED:
                 onward = after_ride(rides, stand)
                 for way in range(way_count(rides, onward)):
-                    score = _best_goal(rides, table, goals, way_on(rides, onward, way), int64(1))
+                    score = _best_goal(rides, table, goals, way_on(rides, onward, way), 1)
                     if score < best:
                         best, first_ride = score, (board, alight)
     return best, first_ride[0], first_ride[1]
@@ -181,7 +181,7 @@ def _best_pair(
         if table.offsets[0, query.station] == PASSED:
             found = _best_from_passed(rides, table, goals, query, best)
         else:
-            found = _best_goal(rides, table, goals, way_on(rides, query, int64(0)), int64(0)), NONE, NONE
+            found = _best_goal(rides, table, goals, way_on(rides, query, 0), 0), NONE, NONE
         if found[0] < best:
             best, board, alight = found
     return best, board, alight
@@ -215,7 +215,7 @@ def answer_from_table(
             plans[used].board, plans[used].alight = board, alight
             query, count = after_ride(rides, rides.stands[alight]), 1
         while query.station != last.station and count < MOST_RIDES:
-            cost, board, alight = look_up(rides, table, int64(0), query, last.station + 0)
+            cost, board, alight = look_up(rides, table, 0, query, last.station)
             if cost in (UNKNOWN, NO_JOURNEY):
                 score = NO_SCORE
             elif count == 0:
@@ -259,9 +259,9 @@ def answer_by_search(
                 break
             origin, destination = tried >> END_BITS & (MOST_ENDS - 1), tried & (MOST_ENDS - 1)
             last = batch.ends[request.first_end + request.origin_count + destination]
-            limit = (best - 1 - _score(int64(0), last, origin, destination)) >> SCORE_SHIFT
+            limit = (best - 1 - _score(0, last, origin, destination)) >> SCORE_SHIFT
             query = _query(rides, batch, request, origin)
-            cost = find_journey(rides, finder, worker, query, last.station + 0, limit, bias)
+            cost = find_journey(rides, finder, worker, query, last.station, limit, bias)
             if cost != NO_JOURNEY:
                 best, count = _score(cost, last, origin, destination), 0
                 for ride in finder.plans[worker]:
@@ -314,6 +314,6 @@ def record_answers(
             if ride.board == NONE:
                 break
             stand = rides.stands[ride.board]
-            if stand.departure - ready_at(rides, query, stand.station + 0) > WAIT_LIMIT_S:
+            if stand.departure - ready_at(rides, query, stand.station) > WAIT_LIMIT_S:
                 answer.tolerable = False
             query = after_ride(rides, rides.stands[ride.alight])

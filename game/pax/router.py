@@ -10,8 +10,8 @@ import numpy as np
 
 from game.core.clock import HOUR
 from game.core.profile import zone
-from game.core.records import NONE, Array
-from game.pax.crew import Crew, join
+from game.core.records import NONE, Array, join
+from game.pax.crew import Crew
 from game.pax.lanes import LANES
 from game.pax.queries import MOST_RIDES, RIDE, RIDE_BITS
 from game.pax.requests import (
@@ -36,6 +36,7 @@ _SWEEP_NS_PER_HOP = 25
 _SEARCH_NS, _SEARCH_NS_PER_STATION = 5_000, 100
 _STEADY_LOOK_AHEAD_HOURS = (3, 4)  # enough only while trains keep running
 _LOOK_AHEAD_HOURS = (5.5, 7, 9, 12, 16, 22, 30)
+_OPTIONAL_LOOK_AHEAD_S = 2 * HOUR  # at least, for requests that only a table may answer
 _SEARCHES_PER_JOB = 256
 _SHARED_FROM_NS = 2_000_000  # less work than this is not worth another thread
 
@@ -139,7 +140,8 @@ class Router:
         return np.split(members, first[1:-1])[:-1]
 
     def _collect(self, batch: Batch, parts: list[_Part], to_search: Array, bias: int, spare: int) -> Answers:
-        parts = parts + (found := self._search(batch, to_search, bias))
+        found = self._search(batch, to_search, bias)
+        parts = parts + found
         answers = np.zeros(len(batch.requests), ANSWER)
         answers["plan"] = NONE
         offset = spare
@@ -198,28 +200,22 @@ class Router:
         times, deadlines = requests["time"][wanted], requests["deadline"][wanted]
         last = min(rides.span, start + LONGEST_SPAN_S)
         if len(times):
-            last = min(
-                last,
-                max(
-                    int(deadlines.max()) - rides.start + 1,
-                    end + (2 * HOUR if len(times) < len(requests) else 0),
-                ),
-            )
-        hourly_hops = np.diff(
-            self.graph.first_hop[np.minimum(np.arange(end, end + 3 * HOUR + 1, HOUR), rides.span)]
-        )
-        steady = 2 * int(hourly_hops.min()) * (end - start) > HOUR * int(
-            np.ptp(self.graph.first_hop[[start, end]])
-        )
-        hours = _STEADY_LOOK_AHEAD_HOURS * bool(steady) + _LOOK_AHEAD_HOURS
+            least = end + (_OPTIONAL_LOOK_AHEAD_S if len(times) < len(requests) else 0)
+            last = min(last, max(int(deadlines.max()) - rides.start + 1, least))
+        hours = _STEADY_LOOK_AHEAD_HOURS * self._keeps_running(start, end) + _LOOK_AHEAD_HOURS
         horizons = np.minimum(end + (np.array(hours) * HOUR).astype(np.int64), last)
         likely_arrivals = (times + deadlines - HOUR) // 2 - rides.start
         late = likely_arrivals[likely_arrivals >= horizons[0]]
         searches = (late >= horizons[:, None]).sum(axis=1)
-        hops = self.graph.first_hop[horizons].astype(np.int64)
-        return int(
-            horizons[np.argmin(hops * block_count * self.sweep_ns_per_hop + searches * self._search_ns)]
-        )
+        sweep_ns = self.graph.first_hop[horizons].astype(np.int64) * block_count * self.sweep_ns_per_hop
+        return int(horizons[np.argmin(sweep_ns + searches * self._search_ns)])
+
+    def _keeps_running(self, start: int, end: int) -> bool:
+        """Whether each of the three hours after a window has over half the window's rate of hops."""
+        first_hop = self.graph.first_hop
+        hours = np.minimum(np.arange(end, end + 3 * HOUR + 1, HOUR), self.graph.rides.span)
+        fewest = int(np.diff(first_hop[hours]).min())
+        return 2 * fewest * (end - start) > HOUR * int(first_hop[end] - first_hop[start])
 
     def _search(self, batch: Batch, members: Array, bias: int) -> list[_Part]:
         def search(worker: int, first: int) -> list[_Part]:

@@ -11,7 +11,6 @@ import numpy as np
 
 from game.core.atomics import atomic_load, atomic_swap
 from game.core.bundles import bundle
-from game.core.casts import int64
 from game.core.kernels import entry, inline, kernel
 from game.core.records import NONE, Array, Row, record
 from game.pax.queries import (
@@ -124,7 +123,7 @@ def bound_row(rides: Rides, finder: Finder, worker: int, destination: int) -> in
     progress.heap_size = 0
     for station in range(len(nodes)):
         if nodes[station].rank * groups // len(nodes) == group:
-            _push(heap, progress, int64(0), station)
+            _push(heap, progress, 0, station)
     while progress.heap_size:
         seconds, station = _pop(heap, progress)
         if not settled[station]:
@@ -132,7 +131,7 @@ def bound_row(rides: Rides, finder: Finder, worker: int, destination: int) -> in
             node = nodes[station]
             for link in rides.inbound[node.first_inbound : node.first_inbound + node.inbound_count]:
                 if not settled[link.origin]:
-                    _push(heap, progress, seconds + link.seconds, link.origin + 0)
+                    _push(heap, progress, seconds + link.seconds, link.origin)
     for station in range(len(nodes)):
         finder.bounds[group, station] = settled[station] - 1 if settled[station] else UNREACHABLE
         settled[station] = 0
@@ -261,9 +260,7 @@ def _try_departures(rides: Rides, search: _Search, index: int, priority: int) ->
     until = priority - estimate + max(_STRIDE_S, priority - estimate - label.ready)
     # A duplicate of the train that it came on is no use either, if it could have stayed on for all of that.
     stayed_on = NONE - 1
-    if label.parent and label.board + rides.stands[label.board].farthest == _ride_end(
-        rides, label.alight + 0
-    ):
+    if label.parent and _ride_end(rides, label.board) == _ride_end(rides, label.alight):
         stayed_on = label.alight + 0
     for place in range(label.cursor, end):
         departure = rides.departures[place]
@@ -274,7 +271,7 @@ def _try_departures(rides: Rides, search: _Search, index: int, priority: int) ->
             _push(search.heap, progress, departure.time + estimate, index)
             return
         if departure.duplicates < label.ready and departure.duplicated_stand != stayed_on:
-            _ride(rides, search, index, departure.stand + 0)
+            _ride(rides, search, index, departure.stand)
 
 
 @kernel
@@ -293,7 +290,7 @@ def find_journey(
     progress.label_count, progress.heap_size = _FIRST_LABEL, 0
     progress.limit, progress.destination, progress.weight = limit, destination, BIAS_SCALE + bias
     labels[_GOAL].beaten = True
-    _spread(rides, search, query, int64(0), int64(NONE), int64(NONE))
+    _spread(rides, search, query, 0, NONE, NONE)
     while progress.heap_size:
         priority, index = _pop(search.heap, progress)
         if priority > progress.limit >> RIDE_BITS and not (bias and labels[_GOAL].beaten):

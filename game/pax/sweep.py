@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from game.core.casts import int64
 from game.core.kernels import allocating, entry, inline
 from game.core.memory import prefetch
 from game.core.records import NONE, Array, Row, record
@@ -62,11 +61,9 @@ class Course(NamedTuple):
 @entry
 def find_extents(rides: Rides, start: int, horizon: int, kept_until: int, extents: Array) -> None:
     for station in range(len(extents)):
-        first, end, extent = (
-            rides.first_departure[station],
-            rides.first_departure[station + 1],
-            extents[station],
-        )
+        first = rides.first_departure[station]
+        end = rides.first_departure[station + 1]
+        extent = extents[station]
         extent.first = first_leaving(rides.departures, first, end, start)
         extent.end = first_leaving(rides.departures, first, end, horizon)
         kept_end = first_leaving(rides.departures, first, end, kept_until) + _KEPT_BEYOND
@@ -125,10 +122,8 @@ def compile_hops(rides: Rides, table: Table, order: Array, hops: Array, changes:
                     changes[change_count] = table.row_of[place]
                     change_count += 1
 
-        goes_on, onward_stands = (
-            stand.farthest > step and reached.departure < table.horizon,
-            step + reached.farthest,
-        )
+        goes_on = stand.farthest > step and reached.departure < table.horizon
+        onward_stands = step + reached.farthest
         hop.onward = hop_of[leaving + step] if goes_on else NONE
         hop.most_stands = (
             LATER if onward_stands <= stand.farthest else stand.farthest if onward_stands < LATER else NONE
@@ -201,11 +196,11 @@ def sweep(course: Course, finish: Finish, table: Table, cabins: Array) -> None:
                 hop.most_stands != LATER
                 and highest(bit_and(wrapping_add(aboard, splat(1)), splat(LATER))) > hop.most_stands
             ):
-                aboard = _whole_ride(course, finish, rows, index, int64(1))
+                aboard = _whole_ride(course, finish, rows, index, 1)
         store(cabins, hop.cabin, aboard)
         if hop.later != NONE:
             if hop.nearest > hop.stands:
-                aboard = _whole_ride(course, finish, rows, index, hop.nearest + 0)
+                aboard = _whole_ride(course, finish, rows, index, hop.nearest)
             store(rows, index + 1, minimum(aboard, bit_or(load(rows, hop.later), splat(LATER))))
 
 

@@ -160,9 +160,8 @@ class Sweeper:
     def _choose_kept_stations(self, block: int, stations: Array) -> None:
         """Keep the busy stations, and then those nearest the block, since most journeys are short."""
         own = self._blocks == block
-        squares = ((self._positions[:, stations] - self._positions[:, own].mean(axis=1)[:, None]) ** 2).sum(
-            axis=0
-        )
+        middle = self._positions[:, own].mean(axis=1, keepdims=True)
+        squares = ((self._positions[:, stations] - middle) ** 2).sum(axis=0)
         stations = stations[np.argsort(np.where((own | self._busy)[stations], 0, squares))]
         ends = np.cumsum(self._kept_lengths[stations])
         stations, ends = stations[ends <= self._slot_rows], ends[ends <= self._slot_rows]

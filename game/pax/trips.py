@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.bundles import bundle
-from game.core.casts import int64
 from game.core.kernels import allocating, inline, kernel
 from game.core.maths import compiled_position_m, compiled_sine
 from game.core.random import mix, uniform
@@ -111,7 +110,7 @@ def _people_in_tile(density: Density, row: int, column: int, side: int) -> int:
     slot = density.slots[row // SIDE, column // SIDE]
     if slot != NONE:
         return _people_in(density.sums[slot], row % SIDE, column % SIDE, side, side)
-    square = _people_in(density.world_sums, row // SIDE, column // SIDE, int64(1), int64(1))
+    square = _people_in(density.world_sums, row // SIDE, column // SIDE, 1, 1)
     return square * side * side // (SIDE * SIDE)
 
 
@@ -171,12 +170,10 @@ def _lay_ring(
                 if weight > 0:
                     total += weight
                     tile = tiles[count]
-                    tile.weight_so_far, tile.row, tile.column, tile.people = (
-                        total,
-                        tile_row,
-                        tile_column,
-                        people,
-                    )
+                    tile.weight_so_far = total
+                    tile.row = tile_row
+                    tile.column = tile_column
+                    tile.people = people
                     count += 1
     return count, side
 
@@ -278,23 +275,17 @@ def _add_trip(
         return
     for hall in drawn.ends[first : first + origins]:
         hall.seconds += HALL_S
-    trip, request = (
-        drawn.trips[min(used[0], len(drawn.trips) - 1)],
-        drawn.requests[min(used[0], len(drawn.trips) - 1)],
-    )
-    trip.origin_lon, trip.origin_lat, trip.destination_lon, trip.destination_lat = (
-        from_lon,
-        from_lat,
-        to_lon,
-        to_lat,
-    )
+    row = min(used[0], len(drawn.trips) - 1)
+    trip, request = drawn.trips[row], drawn.requests[row]
+    trip.origin_lon = from_lon
+    trip.origin_lat = from_lat
+    trip.destination_lon = to_lon
+    trip.destination_lat = to_lat
     trip.source, trip.metres = origin, metres
-    request.time, request.first_end, request.origin_count, request.destination_count = (
-        time,
-        first,
-        origins,
-        goals,
-    )
+    request.time = time
+    request.first_end = first
+    request.origin_count = origins
+    request.destination_count = goals
     request.deadline = time + int(min(metres / WALKING_SPEED, PATIENCE_S + metres / CRAWL, LONGEST_JOURNEY_S))
     request.least_walk_s, request.optional = NONE, False
     used[0] += 1
@@ -319,9 +310,8 @@ def draw_trips(
             tile_sides[band] = 0
         for slot in range(start // SLOT_S, (end - 1) // SLOT_S + 1 if source.people else 0):
             slot_key = mix(source_key, slot)
-            for number in range(
-                int(source.people * _rate(demand, source, slot * SLOT_S) + uniform(slot_key, NONE))
-            ):
+            expected = source.people * _rate(demand, source, slot * SLOT_S)
+            for number in range(int(expected + uniform(slot_key, NONE))):
                 key = mix(slot_key, number)
                 time, share, band = slot * SLOT_S + int(uniform(key, 0) * SLOT_S), uniform(key, 1), 0
                 if not start <= time < end or share >= shares[-1]:
@@ -332,10 +322,8 @@ def draw_trips(
                     _count_unserved(drawn, origin, time)
                     continue
                 if not tile_sides[band]:
-                    weights, cell_key = (
-                        demand.bin_weights[source.distance_curve, band],
-                        demand.cell_keys[source.cell],
-                    )
+                    weights = demand.bin_weights[source.distance_curve, band]
+                    cell_key = demand.cell_keys[source.cell]
                     tile_counts[band], tile_sides[band] = _lay_ring(
                         demand.density, demand.bands[band], weights, cell_key, tiles[band], spans
                     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from game.core.errors import Refusal
+from game.core.interpolation import interpolate
 from game.core.records import Array, Row
 from game.core.units import GRAVITY, KMH_PER_MS
 from game.world.stock import Car, CarType, Turning
@@ -80,12 +81,7 @@ def _consist(cars: tuple[CarType, ...], turning: Turning) -> Consist:
 def _effort(car: CarType, speeds: Array) -> Array:
     if car.effort_table:
         kmh, newtons = np.array(car.effort_table).T
-        # Spelled out because np.interp may fuse its multiply and add, which differs between machines.
-        at = np.clip(speeds * KMH_PER_MS, kmh[0], kmh[-1])
-        low = np.searchsorted(kmh, at, "right") - 1
-        high = np.minimum(low + 1, len(kmh) - 1)
-        share = (at - kmh[low]) / np.maximum(kmh[high] - kmh[low], 1e-9)
-        effort = newtons[low] + share * (newtons[high] - newtons[low])
+        effort = interpolate(speeds * KMH_PER_MS, kmh, newtons)
     else:
         effort = 1_000 * car.power_kw / np.maximum(speeds, speeds[1])
     return np.minimum(effort, car.max_effort_n or np.inf)

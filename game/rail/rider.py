@@ -55,12 +55,10 @@ def ride(rider: Row, profile: Array, forces: Array) -> tuple[float, bool]:
     while seconds > 0 and head_mm < authority_mm:
         if head_mm >= rider.row_end_mm:
             row = profile[rider.first_row + rider.next_profile_row]
-            rider.row_end_mm, rider.zero_mm, rider.limit, rider.gradient = (
-                row.end_mm,
-                row.zero_mm,
-                row.limit,
-                row.gradient,
-            )
+            rider.row_end_mm = row.end_mm
+            rider.zero_mm = row.zero_mm
+            rider.limit = row.limit
+            rider.gradient = row.gradient
             rider.next_profile_row += 1
             continue
         limit, end_mm = min(rider.limit, rider.speed_cap), min(rider.row_end_mm, authority_mm)

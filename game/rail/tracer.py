@@ -43,12 +43,10 @@ def _trace_spans(graph: Graph, route: Array, rider: Row, spans: Array) -> None:
             if end_mm <= rider.origin_mm or mark.kind == ignored:
                 continue
             span = spans[count]
-            span.start_mm, span.end_mm, span.lock, span.signal_id = (
-                start_mm,
-                end_mm,
-                mark.lock,
-                mark.signal_id,
-            )
+            span.start_mm = start_mm
+            span.end_mm = end_mm
+            span.lock = mark.lock
+            span.signal_id = mark.signal_id
             span.closed = way.closed
             if mark.kind == SECTION:
                 span.kind = PLAIN

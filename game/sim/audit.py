@@ -26,10 +26,8 @@ def count_collisions(graph: Graph, trains: Trains, occupancy: Array, pieces: Arr
             if row.start_mm >= head_mm:
                 break
             length_mm, piece, track = graph.ways[row.way].length_mm, pieces[count], occupancy[row.way >> 1]
-            low, high = (
-                max(head_mm - rider.length_mm - row.start_mm, 0),
-                min(head_mm - row.start_mm, length_mm),
-            )
+            low = max(head_mm - rider.length_mm - row.start_mm, 0)
+            high = min(head_mm - row.start_mm, length_mm)
             piece.from_mm, piece.to_mm = (length_mm - high, length_mm - low) if row.way & 1 else (low, high)
             other = piece.next = track.piece if track.seen_in == audit else NONE
             track.seen_in, track.piece = audit, count

@@ -11,12 +11,10 @@ CABIN = record(
     run="i4",  # the run that it is working, or NONE
     stop="i4",  # the call of that run that it stands at or is heading for, from 0
     station="i4",  # where its doors are open, or NONE
-    last_station="i4",  # where they were last open, or NONE
     capacity="i4",
     flow_per_s="i4",  # passengers through all its doors
-    leaving="?",  # it is due to go, and waits only for `busy` or for its path
     # Nobody may board, and everybody must get off: it is about to leave the map, or has lost its run.
-    # If it has no open doors either, it was lifted off the track, and its riders are at `last_station`.
+    # If it has no open doors either, it was lifted off the track, and its riders are where it last called.
     emptying="?",
     # Written by the passengers.
     busy="?",  # people are still getting off or on, so the train waits

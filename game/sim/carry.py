@@ -95,11 +95,8 @@ class Carry:
             length_mm, backward = world.tracks[stretch.track].length_mm, stretch.direction < 0
             if max(stretch.from_mm, stretch.to_mm) > length_mm:
                 break
-            if last is None or (last.track, last.to_mm, last.direction) != (
-                stretch.track,
-                stretch.from_mm,
-                stretch.direction,
-            ):
+            start = stretch.track, stretch.from_mm, stretch.direction
+            if last is None or (last.track, last.to_mm, last.direction) != start:
                 if last is not None and not _joins(world, last, stretch):
                     break
                 along_mm = length_mm - stretch.from_mm if backward else stretch.from_mm

@@ -98,11 +98,9 @@ def _enter(graph: Graph, schedule: Schedule, trains: Trains, scratch: Scratch, t
         return False
     driver.stage, driver.berth, driver.next_berth, driver.reversed = ENTERING, berth, False, False
     driver.wake = now + 1 if driver.rolling else _last_chance(schedule, trains, driver) + 1
-    driver.due_at, driver.service_speed, driver.delay_s = (
-        driver.run_start + call.arrival_s,
-        call.service_speed,
-        0,
-    )
+    driver.due_at = driver.run_start + call.arrival_s
+    driver.service_speed = call.service_speed
+    driver.delay_s = 0
     rider.speed_cap = call.service_speed if call.service_speed else rider.top_speed
     weigh(rider, 0)
     if driver.rolling:

@@ -78,9 +78,8 @@ CALL_MADE = record(
 
 # Elements of `Trains.counters`, which tasks change atomically.
 TRAIN_SECONDS, COLLISIONS, DEADLOCKS, PASSED_AT_DANGER = range(4)  # these four are state
-WITHIN_60_S, WITHIN_300_S, COUNT_CALLS_FROM, CALLS_LOGGED, REJOIN_AFTER_S, NEEDS_ROOM, ANOTHER_ROUND = range(
-    4, 11
-)
+WITHIN_60_S, WITHIN_300_S, COUNT_CALLS_FROM, CALLS_LOGGED = range(4, 8)
+REJOIN_AFTER_S, NEEDS_ROOM, ANOTHER_ROUND = range(8, 11)
 TO_ATTEND, TO_CLAIM = 16, 24  # lengths of the lists, each on a cache line of its own
 COUNTERS = 32
 
@@ -105,7 +104,6 @@ def show_cabin(driver: Row, cabin: Row) -> None:
     """Tell the passengers' side what the train is doing."""
     on_map = driver.stage >= DWELLING
     cabin.run = driver.run if on_map else NONE
-    cabin.run_start, cabin.stop, cabin.last_station = driver.run_start, driver.stop, driver.last_station
+    cabin.run_start, cabin.stop = driver.run_start, driver.stop
     cabin.station = driver.station if driver.calling else NONE
-    cabin.leaving = driver.stage == DEPARTING
     cabin.emptying = not on_map or driver.stage == EMPTYING or (driver.calling and driver.run == NONE)

@@ -57,11 +57,9 @@ def _log_call(schedule: Schedule, trains: Trains, train: int, now: int) -> None:
     run, call = schedule.runs[driver.run], call_of(schedule, driver.run, driver.stop)
     made = trains.calls_made[atomic_add(trains.counters, CALLS_LOGGED, 1) % len(trains.calls_made)]
     made.train_id, made.line_id, made.pattern_id = driver.id, run.line_id, run.pattern_id
-    made.station_id, made.stop, made.technical = (
-        schedule.stations[call.station].id,
-        driver.stop,
-        run.technical,
-    )
+    made.station_id = schedule.stations[call.station].id
+    made.stop = driver.stop
+    made.technical = run.technical
     made.run_start, made.arrival, made.departure = driver.run_start, driver.arrived_at, now
     made.planned_arrival = driver.run_start + call.arrival_s
     made.planned_departure = driver.run_start + call.departure_s
@@ -145,11 +143,9 @@ def _move(trains: Trains, driver: Row, rider: Row, now: int) -> None:
 @kernel
 def extrapolate(schedule: Schedule, trains: Trains, till: Till, first: int, end: int, now: int) -> None:
     """Take some of the trains through the step that ends at `now`."""
-    drivers, riders, to_release = (
-        trains.drivers[first:end],
-        trains.riders[first:end],
-        trains.to_release[first:end],
-    )
+    drivers = trains.drivers[first:end]
+    riders = trains.riders[first:end]
+    to_release = trains.to_release[first:end]
     on_a_run = releases = 0
     for index in range(len(riders)):
         driver, rider = drivers[index], riders[index]

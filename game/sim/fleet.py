@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from game.core.pools import RangePool
-from game.core.records import NONE, Array, ranges, record, with_room
+from game.core.records import NONE, Array, indices_of, ranges, record, with_room
 from game.rail.consist import Consist, consist_of
 from game.rail.network import Network
 from game.rail.paths import PROFILE, RIDER, ROUTE, SPAN, Paths
@@ -46,27 +46,25 @@ class Fleet:
     def trains(self) -> Trains:
         graph, route = self.network.graph, self._routes.rows
         if len(self._spans) < len(route):
-            self._spans, self._profile = (
-                with_room(self._spans, len(route)),
-                with_room(self._profile, len(route)),
-            )
+            self._spans = with_room(self._spans, len(route))
+            self._profile = with_room(self._profile, len(route))
         if len(self._locks.sections) < len(graph.marks) or len(self._locks.holders) < len(graph.ways):
             old = self._locks
             self._clear_locks()
             self._locks.sections[: len(old.sections)] = old.sections
             self._locks.holders[: len(old.holders)] = old.holders
         return Trains(
-            self.drivers,
-            self.riders,
-            self.cabins,
-            Paths(route, self._spans, self._profile),
-            self._locks,
-            self._forces.rows,
-            self._lists[0],
-            self._lists[1],
-            self._lists[2],
-            self.counters,
-            self.calls_made,
+            drivers=self.drivers,
+            riders=self.riders,
+            cabins=self.cabins,
+            paths=Paths(route, self._spans, self._profile),
+            locks=self._locks,
+            forces=self._forces.rows,
+            to_attend=self._lists[0],
+            to_claim=self._lists[1],
+            to_release=self._lists[2],
+            counters=self.counters,
+            calls_made=self.calls_made,
         )
 
     def indices(self, train_ids: Iterable[int]) -> Array:
@@ -86,10 +84,8 @@ class Fleet:
                 self._first_forces[consist] = self._forces.add(consist.forces.tolist())
             consist.equip(self.riders[train], self._first_forces[consist])
             self.drivers[train]["push_pull"] = consist.push_pull
-            self.cabins[train]["capacity"], self.cabins[train]["flow_per_s"] = (
-                consist.capacity,
-                consist.flow_per_s,
-            )
+            self.cabins[train]["capacity"] = consist.capacity
+            self.cabins[train]["flow_per_s"] = consist.flow_per_s
 
     def _keep_only(self, ids: Array) -> None:
         kept, known = np.isin(self.drivers["id"], ids), np.isin(ids, self.drivers["id"])
@@ -103,11 +99,9 @@ class Fleet:
         # A train that comes with its own timetable appears where that has it. Others start from a platform.
         drivers["rolling"][~known] = [self.world.trains[key].shift != 0 for key in ids[~known].tolist()]
         riders["first_row"][~known] = [self._routes.take(FIRST_ROWS) for _ in range((~known).sum())]
-        drivers[known], riders[known], cabins[known] = (
-            self.drivers[kept],
-            self.riders[kept],
-            self.cabins[kept],
-        )
+        drivers[known] = self.drivers[kept]
+        riders[known] = self.riders[kept]
+        cabins[known] = self.cabins[kept]
         riders["blocker"] = NONE
         self.drivers, self.riders, self.cabins = drivers, riders, cabins
         self._lists = np.zeros((3, len(ids)), np.int32)
@@ -161,10 +155,8 @@ class Fleet:
         """The routes of some trains, end to end, as NAMED_ROUTE rows."""
         rows = self._routes.rows[ranges(self.riders["first_row"][chosen], self.riders["route_count"][chosen])]
         named = np.zeros(len(rows), NAMED_ROUTE)
-        named["track_id"], named["backward"] = (
-            self.network.graph.ways["track_id"][rows["way"]],
-            rows["way"] & 1,
-        )
+        named["track_id"] = self.network.graph.ways["track_id"][rows["way"]]
+        named["backward"] = rows["way"] & 1
         for name in ("start_mm", "vias_passed", "passing_place"):
             named[name] = rows[name]
         return named
@@ -189,10 +181,7 @@ class Fleet:
         berths = np.zeros(len(drivers), TARGET)
         berths.put(working[built], old.targets.take((calls["first_target"] + calls["via_count"])[built]))
         if not keeps_indices(old.stations["id"], new.stations["id"]):
-            new_index = np.searchsorted(new.stations["id"], old.stations["id"])
-            new_index = np.append(
-                np.where(np.isin(old.stations["id"], new.stations["id"]), new_index, NONE), NONE
-            )
+            new_index = np.append(indices_of(old.stations["id"], new.stations["id"]), NONE)
             for name in ("station", "last_station"):
                 drivers[name] = new_index[drivers[name]]
         self.lift(np.flatnonzero(drivers["stage"] < DWELLING))

@@ -4,7 +4,7 @@ import numpy as np
 
 from game.core.clock import WEEK
 from game.core.errors import Refusal
-from game.core.records import NONE, Array, Columns
+from game.core.records import NONE, Array, Columns, saved_column
 from game.rail.pathfinder import MAX_ROUTE_WAYS
 from game.rail.paths import FAR_MM
 from game.sim.drivers import (
@@ -31,18 +31,8 @@ _STATE_FIELDS = {
         *_OPTIONAL,
     ),
     "riders": (
-        *(
-            "odometer_mm",
-            "head_mm",
-            "speed",
-            "speed_cap",
-            "per_kg",
-            "origin_mm",
-            "authority_mm",
-            "stop_mm",
-            "route_count",
-        ),
-        *("directed_row", "waiting_since", "blocker"),
+        *("odometer_mm", "head_mm", "speed", "speed_cap", "per_kg", "origin_mm", "authority_mm", "stop_mm"),
+        *("route_count", "directed_row", "waiting_since", "blocker"),
     ),
     "cabins": ("load", "busy"),
 }
@@ -59,18 +49,18 @@ def export_fleet(fleet: Fleet) -> Columns:
 
 
 def restore_fleet(fleet: Fleet, schedule: Schedule, clock: int, state: Columns) -> None:
-    _require(np.array_equal(column(state, "trains.id", fleet.drivers["id"]), fleet.drivers["id"]), "ids")
+    _require(np.array_equal(saved_column(state, "trains.id", np.int64), fleet.drivers["id"]), "ids")
     for array, names in _STATE_FIELDS.items():
         for name in names:
             if name not in _OPTIONAL or f"trains.{name}" in state:
-                getattr(fleet, array)[name] = column(state, f"trains.{name}", getattr(fleet, array)[name])
-    fleet.counters[:_SAVED_COUNTERS] = column(state, "trains.counters", fleet.counters[:_SAVED_COUNTERS])
+                _read_into(getattr(fleet, array)[name], state, f"trains.{name}")
+    _read_into(fleet.counters[:_SAVED_COUNTERS], state, "trains.counters")
     counts = fleet.riders["route_count"].copy()
     _require((counts >= 0) & (counts <= MAX_ROUTE_WAYS), "routes")
     _require(counts.sum() == len(state.get("routes.track_id", ())), "routes")
     routes = np.zeros(counts.sum(), NAMED_ROUTE)
     for name in NAMED_ROUTE.names or ():
-        routes[name] = column(state, f"routes.{name}", routes[name])
+        _read_into(routes[name], state, f"routes.{name}")
     _check_duties(fleet, schedule, clock)
     _check_motion(fleet)
     _check_routes(fleet, routes)
@@ -78,10 +68,8 @@ def restore_fleet(fleet: Fleet, schedule: Schedule, clock: int, state: Columns) 
     _require(fleet.reseat_all() == NONE, "reservations")
 
 
-def column(state: Columns, name: str, like: Array) -> Array:
-    if name not in state or state[name].shape != like.shape or state[name].dtype != like.dtype:
-        raise Refusal(f"The saved state has no usable '{name}'.")
-    return state[name]
+def _read_into(values: Array, state: Columns, name: str) -> None:
+    values[:] = saved_column(state, name, values.dtype, len(values))
 
 
 def _require(holds: Array | bool | np.bool_, what: str) -> None:

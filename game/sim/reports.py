@@ -49,18 +49,20 @@ def describe_train(fleet: Fleet, schedule: Schedule, clock: int, train: int) -> 
             )
     waits = rider["waiting_since"] != NONE
     blocker = int(rider["blocker"]) if waits else NONE
+    ahead_m, limits, envelope = _speeds_ahead(fleet, driver, rider)
+    held_mm = float(rider["authority_mm"] - rider["head_mm"]) if driver["stage"] >= DWELLING else 0.0
     return TrainReport(
-        _waiting_status(fleet, train) if waits else _status(fleet, train, calls),
-        0 if blocker == NONE else int(fleet.drivers[blocker]["id"]),
-        clock - int(rider["waiting_since"]) if waits else 0,
-        _circle(fleet, train),
-        line_id,
-        int(driver["pattern_id"]) if calls else 0,
-        tuple(calls),
-        *_speeds_ahead(fleet, driver, rider),
-        max(0.0, float(rider["authority_mm"] - rider["head_mm"]) / 1e3)
-        if driver["stage"] >= DWELLING
-        else 0.0,
+        status=_waiting_status(fleet, train) if waits else _status(fleet, train, calls),
+        waiting_for=0 if blocker == NONE else int(fleet.drivers[blocker]["id"]),
+        waited_s=clock - int(rider["waiting_since"]) if waits else 0,
+        deadlock=_circle(fleet, train),
+        line_id=line_id,
+        pattern_id=int(driver["pattern_id"]) if calls else 0,
+        calls=tuple(calls),
+        ahead_m=ahead_m,
+        limits=limits,
+        envelope=envelope,
+        held_m=max(0.0, held_mm / 1e3),
     )
 
 

@@ -21,9 +21,8 @@ def following_run(schedule: Schedule, run: int, run_start: int) -> tuple[int, in
     """The next run of the same shift, and when it starts."""
     shift = schedule.shifts[schedule.runs[run].train]
     following = shift.first_run + (run + 1 - shift.first_run) % shift.run_count
-    return following, run_start + (
-        schedule.runs[following].start_s - schedule.runs[run].start_s - 1
-    ) % WEEK + 1
+    gap_s = (schedule.runs[following].start_s - schedule.runs[run].start_s - 1) % WEEK + 1
+    return following, run_start + gap_s
 
 
 @inline

@@ -10,7 +10,7 @@ from game.company.company import Company
 from game.core.clock import WEEK
 from game.core.errors import Refusal
 from game.core.profile import zone
-from game.core.records import Array, Columns, with_room
+from game.core.records import Array, Columns, saved_column, with_room
 from game.rail.consist import consist_of
 from game.rail.network import Network
 from game.sim import drivers
@@ -18,7 +18,7 @@ from game.sim.audit import OCCUPANCY, PIECE
 from game.sim.carry import Carry
 from game.sim.figures.figures import Figures
 from game.sim.fleet import Fleet
-from game.sim.fleet_state import column, export_fleet, restore_fleet
+from game.sim.fleet_state import export_fleet, restore_fleet
 from game.sim.passengers.passengers import Passengers
 from game.sim.pool import WorkerPool, default_threads
 from game.sim.punctuality import departures_due
@@ -43,7 +43,7 @@ class Simulation:
     ) -> None:
         """The game that `state` came from, or one at `clock` whose trains will enter in the first step."""
         if state is not None:
-            clock = int(column(state, "clock", np.zeros(1, np.int64))[0])
+            clock = int(saved_column(state, "clock", np.int64, 1)[0])
         if not 0 <= clock <= LATEST_CLOCK:
             raise Refusal("The clock is out of range.")
         self.world = world
@@ -86,7 +86,7 @@ class Simulation:
             if outcome == NEEDS_ROWS:
                 self.fleet.make_room()
             elif outcome == NEEDS_PASSENGERS:
-                self.passengers.provide(self.clock, self.fleet.cabins)
+                self.passengers.provide(self.clock)
             elif self.clock == self.company.due_at:
                 self.company.settle(self.clock)
                 with zone("figures"):
@@ -126,7 +126,7 @@ class Simulation:
         self.fleet.drivers["rolling"] = True
         self.company.move_clock(self.clock)
         self.figures.turn_to(self.clock)
-        self.passengers.move_clock(self.clock, self.fleet.cabins)
+        self.passengers.move_clock(self.fleet.cabins)
         self.count_calls_from_now()
 
     def withdraw(self, train_id: int) -> None:
@@ -216,16 +216,17 @@ class Simulation:
             self._make_scratch()
         self._pieces = with_room(self._pieces, len(trains.paths.route))
         self._walked_from = with_room(self._walked_from, len(trains.drivers))
-        scratch = self._occupancy, self._pieces, self._walked_from
         return Live(
-            self.pool.control,
-            graph,
-            self.schedule,
-            trains,
-            *scratch,
-            self.passengers.arrays,
-            self.company.till,
-            self.figures.diary(len(self.passengers.arrays.people)),
+            control=self.pool.control,
+            graph=graph,
+            schedule=self.schedule,
+            trains=trains,
+            occupancy=self._occupancy,
+            pieces=self._pieces,
+            walked_from=self._walked_from,
+            pax=self.passengers.arrays,
+            till=self.company.till,
+            diary=self.figures.diary(len(self.passengers.arrays.people)),
         )
 
 
@@ -237,10 +238,8 @@ def _refitted_trains(world: World, changes: Sequence[Change]) -> set[int]:
         if isinstance(change.entity, CarType):
             refitted.update(train.id for train in world.dependants(change.entity.id, Train))
         elif isinstance(before, Train) and isinstance(after, Train):
-            if ([car.type for car in before.cars], before.turning) != (
-                [car.type for car in after.cars],
-                after.turning,
-            ):
+            same_cars = [car.type for car in before.cars] == [car.type for car in after.cars]
+            if not same_cars or before.turning != after.turning:
                 refitted.add(after.id)
         elif isinstance(change.entity, Train):
             refitted.add(change.entity.id)

@@ -1,12 +1,12 @@
 """The fixed step, and the workers that share it.
 
-    attend to due trains -> rounds of claims -> extrapolators -> passenger phases -> merge
+    attend to due trains -> rounds of claims -> extrapolators -> station tasks -> merge
 
 Worker 0 leads. It cuts each phase into chunks, and all workers take chunks by an atomic ticket. It waits for
 the chunks, never for the threads, so a worker that is slow to arrive, or absent, costs nothing.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from game.company.till import Till
 from game.core.atomics import atomic_add, atomic_load, atomic_swap
@@ -25,27 +25,23 @@ from game.sim.fetching import fetch_for_claims, fetch_for_planning
 from game.sim.figures.diary import Diary, is_full
 from game.sim.figures.holds import note_hold
 from game.sim.passengers import phases
+from game.sim.passengers.layout import PaxArrays
 from game.sim.routing import Scratch
 from game.sim.shift_lookup import call_of
 from game.timetable.schedule import Schedule
 
 FINISHED, NEEDS_ROWS, NEEDS_PASSENGERS = range(3)  # why a batch ended
-ATTEND, BID, GRANT, EXTRAPOLATE, FIRST_PASSENGER_PHASE = range(5)
+ATTEND, BID, GRANT, EXTRAPOLATE, STATIONS = range(5)
 ZONE_NAMES = ("dispatch", "bids", "grants", "extrapolators", "station tasks", "merge", "step")  # by phase
 MERGE_ZONE, STEP_ZONE = 5, 6
 
 # Elements of `Live.control`. Those that threads contend for have a cache line each.
-TICKETS, CHUNKS_DONE, CLOCK, PHASE, ITEMS, CHUNK_SIZE, ROUND, GRAIN, SHARED_PHASES, YIELD = (
-    0,
-    8,
-    *range(16, 24),
-)
+TICKETS, CHUNKS_DONE = 0, 8
+CLOCK, PHASE, ITEMS, CHUNK_SIZE, ROUND, GRAIN, SHARED_PHASES, YIELD = range(16, 24)
 CONTROLS = 24
 BATCH_OVER = -(1 << 60)  # in TICKETS
 
-DEFAULT_GRAIN = (
-    1_024  # trains in a chunk of extrapolators; the other phases cost more a train, and take fewer
-)
+DEFAULT_GRAIN = 1_024  # trains in a chunk of extrapolators; the other phases cost more, and take fewer
 SPINS_BEFORE_YIELDING = 200
 PATIENCE = 20_000  # a worker leaves a batch that has had nothing to share for this many looks
 
@@ -61,7 +57,7 @@ class Live(NamedTuple):
     occupancy: Array
     pieces: Array
     walked_from: Array
-    pax: Any
+    pax: PaxArrays
     till: Till
     diary: Diary
 
@@ -109,15 +105,7 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
         fetch_for_claims(trains, trains.to_claim[first:end])
         for train in trains.to_claim[first:end]:
             if _may_bid(trains, train):
-                bid(
-                    live.graph,
-                    trains.paths,
-                    trains.locks,
-                    trains.riders,
-                    train,
-                    now,
-                    control[ROUND],
-                )
+                bid(live.graph, trains.paths, trains.locks, trains.riders, train, now, control[ROUND])
                 if trains.riders[train].blocker != NONE:
                     note_hold(live.schedule, trains, train, now)
     elif phase == GRANT:
@@ -126,11 +114,10 @@ def _run_chunk(live: Live, scratch: Scratch, chunk: int, worker: int) -> None:
     elif phase == EXTRAPOLATE:
         extrapolate(live.schedule, trains, live.till, first, end, now + 1)
     else:
-        theirs = phase - FIRST_PASSENGER_PHASE
         phases.run_chunk(
-            live.pax, live.schedule, trains.cabins, now + 1, theirs, chunk, worker, live.till, live.diary
+            live.pax, live.schedule, trains.cabins, now + 1, chunk, worker, live.till, live.diary
         )
-    end_lap(scratch.laps, min(phase, FIRST_PASSENGER_PHASE), started)
+    end_lap(scratch.laps, phase, started)
 
 
 @inline
@@ -200,13 +187,10 @@ def _lead(live: Live, scratch: Scratch, until: int) -> int:
         _claim_paths(live, scratch)
         counters[TO_ATTEND] = counters[TO_CLAIM] = 0
         _run_phase(live, scratch, EXTRAPOLATE, len(trains.drivers), control[GRAIN])
-        for phase in range(phases.PHASE_COUNT):
-            chunks = phases.open_phase(
-                live.pax, live.schedule, trains.cabins, now, phase, live.till, live.diary
-            )
-            _run_phase(live, scratch, FIRST_PASSENGER_PHASE + phase, chunks, 1)
+        chunks = phases.open_step(live.pax, live.schedule, trains.cabins, now, live.till, live.diary)
+        _run_phase(live, scratch, STATIONS, chunks, 1)
         merge_started = start_lap(scratch.laps)
-        phases.merge(live.pax, live.schedule, trains.cabins, now)
+        phases.merge(live.pax)
         end_lap(scratch.laps, MERGE_ZONE, merge_started)
         if now % AUDIT_EVERY_S == 0:
             count_collisions(live.graph, trains, live.occupancy, live.pieces)

@@ -21,11 +21,9 @@ def view_trains(
     signals = np.empty(max(0, (trains.riders["next_span"] - trains.riders["tail_span"]).sum()), np.int64)
     for train in range(len(views)):
         driver, rider, view = trains.drivers[train], trains.riders[train], views[train]
-        view.id, view.load, view.capacity = (
-            driver.id,
-            trains.cabins[train].load,
-            trains.cabins[train].capacity,
-        )
+        view.id = driver.id
+        view.load = trains.cabins[train].load
+        view.capacity = trains.cabins[train].capacity
         view.reversed, view.deadlocked, view.first_track = driver.reversed, driver.deadlocked, count
         if rider.waiting_since != NONE and rider.blocker != NONE:
             view.waiting_for = trains.drivers[rider.blocker].id
@@ -38,15 +36,11 @@ def view_trains(
             late_s = now - driver.run_start - (call.departure_s if driver.calling else call.arrival_s)
             view.delay_s = max(late_s, 0 if driver.calling or driver.stop == 0 else driver.delay_s)
             view.line_id = schedule.runs[driver.run].line_id
-        view.head_m, view.moved_m, view.authority_m = (
-            rider.head_mm / 1e3,
-            moved_mm / 1e3,
-            rider.authority_mm / 1e3,
-        )
-        view.speed, view.acceleration = (
-            rider.speed,
-            rider.speed - rider.last_speed if moved_mm else 0.0,
-        )
+        view.head_m = rider.head_mm / 1e3
+        view.moved_m = moved_mm / 1e3
+        view.authority_m = rider.authority_mm / 1e3
+        view.speed = rider.speed
+        view.acceleration = rider.speed - rider.last_speed if moved_mm else 0.0
         row = rider.first_row + max(rider.next_profile_row - 1, 0)
         while trains.paths.profile[row].end_mm < rider.head_mm:
             row += 1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from game.core.records import Array, ranges
+from game.core.records import Array, join, ranges
 from game.core.units import KMH_PER_MS
 from game.rail.targets import TARGET, Target, waypoint_target
 from game.timetable.berths import BerthTargets
@@ -65,7 +65,7 @@ class CourseCompiler:
             )
             targets += [*map(waypoint_target, stop.via), *berths]
         calls[:] = rows
-        station_ids = [self._world.platforms[stop.berth.platform].station for stop in course.stops]
+        station_ids = [self._world.station_at(stop).id for stop in course.stops]
         return calls, np.array(station_ids, np.int64).tobytes(), np.array(targets, TARGET).tobytes()
 
 
@@ -179,7 +179,7 @@ def _pieces(sources: Array, counts: Array, old_count: int) -> list[tuple[int, in
 def _spliced(old: Array, fresh: Array, pieces: list[tuple[int, int]]) -> Array:
     count = len(old)
     parts = [old[first:end] if first < count else fresh[first - count : end - count] for first, end in pieces]
-    return np.concatenate([part.view(np.uint8) for part in (old[:0], *parts)]).view(old.dtype)
+    return join([old[:0], *parts])
 
 
 def _renumber_calls(runs: Array, pieces: list[tuple[int, int]], old_count: int, moved_to: Array) -> None:

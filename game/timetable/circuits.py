@@ -94,18 +94,14 @@ def _leg_problems(world: World, line: Line, pattern: Pattern, found: list[Leg | 
     return problems
 
 
-def _station(world: World, stop: Stop) -> int:
-    return world.platforms[stop.berth.platform].station
-
-
 def _chains(world: World, patterns: list[Pattern]) -> list[list[Pattern]]:
     chains = []
     while patterns:
         chain = [patterns.pop(0)]
-        home = _station(world, chain[0].stops[0])
-        while (here := _station(world, chain[-1].stops[-1])) != home:
-            ends = {other.id: _station(world, other.stops[-1]) for other in patterns}
-            onward = [p for p in patterns if _station(world, p.stops[0]) == here and ends[p.id] != here]
+        home = world.station_at(chain[0].stops[0]).id
+        while (here := world.station_at(chain[-1].stops[-1]).id) != home:
+            ends = {other.id: world.station_at(other.stops[-1]).id for other in patterns}
+            onward = [p for p in patterns if world.station_at(p.stops[0]).id == here and ends[p.id] != here]
             if not onward:
                 break
             chain.append(min(onward, key=lambda pattern: ends[pattern.id] != home))
@@ -128,7 +124,7 @@ def _circuit(
         for stop, leg in zip(pattern.stops[1:], timed[pattern.id], strict=True):
             circuit.legs_s.append(stop.leg_s or padded_s(leg, line))
         circuit.legs_s.append(STABLING_S if stabled else padded_s(link, line) if link else 0)
-        stations = [_station(legs.world, stop) for stop in pattern.stops]
+        stations = [legs.world.station_at(stop).id for stop in pattern.stops]
         turns_back = [before == after for before, after in zip(stations, stations[2:], strict=False)]
         circuit.turns += [True, *turns_back, False]
     circuit.spans = _spans(circuit)

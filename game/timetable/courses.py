@@ -78,6 +78,6 @@ def timed_stops(timing: Timing, pattern: Pattern) -> tuple[Stop, ...]:
 
 
 def fixed_duty(shift: Shift) -> Array:
-    rows = [(run.timing << _INDEX_BITS, run.start_s % WEEK, run.stabled) for run in shift.runs]
+    rows = [(course_key(run.timing), run.start_s % WEEK, run.stabled) for run in shift.runs]
     duty = np.array(rows, DUTY)
     return duty[np.argsort(duty["start_s"], kind="stable")]

@@ -25,9 +25,8 @@ _Pins = dict[int, float]  # stop -> a time at which it is left
 
 class Fit(NamedTuple):
     headway_s: float
-    departures_s: (
-        Array  # one train's, from each stop and then from the first again; others run headways apart
-    )
+    # One train's, from each stop and then from the first again. The others run whole headways apart.
+    departures_s: Array
 
     @property
     def train_count(self) -> int:

@@ -73,11 +73,9 @@ class Forecast(NamedTuple):
         order = order[hop[order] != NONE]
         at = at[order]
         moves = np.zeros(len(order), MOVE)
-        moves["run"], moves["run_start"], moves["train"] = (
-            runs[at],
-            starts_s[at],
-            self.schedule.runs["train"][runs][at],
-        )
+        moves["run"] = runs[at]
+        moves["run_start"] = starts_s[at]
+        moves["train"] = self.schedule.runs["train"][runs][at]
         moves["stop"], moves["hop"] = order - firsts[at], hop[order]
         moves["leaves"], moves["until"] = starts_s[at] + leaves_s[order], starts_s[at] + until_s[order]
         return moves

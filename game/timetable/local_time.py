@@ -22,5 +22,4 @@ def station_offset_s(world: World, station: Station) -> int:
 def line_offset_s(world: World, line_id: int) -> int:
     """A line's local time, which its bands and pins are in, is that of its first stop."""
     stops = (stop for pattern in world.dependants(line_id, Pattern) for stop in pattern.stops)
-    stations = (world.stations[world.platforms[stop.berth.platform].station] for stop in stops)
-    return next((station_offset_s(world, station) for station in stations), 0)
+    return next((station_offset_s(world, world.station_at(stop)) for stop in stops), 0)

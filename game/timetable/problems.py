@@ -13,7 +13,7 @@ class Problem(NamedTuple):
 
 
 def station_name(world: World, stop: Stop) -> str:
-    return world.stations[world.platforms[stop.berth.platform].station].name
+    return world.station_at(stop).name
 
 
 def counted(count: int, noun: str) -> str:

@@ -167,7 +167,7 @@ def hash_rides(stands: Array, hashes: Array) -> None:
     """Each stand's hashes are sums over the hops of its ride, so they follow from running totals."""
     for index in range(1, len(stands)):
         before, stand = stands[index - 1], stands[index]
-        hop = mix(mix(before.station + 0, stand.station + 0), stand.alight + 0)
+        hop = mix(mix(before.station, stand.station), stand.alight + 0)
         timed_hop = mix(mix(hop, stand.arrival - before.departure), before.departure - before.arrival)
         hashes[index].stops = hashes[index - 1].stops + hop
         hashes[index].times = hashes[index - 1].times + timed_hop

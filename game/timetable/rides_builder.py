@@ -76,8 +76,17 @@ class RideBuilder:
         hashes = np.zeros(count, RIDE_HASH)
         hash_rides(stands, hashes)
         mark_duplicates(stands, first_departure, departures, hashes.take(departures["stand"]))
-        tables = stands, departures, first_departure, np.zeros(len(self.nodes), bool)
-        rides = Rides(self.nodes, schedule.walks, self.inbound, *tables, start, span)
+        rides = Rides(
+            nodes=self.nodes,
+            walks=schedule.walks,
+            inbound=self.inbound,
+            stands=stands,
+            departures=departures,
+            first_departure=first_departure,
+            is_transfer=np.zeros(len(self.nodes), bool),
+            start=start,
+            span=span,
+        )
         mark_transfer_stations(rides)
         return RideGraph(
             rides, hops, hop_stations, first_hop, np.bincount(stands["station"], minlength=len(self.nodes))

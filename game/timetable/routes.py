@@ -85,7 +85,7 @@ def _check_fit(ways: _Ways, train: Train, consist: Consist, pattern: Pattern) ->
 
 
 def _place(world: World, stop: Stop) -> tuple[int, int]:
-    station = world.stations[world.platforms[stop.berth.platform].station]
+    station = world.station_at(stop)
     return station.lon, station.lat
 
 

@@ -88,12 +88,8 @@ def _blocked_starts(holds: Holds, obstacles: list[Obstacle]) -> Windows:
     """Clock times, over this week and those on either side, at which such a trip would meet a fixed run."""
     if not obstacles:
         return np.zeros((0, 2))
-    parts = []
-    for obstacle in obstacles:
-        parts.append(
-            (_merged(_overlaps(obstacle.holds, holds)) + obstacle.starts_s[:, None, None]).reshape(-1, 2)
-        )
-    week = _merged(np.concatenate(parts))
+    parts = [_merged(_overlaps(each.holds, holds)) + each.starts_s[:, None, None] for each in obstacles]
+    week = _merged(np.concatenate([part.reshape(-1, 2) for part in parts]))
     return _merged(np.concatenate((week - WEEK, week, week + WEEK)))
 
 

@@ -2,6 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
+
+from game.core.records import Array
+from game.geo.population import CELLS_PER_DEGREE
 from game.world.references import Entity, OptionalCurveId
 
 SIGN_TEXT_SIZE = 12  # points
@@ -36,3 +40,8 @@ class PopulationBlock(Entity, frozen=True):
     west_degrees: int
     south_degrees: int
     people: bytes  # the cells of `game.geo.population`, as little-endian uint32
+
+    @property
+    def cells(self) -> Array:
+        """As `population.block` gives the built-in ones."""
+        return np.frombuffer(self.people, "<u4").reshape(CELLS_PER_DEGREE, CELLS_PER_DEGREE)

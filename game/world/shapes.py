@@ -15,14 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.records import Array
-from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M, MM_PER_M
+from game.core.units import E7_PER_TURN, EARTH_RADIUS_M, MM_PER_M
 from game.geo.projection import WORLD_WIDTH, nearest_turn, to_map
 from game.world.shape_curves import Chain, arc_length, arc_point, fitted_chain, joining_chain
 from game.world.track import Shape
 
 URAD_PER_RADIAN = 1_000_000
-_FULL_TURN_E7 = 360 * E7_PER_DEGREE
-_RADIANS_PER_E7 = math.tau / _FULL_TURN_E7
+_RADIANS_PER_E7 = math.tau / E7_PER_TURN
 # The map's scale changes with latitude, and offsets are spread evenly along a piece, so pieces stay short.
 LONGEST_PIECE_M = 5_000
 # Nodes are rounded to about a centimetre, so a piece shorter than this takes its heading from a neighbour.
@@ -70,7 +69,7 @@ def scale_at(y: float) -> float:
 
 
 def _point(lon: int, lat: int, near_lon: int) -> complex:
-    lon = near_lon + round(math.remainder(lon - near_lon, _FULL_TURN_E7))
+    lon = near_lon + round(math.remainder(lon - near_lon, E7_PER_TURN))
     return complex(lon * _RADIANS_PER_E7, math.asinh(math.tan(lat * _RADIANS_PER_E7))) * EARTH_RADIUS_M
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar, get_args
 from game.world.demand import DemandCurve, PopulationBlock, Sign
 from game.world.references import Entity, Value, references
 from game.world.rules import RULES_ID, Rules
-from game.world.service import Line, Pattern, Shift, Timing
+from game.world.service import Line, Pattern, Shift, Stop, Timing
 from game.world.station import Platform, Station, Walk
 from game.world.stock import CarType, Formation, Train
 from game.world.track import Crossing, End, Link, Signal, Stretch, Track
@@ -112,6 +112,9 @@ class World:
         """The entities of one kind that refer to an entity, by id. `Entity` gives those of every kind."""
         found = (self.entities[other] for other in sorted(self._dependants.get(entity_id, ())))
         return [entity for entity in found if isinstance(entity, kind)]
+
+    def station_at(self, stop: Stop) -> Station:
+        return self.stations[self.platforms[stop.berth.platform].station]
 
     def linked_ends(self, track_id: int, end: End) -> Iterator[tuple[int, End]]:
         """The (track, end) pairs that a train can enter as it leaves by this end."""

@@ -7,18 +7,16 @@ import numpy as np
 from game.api import Game, Refusal
 from game.build.demolition import remove
 from game.build.laying import split_track
-from game.edits.commands import Borrow, Edit, MoveClock, WithdrawTrain
+from game.edits.commands import Borrow, MoveClock, WithdrawTrain
 from game.edits.draft import Draft
 from game.sim.step import GRAIN
 from game.world.demand import PopulationBlock
-from game.world.references import renumbered
 from game.world.rules import RULES_ID
 from game.world.service import Line
 from game.world.station import Station, Walk
 from game.world.stock import CarType, Train
 from game.world.track import Position, Signal
-from game.world.world import Change
-from tests.support.lines import Lines
+from tests.support.lines import Lines, edit_to_build
 
 
 def town_edit():
@@ -38,10 +36,7 @@ def town_edit():
     people = np.zeros((120, 120), "<u4")
     people[:2, :24] = 6_000
     town.add(PopulationBlock, 0, 0, people.tobytes())
-    entities = [entity for key, entity in sorted(town.world.entities.items()) if key != RULES_ID]
-    return Edit(
-        "Build a town", tuple(Change(None, renumbered(entity, lambda key: -key)) for entity in entities)
-    )
+    return edit_to_build(town, "Build a town")
 
 
 def shared_out(game):

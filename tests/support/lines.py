@@ -161,11 +161,13 @@ def assert_no_train_is_in_two_places(schedule):
         assert (gaps(runs["start_s"]) >= durations).all()
 
 
-def game_of(railway):
-    """A game with this railway, whose ids are new but in the same order."""
-    game = Game.new(railway.world.rules, threads=1)
+def edit_to_build(railway, label):
+    """The ids that it gives are new, but in the same order."""
     entities = [entity for key, entity in sorted(railway.world.entities.items()) if key != RULES_ID]
-    game.apply(
-        Edit("Build", tuple(Change(None, renumbered(entity, lambda key: -key)) for entity in entities))
-    )
+    return Edit(label, tuple(Change(None, renumbered(entity, lambda key: -key)) for entity in entities))
+
+
+def game_of(railway):
+    game = Game.new(railway.world.rules, threads=1)
+    game.apply(edit_to_build(railway, "Build"))
     return game

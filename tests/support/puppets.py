@@ -7,12 +7,11 @@ from game.company.till import DESK, DUTY, Till
 from game.core.clock import WEEK
 from game.core.kernels import entry, inline
 from game.core.random import mix
-from game.core.records import NONE, record
-from game.pax.crew import join
+from game.core.records import NONE, indices_of, join, record
 from game.sim.cabins import CABIN
 from game.sim.figures.diary import new_diary
 from game.sim.passengers import phases
-from game.sim.passengers.crowd import Place, gather, indices_of
+from game.sim.passengers.crowd import Place, gather
 from game.sim.passengers.layout import PASSENGER
 from game.sim.passengers.passengers import Passengers
 from game.sim.passengers.saved import to_columns
@@ -51,7 +50,7 @@ def _move(schedule, cabin, puppet, shift, now):
         return
     call, run = _call(schedule, cabin), schedule.runs[cabin.run]
     if cabin.station == NONE:
-        cabin.station = cabin.last_station = call.station
+        cabin.station = call.station
         cabin.emptying = False
         puppet.due = cabin.run_start + call.departure_s + puppet.late_s
     elif cabin.stop < run.call_count - 1:
@@ -74,23 +73,11 @@ def _run(pax, schedule, cabins, puppets, till, diary, clock, until):
         clock += 1
         for train in range(len(cabins)):
             _move(schedule, cabins[train], puppets[train], schedule.shifts[train], clock)
-        for phase in range(phases.PHASE_COUNT):
-            # Last chunk first, and by turns, to show that neither the order nor the worker matters.
-            for chunk in range(
-                phases.open_phase(pax, schedule, cabins, clock, phase, till, diary) - 1, -1, -1
-            ):
-                phases.run_chunk(
-                    pax,
-                    schedule,
-                    cabins,
-                    clock,
-                    phase,
-                    chunk,
-                    (chunk + clock) % len(pax.tallies),
-                    till,
-                    diary,
-                )
-        phases.merge(pax, schedule, cabins, clock)
+        # Last chunk first, and by turns, to show that neither the order nor the worker matters.
+        for chunk in range(phases.open_step(pax, schedule, cabins, clock, till, diary) - 1, -1, -1):
+            worker = (chunk + clock) % len(pax.tallies)
+            phases.run_chunk(pax, schedule, cabins, clock, chunk, worker, till, diary)
+        phases.merge(pax)
     return clock
 
 
@@ -109,14 +96,14 @@ class Show:
         self.clock, self.workers = clock, workers
         self.diary = new_diary(workers, 10_000)
         self.world = world or world_for(schedule, **rules)
-        self._cabin = {"capacity": capacity, "flow_per_s": flow_per_s, "station": NONE, "last_station": NONE}
+        self._cabin = {"capacity": capacity, "flow_per_s": flow_per_s, "station": NONE}
         self._stage(schedule)
         self.passengers = Passengers(self.world, schedule, clock, workers)
 
     def run(self, seconds):
         until = self.clock + seconds
         while self.clock < until:
-            self.passengers.provide(self.clock, self.cabins)
+            self.passengers.provide(self.clock)
             self.passengers.look_ahead(self.clock)
             self.clock = _run(
                 self.passengers.arrays,

@@ -49,9 +49,8 @@ class Logbook(NamedTuple):
 
 class Figures:
     def __init__(self, fleet: Fleet, clock: int, workers: int) -> None:
-        self.on_notes: Callable[[Array], None] | None = (
-            None  # sees each NOTE once, and must copy what it keeps
-        )
+        # It sees each NOTE once, and must copy what it keeps.
+        self.on_notes: Callable[[Array], None] | None = None
         self._fleet, self._hour, self._calls_counted = fleet, clock // HOUR, 0
         self._diary = new_diary(workers, 1)
         self._open = {subject: Sums(len(fields)) for subject, fields in FIELDS.items()}

@@ -15,10 +15,8 @@ _MOST_S, _MOST_VOTES = 32_767, 255
 @inline
 def _cause(schedule: Schedule, trains: Trains, train: int) -> int:
     driver, rider, paths = trains.drivers[train], trains.riders[train], trains.paths
-    blocker, bound_for = (
-        trains.drivers[rider.blocker],
-        call_of(schedule, driver.run, driver.stop + driver.calling),
-    )
+    blocker = trains.drivers[rider.blocker]
+    bound_for = call_of(schedule, driver.run, driver.stop + driver.calling)
     if rider.berth_blocked and blocker.calling and blocker.station == bound_for.station:
         return PLATFORM_TAKEN
     for row in paths.route[rider.first_row + rider.directed_row : rider.first_row + rider.claim_row]:

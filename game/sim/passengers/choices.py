@@ -6,7 +6,7 @@ All three give the same ride.
 
 from typing import NamedTuple
 
-from game.core.casts import boolean, int64
+from game.core.casts import int64
 from game.core.kernels import inline, kernel
 from game.core.records import NONE, Row
 from game.pax.lanes import LANES
@@ -54,10 +54,8 @@ def next_ride(
     if found[0].board != NONE and not bias and tally.spare_plan + len(found) <= tally.spare_plan_end:
         plan = tally.spare_plan
         for ride in found[1:]:
-            routes.plans[tally.spare_plan].board, routes.plans[tally.spare_plan].alight = (
-                ride.board,
-                ride.alight,
-            )
+            routes.plans[tally.spare_plan].board = ride.board
+            routes.plans[tally.spare_plan].alight = ride.alight
             tally.spare_plan += 1
             if ride.board == NONE:
                 break
@@ -67,7 +65,7 @@ def next_ride(
 @inline
 def changing_at(rides: Rides, station: int, time: int, instant: bool) -> Query:
     least_s = instant + 0
-    return Query(station + 0, time - rides.start, max(rides.nodes[station].change_s, least_s), least_s)
+    return Query(station, time - rides.start, max(rides.nodes[station].change_s, least_s), least_s)
 
 
 @inline
@@ -80,11 +78,11 @@ def connection(
         holds = on_time
         if ride.board != NONE and not on_time:
             stand = rides.stands[ride.board]
-            holds = ready_at(rides, query, stand.station + 0) <= stand.departure
+            holds = ready_at(rides, query, stand.station) <= stand.departure
         if holds:
             asker.tally.cache_hits += 1
             return ride.board + 0, ride.alight + 0, plan + 1
-    return next_ride(routes, asker, person, query, boolean(False))
+    return next_ride(routes, asker, person, query, False)
 
 
 @inline
@@ -101,7 +99,7 @@ def slack_s(rides: Rides, query: Query, board: int) -> int:
     if board == WALK_THERE:
         return WAIT_LIMIT_S
     stand = rides.stands[board]
-    return min(max(stand.departure - ready_at(rides, query, stand.station + 0) - LATE_PAD_S, 0), WAIT_LIMIT_S)
+    return min(max(stand.departure - ready_at(rides, query, stand.station) - LATE_PAD_S, 0), WAIT_LIMIT_S)
 
 
 @kernel
@@ -112,16 +110,14 @@ def late_limit_s(routes: Routes, asker: Asker, person: Row, end: tuple[int, int,
         return WAIT_LIMIT_S
     rides = routes.rides
     query = changing_at(rides, station, arrival, instant)
-    board, _, _ = connection(routes, asker, person, query, plan, boolean(True))
+    board, _, _ = connection(routes, asker, person, query, plan, True)
     return 0 if board == NO_WAY else slack_s(rides, query, board)
 
 
 @inline
 def takes_own_train(routes: Routes, asker: Asker, person: Row, now: int) -> bool:
-    end = (person.alight + 0, person.arrival, person.instant)
-    return now <= person.departure or now - person.departure <= late_limit_s(
-        routes, asker, person, end, person.plan + 0
-    )
+    end, late_s = (person.alight + 0, person.arrival, person.instant), now - person.departure
+    return late_s <= 0 or late_s <= late_limit_s(routes, asker, person, end, person.plan)
 
 
 @inline
@@ -132,13 +128,12 @@ def takes_late_train(routes: Routes, asker: Asker, person: Row, train: int, depa
     """
     rides = routes.rides
     query = Query(person.station + 0, departure - rides.start, int64(0), int64(NONE))
-    board, alight, plan = next_ride(routes, asker, person, query, boolean(True))
+    board, alight, plan = next_ride(routes, asker, person, query, True)
     if board < 0 or rides.stands[board].train != train or rides.stands[board].departure != query.time:
         return False
     last = rides.stands[alight]
-    if now - departure > late_limit_s(
-        routes, asker, person, (last.station + 0, rides.start + last.arrival, last.instant), plan
-    ):
+    end = (last.station + 0, rides.start + last.arrival, last.instant)
+    if now - departure > late_limit_s(routes, asker, person, end, plan):
         return False
     adopt(rides, person, board, alight, plan)
     return True

@@ -7,7 +7,7 @@ import numpy as np
 
 from game.core.maths import distance_m
 from game.core.memory import aligned_zeros
-from game.core.records import NONE, Array
+from game.core.records import NONE, Array, indices_of
 from game.sim.passengers.layout import (
     ALIGHTING,
     BOARDING,
@@ -53,10 +53,15 @@ class Crowd(NamedTuple):
     next_id: int
 
 
-def nobody(train_count: int) -> Crowd:
+def shut_doors(train_count: int) -> Array:
     doors = np.zeros(train_count, DOOR)
     doors["station"] = doors["last_station"] = NONE
-    return Crowd(np.zeros(0, PASSENGER), np.zeros(0, np.int8), doors, dict.fromkeys(SAVED_TALLIES, 0), 1)
+    return doors
+
+
+def nobody(train_count: int) -> Crowd:
+    tallies = dict.fromkeys(SAVED_TALLIES, 0)
+    return Crowd(np.zeros(0, PASSENGER), np.zeros(0, np.int8), shut_doors(train_count), tallies, next_id=1)
 
 
 def members_of(pax: PaxArrays, queues: Array) -> Array:
@@ -98,18 +103,14 @@ def gather(pax: PaxArrays) -> Crowd:
 def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> PaxArrays:
     """The kernels' arrays, with no window planned and no spare rows."""
     hall, at_stations = np.zeros(HALL_SLOTS + 1, QUEUE), np.zeros((station_count, STATION_QUEUES), QUEUE)
-    on_trains, movers = (
-        np.zeros((len(crowd.doors), TRAIN_QUEUES), QUEUE),
-        np.zeros((workers, _MOVER_ROW), QUEUE),
-    )
+    on_trains = np.zeros((len(crowd.doors), TRAIN_QUEUES), QUEUE)
+    movers = np.zeros((workers, _MOVER_ROW), QUEUE)
     movers["due"] = FOREVER
     due, station, departure, train, alight = (
         crowd.people[field].astype(np.int64) for field in ("due", "station", "departure", "train", "alight")
     )
-    waiting_in, riding_in = (
-        station * PLATFORM_BAYS + departure % PLATFORM_BAYS,
-        train * RIDING_BAYS + alight % RIDING_BAYS,
-    )
+    waiting_in = station * PLATFORM_BAYS + departure % PLATFORM_BAYS
+    riding_in = train * RIDING_BAYS + alight % RIDING_BAYS
     owners = np.choose(crowd.places, [due % HALL_SLOTS, waiting_in, train, riding_in, train])
     order = np.lexsort((owners, crowd.places))
     people, places, owners = aligned_zeros(order.shape, PASSENGER), crowd.places[order], owners[order]
@@ -163,12 +164,6 @@ def with_spare_rows(pax: PaxArrays, wanted: int) -> PaxArrays:
     return pax._replace(people=people, links=links)
 
 
-def indices_of(ids: Array, known_ids: Array) -> Array:
-    """Where each id is among some that ascend, or NONE."""
-    found = known_ids.searchsorted(ids)
-    return np.where((np.append(known_ids, 0)[found] == ids) & (ids != 0), found, NONE)
-
-
 def _standing_in_for(stations: Array, station_now: Array, old: Schedule, new: Schedule) -> Array:
     """Old stations' new indices. The nearest stands in for one that is gone, so riders can still get off."""
     found = station_now[stations]
@@ -198,9 +193,7 @@ def carry_over(crowd: Crowd, old: Schedule, new: Schedule, clock: int) -> Crowd:
     for field in ("station", "alight", "final"):
         people[field] = station_now[people[field]]
     people["station"][set_down] = set_down_at
-    people["arrival"][people["alight"] == NONE] = np.minimum(people["arrival"], clock)[
-        people["alight"] == NONE
-    ]
+    np.minimum(people["arrival"], clock, out=people["arrival"], where=people["alight"] == NONE)
 
     lost = (people["final"] == NONE) | (~aboard & (people["station"] == NONE))
     there = ~lost & ~aboard & (people["station"] == people["final"])
@@ -208,7 +201,7 @@ def carry_over(crowd: Crowd, old: Schedule, new: Schedule, clock: int) -> Crowd:
         "gave_up": crowd.tallies["gave_up"] + int(lost.sum()),
         "arrived": crowd.tallies["arrived"] + int(there.sum()),
     }
-    doors, kept = nobody(len(new.shifts)).doors, train_now[:-1] != NONE
+    doors, kept = shut_doors(len(new.shifts)), train_now[:-1] != NONE
     doors["last_station"][train_now[:-1][kept]] = last_stations[kept]
     staying = np.flatnonzero(~lost & ~there)
     return Crowd(_taken(people, staying), places[staying], doors, tallies, crowd.next_id)

@@ -42,7 +42,7 @@ class Pace:
 
 
 class Forecast:
-    """It has a router of its own, and shares nothing that the step or a panel writes."""
+    """It has a router of its own. It shares with the step only lower bounds, and hints of what to keep."""
 
     def __init__(self, router: Router, demand: Demand, after: Window, end: int) -> None:
         self.router = router.fork()

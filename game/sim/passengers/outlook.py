@@ -11,8 +11,7 @@ import numpy as np
 from game.core.clock import HOUR, MINUTE, WEEK
 from game.core.kernels import entry
 from game.core.profile import zone
-from game.core.records import Array
-from game.pax.crew import join
+from game.core.records import Array, join
 from game.pax.drawing import draw, expected_trips
 from game.pax.journeys import single_requests
 from game.pax.queries import RIDE, WAIT_LIMIT_S
@@ -100,9 +99,19 @@ def plan_window(
         spawns = np.empty(seconds["first_spawn"][-1], SPAWN)
         _list_spawns(drawn, answers, now, seconds, tolerances, spawns)
     return Window(
-        now, end, seconds, spawns, plans, len(plans) - room, answers["plan"][trip_count:].copy(), latest,
-        drawn.unserved_by_source, trip_count, searched, time.perf_counter() - began_s,
-    )  # fmt: skip
+        start=now,
+        end=end,
+        seconds=seconds,
+        spawns=spawns,
+        plans=plans,
+        plan_count=len(plans) - room,
+        onward_plans=answers["plan"][trip_count:].copy(),
+        latest=latest,
+        unserved_by_source=drawn.unserved_by_source,
+        planned=trip_count,
+        searched=searched,
+        planning_s=time.perf_counter() - began_s,
+    )
 
 
 def onward_requests(router: Router, people: Array, rows: Array) -> tuple[Array, Array]:
@@ -123,7 +132,7 @@ def _weigh_trips(drawn: Drawn, answers: Array, start: int, seconds: Array, toler
         tolerances[index] = -1.0
         if answer.tolerable:
             journey_s = answer.arrival + drawn.ends[answer.destination].seconds - request.time
-            tolerances[index] = tolerance(trip, request.time) - time_reluctance(journey_s, trip.metres + 0)
+            tolerances[index] = tolerance(trip, request.time) - time_reluctance(journey_s, trip.metres)
         second = seconds[request.time - start]
         if tolerances[index] >= 0:
             second.first_spawn += 1

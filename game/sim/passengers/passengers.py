@@ -39,6 +39,7 @@ from game.sim.passengers.saved import from_columns, to_columns
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
 from game.timetable.stations import keeps_indices
+from game.timetable.touched import differ
 from game.world.demand import DemandCurve, PopulationBlock, Sign
 from game.world.rules import Rules
 from game.world.station import Station
@@ -94,7 +95,7 @@ class Passengers:
                 self._demand = compile_demand(self.world, self.schedule.stations, served, self._census)
         return self._demand
 
-    def provide(self, clock: int, cabins: Array) -> None:
+    def provide(self, clock: int) -> None:
         """Get ready for the step after `clock`."""
         window = self.planned_window(clock)
         second = clock + 1 - window.start
@@ -139,7 +140,7 @@ class Passengers:
             self._demand = None
             self._close_window()
 
-    def move_clock(self, clock: int, cabins: Array) -> None:
+    def move_clock(self, cabins: Array) -> None:
         """Journeys under way are abandoned."""
         crowd = gather(self.arrays)
         tallies = crowd.tallies | {"gave_up": crowd.tallies["gave_up"] + len(crowd.people)}
@@ -256,9 +257,8 @@ class Passengers:
         unplanned = unplanned[: list_unplanned(people, rows, not room, now - LATE_TRAINS_S, unplanned)]
         latest = max(int(people["deadline"].max()), now) if len(rows) else 0
         onward = onward_requests(self.router, people, unplanned)
-        return plan_window(
-            self.router, self.demand, now, self._window_end(now), latest, room, onward
-        ), unplanned
+        end = self._window_end(now)
+        return plan_window(self.router, self.demand, now, end, latest, room, onward), unplanned
 
     def _open(self, window: Window) -> Window:
         self.window, pax = window, self.arrays
@@ -283,5 +283,4 @@ def _shapes_demand(change: Change) -> bool:
         return False
     if isinstance(entity, Sign) and not any(isinstance(sign, Sign) and sign.population for sign in sides):
         return False  # plain text on the map draws no trips
-    read = set(entity.__struct_fields__) - _UNREAD_FIELDS[type(entity)]
-    return None in sides or any(getattr(change.before, name) != getattr(change.after, name) for name in read)
+    return differ(change, *set(entity.__struct_fields__) - _UNREAD_FIELDS[type(entity)])

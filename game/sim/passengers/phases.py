@@ -23,8 +23,6 @@ from game.sim.passengers.queues import fetch_members, move_to_front, pop, push
 from game.sim.passengers.stations import Task, serve_station
 from game.timetable.schedule import Schedule
 
-PHASE_COUNT = 1
-
 CROWD_LIMIT = 4_000  # with this many waiting at a station, no new trip starts there
 _STATIONS_PER_CHUNK, _MOST_CHUNKS_PER_WORKER = 12, 6
 _FETCH_AHEAD = 4
@@ -50,7 +48,7 @@ def _put_off_by(pax: PaxArrays, till: Till, spawn: Row) -> int:
             till, stands[ride.board].run, stands[ride.board].station, stands[ride.alight].station
         )
     waiting = pax.at_stations[stands[plans[spawn.plan].board].station, PLATFORM].count
-    if price_reluctance(cents, spawn.metres + 0) > spawn.tolerance:
+    if price_reluctance(cents, spawn.metres) > spawn.tolerance:
         return TOO_DEAR
     return TURNED_AWAY if waiting >= CROWD_LIMIT else 0
 
@@ -81,7 +79,7 @@ def _spawn(pax: PaxArrays, schedule: Schedule, till: Till, diary: Diary, now: in
             continue
         index, ride = pop(pax.links, pax.hall[HALL_SLOTS]), pax.routes.plans[spawn.plan]
         person = pax.people[index]
-        adopt(rides, person, ride.board + 0, ride.alight + 0, spawn.plan + 1)
+        adopt(rides, person, ride.board, ride.alight, spawn.plan + 1)
         person.id, person.born, person.final, person.paid_cents = step.next_id, now, spawn.final, 0
         person.first_station_id = person.first_line_id = 0
         person.origin_lon, person.origin_lat = spawn.origin_lon, spawn.origin_lat
@@ -97,7 +95,7 @@ def _spawn(pax: PaxArrays, schedule: Schedule, till: Till, diary: Diary, now: in
 def _leave_hall(pax: PaxArrays, now: int) -> None:
     slot = pax.hall[now % HALL_SLOTS]
     if slot.count:
-        fetch_members(pax.links, pax.people, slot.head + 0, slot.tail + 0)
+        fetch_members(pax.links, pax.people, slot.head, slot.tail)
     for _ in range(slot.count):
         index = pop(pax.links, slot)
         person = pax.people[index]
@@ -168,9 +166,8 @@ def _list_trains(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) ->
 
 
 @kernel
-def open_phase(
-    pax: PaxArrays, schedule: Schedule, cabins: Array, now: int, phase: int, till: Till, diary: Diary
-) -> int:
+def open_step(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int, till: Till, diary: Diary) -> int:
+    """Start trips, and list the stations that have work. Returns how many chunks they make."""
     _spawn(pax, schedule, till, diary, now)
     step = pax.step[0]
     if pax.hall[HALL_SLOTS].count == len(pax.people):  # nobody is about
@@ -193,32 +190,24 @@ def run_chunk(
     schedule: Schedule,
     cabins: Array,
     now: int,
-    phase: int,
     chunk: int,
     worker: int,
     till: Till,
     diary: Diary,
 ) -> None:
     step, asker = pax.step[0], Asker(worker + 0, pax.tallies[worker])
-    first, end = (
-        step.active_count * chunk // step.chunk_count,
-        step.active_count * (chunk + 1) // step.chunk_count,
-    )
+    first = step.active_count * chunk // step.chunk_count
+    end = step.active_count * (chunk + 1) // step.chunk_count
     for station in pax.active[first:end]:
         hits, misses = asker.tally.cache_hits, asker.tally.cache_misses
-        serve_station(
-            pax,
-            schedule,
-            cabins,
-            till,
-            Task(pax.people, pax.links, pax.at_stations[station], station + 0, now, asker, schedule, diary),
-        )
+        task = Task(pax.people, pax.links, pax.at_stations[station], station + 0, now, asker, schedule, diary)
+        serve_station(pax, cabins, till, task)
         pax.halts[station].cache_hits += asker.tally.cache_hits - hits
         pax.halts[station].cache_misses += asker.tally.cache_misses - misses
 
 
 @kernel
-def merge(pax: PaxArrays, schedule: Schedule, cabins: Array, now: int) -> None:
+def merge(pax: PaxArrays) -> None:
     for station in pax.active[: pax.step[0].active_count]:
         pax.wake_at[station] = pax.at_stations[station, PLATFORM].due
         move_to_front(pax.links, pax.at_stations[station, GONE], pax.hall[HALL_SLOTS])

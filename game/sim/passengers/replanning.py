@@ -5,7 +5,8 @@ import numpy as np
 from game.core.kernels import entry, kernel
 from game.core.memory import aligned_zeros, prefetch
 from game.core.records import NONE, Array, Row
-from game.sim.passengers.layout import BOARDING, DOOR, HALL_SLOTS, HALT, PLATFORM, PLATFORM_BAYS, PaxArrays
+from game.sim.passengers.crowd import shut_doors
+from game.sim.passengers.layout import BOARDING, HALL_SLOTS, HALT, PLATFORM, PLATFORM_BAYS, PaxArrays
 from game.sim.passengers.queues import pop, push
 
 
@@ -13,8 +14,7 @@ def replan_in_place(pax: PaxArrays, station_count: int, train_count: int, clock:
     """What `carry_over` does to a crowd, without copying anyone or looking at those aboard."""
     arrived = _drop_rides(pax.people, pax.links, pax.hall, pax.at_stations, pax.on_trains, clock)
     pax.tallies["arrived"][0] += arrived
-    doors = np.zeros(train_count, DOOR)
-    doors["station"] = doors["last_station"] = NONE
+    doors = shut_doors(train_count)
     doors["last_station"][: len(pax.doors)] = pax.doors["last_station"]
     return pax._replace(
         at_stations=_lengthened(pax.at_stations, station_count),

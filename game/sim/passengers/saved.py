@@ -4,8 +4,8 @@ import numpy as np
 
 from game.core.clock import WEEK
 from game.core.errors import Refusal
-from game.core.records import NONE, Array, Columns
-from game.sim.passengers.crowd import Crowd, Place, indices_of
+from game.core.records import NONE, Array, Columns, indices_of, saved_column
+from game.sim.passengers.crowd import Crowd, Place
 from game.sim.passengers.layout import DOOR, PASSENGER, SAVED_TALLIES
 from game.timetable.schedule import Schedule
 
@@ -54,17 +54,19 @@ def to_columns(crowd: Crowd, schedule: Schedule) -> Columns:
 
 
 def from_columns(state: Columns, schedule: Schedule, clock: int) -> Crowd:
-    places = _column(state, "pax.people.place", None)
+    places = saved_column(state, "pax.people.place", np.int8)
     people, doors = np.zeros(len(places), PASSENGER), np.zeros(len(schedule.shifts), DOOR)
     for table, rows, fields in (("people", people, _PERSON_FIELDS), ("doors", doors, _DOOR_FIELDS)):
         for field in fields:
             if field in _OPTIONAL and f"pax.{table}.{field}" not in state:
                 continue
-            values, ids = _column(state, f"pax.{table}.{field}", len(rows)), _ids_for(schedule, field)
+            ids = _ids_for(schedule, field)
+            dtype = (rows[field] if ids is None else ids).dtype
+            values = saved_column(state, f"pax.{table}.{field}", dtype, len(rows))
             rows[field] = values if ids is None else indices_of(values, ids)
             if ids is not None and ((rows[field] == NONE) & (values != 0)).any():
                 raise Refusal("A passenger is using a station or a train that does not exist.")
-    counts = {name: int(_column(state, f"pax.{name}", 1)[0]) for name in _COUNTS}
+    counts = {name: int(saved_column(state, f"pax.{name}", np.int64, 1)[0]) for name in _COUNTS}
     next_id = counts.pop("next_id")
     _check(people, places, clock)
     if counts["spawned"] != counts["arrived"] + counts["gave_up"] + len(people) or min(counts.values()) < 0:
@@ -72,18 +74,6 @@ def from_columns(state: Columns, schedule: Schedule, clock: int) -> Crowd:
     if (abs(doors["opened"]) > clock).any() or (abs(doors["departure"]) > clock + 2 * WEEK).any():
         raise Refusal("A train opened its doors at an impossible time.")
     return Crowd(people, places.astype(np.int8), doors, counts, next_id)
-
-
-def _column(state: Columns, name: str, length: int | None) -> Array:
-    values = state.get(name)
-    if (
-        values is None
-        or values.ndim != 1
-        or values.dtype.kind not in "iub"
-        or length not in (None, len(values))
-    ):
-        raise Refusal(f"The passengers' column '{name}' is missing or misshapen.")
-    return values
 
 
 def _check(people: Array, places: Array, clock: int) -> None:

@@ -6,7 +6,7 @@ It writes only the station's own rows, those of the trains standing there, and t
 from typing import NamedTuple
 
 from game.company.till import Till, book_alighting, book_boarding
-from game.core.casts import boolean, int64
+from game.core.casts import int64
 from game.core.kernels import inline, kernel
 from game.core.memory import prefetch
 from game.core.records import NONE, Array, Row
@@ -75,11 +75,9 @@ def _finish(task: Task, index: int, arrived: bool) -> None:
         seconds, here = task.now - person.born, task.schedule.stations[task.station].id
         origin = person.first_station_id + 0 if person.first_station_id else here
         note = jot(task.diary, task.asker.worker, ARRIVED, origin, person.first_line_id, here, seconds)
-        note.born, note.destination_lon, note.destination_lat = (
-            person.born,
-            person.destination_lon,
-            person.destination_lat,
-        )
+        note.born = person.born
+        note.destination_lon = person.destination_lon
+        note.destination_lat = person.destination_lat
         tally.arrived += 1
         tally.journey_seconds += seconds
         tally.long_journeys += seconds > LONG_JOURNEY_S
@@ -95,7 +93,7 @@ def _follow(rides: Rides, task: Task, index: int, query: Query, choice: tuple[in
     person, (board, alight, plan) = task.people[index], choice
     if board >= 0:
         adopt(rides, person, board, alight, plan)
-        person.ready = rides.start + ready_at(rides, query, person.station + 0)
+        person.ready = rides.start + ready_at(rides, query, person.station)
     if board < 0 or _total_wait_s(rides, query, person) > WAIT_LIMIT_S:
         _finish(task, index, board == WALK_THERE)
         return False
@@ -137,7 +135,7 @@ def _call_riders_out(pax: PaxArrays, schedule: Schedule, cabin: Row, train: int,
         bay = queues[RIDING + 1 + number]
         if not bay.count or (bay.due >= scheduled and number != door.station % RIDING_BAYS):
             continue
-        fetch_members(links, people, bay.head + 0, bay.tail + 0)
+        fetch_members(links, people, bay.head, bay.tail)
         bay.due = FOREVER
         for _ in range(bay.count):
             index = pop(links, bay)
@@ -154,7 +152,7 @@ def _call_riders_out(pax: PaxArrays, schedule: Schedule, cabin: Row, train: int,
             if last_for[person.final] == NONE:
                 push(links, alighting, index)
             else:
-                insert_after(links, alighting, last_for[person.final] + 0, index)
+                insert_after(links, alighting, last_for[person.final], index)
             last_for[person.final] = index
     index = alighting.head + 0
     for _ in range(alighting.count):
@@ -170,15 +168,13 @@ def _note_change(
     rides, promised = routes.rides, board
     if task.now - WAIT_LIMIT_S <= person.arrival < person.since:
         on_time = changing_at(rides, task.station, person.arrival, person.instant)
-        known = plan != NONE  # plans come and go with the caches, and the counts must not
-        promised = (
-            routes.plans[plan].board + 0
-            if known
-            else next_ride(routes, task.asker, person, on_time, boolean(False))[0]
-        )
+        if plan != NONE:
+            promised = routes.plans[plan].board + 0
+        else:  # plans come and go with the caches, and the counts must not
+            promised = next_ride(routes, task.asker, person, on_time, False)[0]
     if promised >= 0:
         stand = rides.stands[promised]
-        wait_s = stand.departure - ready_at(rides, query, stand.station + 0)
+        wait_s = stand.departure - ready_at(rides, query, stand.station)
         if wait_s < 0:
             lost_s = max(rides.stands[board].departure - stand.departure, 0) if board >= 0 else 0
             _note(task, MISSED, _line_id(task, run), _line_id(task, stand.run), lost_s)
@@ -202,7 +198,7 @@ def _unload(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> N
         task.asker.tally.aboard -= 1
         book_alighting(till, cabin.run, task.station, person.paid_cents, door.opened - person.arrival)
         if final == task.station:
-            _finish(task, index, boolean(True))
+            _finish(task, index, True)
             continue
         # The change time runs from when the doors open, or were due to.
         as_planned = person.alight == task.station
@@ -260,9 +256,8 @@ def _settle(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_from: 
     while True:
         if person.train == NONE:
             query = Query(task.station, max(task.now, person.ready) - rides.start, int64(0), int64(0))
-            if not _follow(
-                rides, task, index, query, next_ride(pax.routes, task.asker, person, query, boolean(True))
-            ):
+            choice = next_ride(pax.routes, task.asker, person, query, True)
+            if not _follow(rides, task, index, query, choice):
                 return
             opened_from, moves = 0, was_waiting
         if _find_train(pax, cabins, task, index, opened_from):
@@ -301,7 +296,7 @@ def _review_platform(pax: PaxArrays, cabins: Array, task: Task, called: int) -> 
         if called >> number & 1 or bay.due <= task.now:
             bay.due = FOREVER
             if bay.count:
-                fetch_members(task.links, task.people, bay.head + 0, bay.tail + 0)
+                fetch_members(task.links, task.people, bay.head, bay.tail)
             platform.count -= bay.count
             for _ in range(bay.count):
                 _settle(pax, cabins, task, pop(task.links, bay), task.now)
@@ -314,7 +309,7 @@ def _review_platform(pax: PaxArrays, cabins: Array, task: Task, called: int) -> 
 
 
 @inline
-def serve_station(pax: PaxArrays, schedule: Schedule, cabins: Array, till: Till, task: Task) -> None:
+def serve_station(pax: PaxArrays, cabins: Array, till: Till, task: Task) -> None:
     halt, arriving, called = pax.halts[task.station], task.queues[ARRIVING], 0
     if halt.listed_at != task.now:
         halt.first_train = NONE
@@ -324,14 +319,14 @@ def serve_station(pax: PaxArrays, schedule: Schedule, cabins: Array, till: Till,
         if door.opened == task.now:
             if door.boardable:  # anyone might take a late train
                 called |= 1 << door.departure % PLATFORM_BAYS if door.departure >= task.now else -1
-            _call_riders_out(pax, schedule, cabins[train], train, task.asker.worker)
+            _call_riders_out(pax, task.schedule, cabins[train], train, task.asker.worker)
         _unload(pax, till, task, cabins[train], train)
         train = door.next_train + 0
 
     if called or task.queues[PLATFORM].due <= task.now:
         _review_platform(pax, cabins, task, called)
     while arriving.count:
-        _settle(pax, cabins, task, pop(task.links, arriving), int64(0))
+        _settle(pax, cabins, task, pop(task.links, arriving), 0)
 
     train = halt.first_train + 0
     while train != NONE:

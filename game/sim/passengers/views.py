@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.clock import HOUR, WEEK
+from game.core.errors import Refusal
 from game.core.kernels import entry
-from game.core.records import NONE, Array, record
+from game.core.records import NONE, Array, indices_of, record
 from game.pax.journeys import Describer, Leg, single_requests
 from game.pax.queries import RIDE, WAIT_LIMIT_S, after_ride
 from game.pax.router import Answers
@@ -20,9 +21,8 @@ from game.sim.passengers.passengers import Passengers
 from game.timetable.rides import Rides
 from game.timetable.schedule import Schedule
 
-_SEARCHED_STATIONS = (
-    250_000  # searches times the network's stations, so that a look does not hold up the game
-)
+# Searches times the network's stations, so that a look does not hold up the game.
+_SEARCHED_STATIONS = 250_000
 _MOST_LATE_TRAINS = 8
 _LONGEST_LISTED_S = 6 * HOUR
 
@@ -76,7 +76,9 @@ def hits_and_misses(passengers: Passengers, station_id: int) -> tuple[int, int]:
 
 
 def _index(passengers: Passengers, station_id: int) -> int:
-    return passengers.schedule.stations["id"].tolist().index(station_id)
+    if station_id not in passengers.world.stations:
+        raise Refusal("That station has been demolished.")
+    return int(passengers.schedule.stations["id"].searchsorted(station_id))
 
 
 def _late_departures(passengers: Passengers, cabins: Array, station: int, clock: int) -> list[int]:
@@ -89,9 +91,8 @@ def _late_departures(passengers: Passengers, cabins: Array, station: int, clock:
         schedule.runs["first_call"][trains["run"]] + trains["stop"] * (trains["run"] != NONE)
     ]
     behind = (trains["run"] != NONE) & (trains["run_start"] + calls["departure_s"] <= times)
-    return np.unique(times[behind & (times < clock) & (times >= clock - WAIT_LIMIT_S)])[
-        -_MOST_LATE_TRAINS:
-    ].tolist()
+    overdue = np.unique(times[behind & (times < clock) & (times >= clock - WAIT_LIMIT_S)])
+    return overdue[-_MOST_LATE_TRAINS:].tolist()
 
 
 def _entries_at(
@@ -126,7 +127,7 @@ def _entries_at(
 def _find_slacks(rides: Rides, plans: Array, firsts: Array, slacks: Array) -> None:
     for index, first in enumerate(firsts):
         query = after_ride(rides, rides.stands[plans[first].alight])
-        slacks[index] = slack_s(rides, query, plans[first + 1].board + 0)
+        slacks[index] = slack_s(rides, query, plans[first + 1].board)
 
 
 def waiting_at(passengers: Passengers, station_id: int) -> Array:
@@ -139,7 +140,9 @@ def waiting_at(passengers: Passengers, station_id: int) -> Array:
 
 def riding_on(passengers: Passengers, train_id: int) -> Array:
     """TRAVELLER_ROW for each person aboard a train."""
-    train = passengers.schedule.shifts["train_id"].tolist().index(train_id)
+    (train,) = indices_of(np.array([train_id]), passengers.schedule.shifts["train_id"])
+    if train == NONE:
+        raise Refusal("That train has been sold.")
     queues = np.delete(passengers.arrays.on_trains[train], [BOARDING, RIDING])
     return _rows(passengers, members_of(passengers.arrays, queues))
 
@@ -154,9 +157,8 @@ def _rows(passengers: Passengers, members: Array) -> Array:
 
 def _ids(passengers: Passengers) -> tuple[Array, Array]:
     """Of stations and of trains, by index. NONE reads as 0."""
-    return np.append(passengers.schedule.stations["id"], 0), np.append(
-        passengers.schedule.shifts["train_id"], 0
-    )
+    schedule = passengers.schedule
+    return np.append(schedule.stations["id"], 0), np.append(schedule.shifts["train_id"], 0)
 
 
 def describe_passenger(passengers: Passengers, clock: int, passenger_id: int) -> Traveller | None:
@@ -186,18 +188,17 @@ def _legs_of(passengers: Passengers, clock: int, person: np.void) -> tuple[Leg, 
         return ()
     rides = passengers.routable(clock, int(person["deadline"]))
     describer = Describer(passengers.schedule, rides)
-    legs = (
-        describer.legs(int(rides.stands["station"][plan["board"][0]]), alight, clock, plan)
-        if len(plan := _own_ride(rides, person))
-        else ()
-    )
-    if not legs or alight == final:
+    plan = _own_ride(rides, person)
+    if not len(plan):
+        return ()
+    legs = describer.legs(int(rides.stands["station"][plan["board"][0]]), alight, clock, plan)
+    if alight == final:
         return legs
     time = max(int(person["arrival"]), clock)
     (answer,), plans, _ = _onward(passengers, person, time)
-    return legs + (
-        () if answer["plan"] == NONE else describer.legs(alight, final, time, plans[answer["plan"] :])
-    )
+    if answer["plan"] == NONE:
+        return legs
+    return legs + describer.legs(alight, final, time, plans[answer["plan"] :])
 
 
 def _own_ride(rides: Rides, person: np.void) -> Array:
