@@ -104,7 +104,7 @@ def plan_window(
         seconds=seconds,
         spawns=spawns,
         plans=plans,
-        plan_count=len(plans) - room,
+        plan_count=max(len(plans) - room, 0),  # with nobody to plan for, no room was made
         onward_plans=answers["plan"][trip_count:].copy(),
         latest=latest,
         unserved_by_source=drawn.unserved_by_source,

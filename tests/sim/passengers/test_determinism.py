@@ -8,8 +8,9 @@ from game.core.clock import HOUR, WEEK
 from game.sim.passengers import forecast, outlook, passengers
 from game.sim.passengers.crowd import everyone
 from game.sim.passengers.views import hits_and_misses
+from game.world.demand import DemandCurve
 from game.world.rules import Picking
-from tests.support.puppets import Show
+from tests.support.puppets import Show, world_for
 from tests.support.timetables import busy_timetable
 
 START = WEEK - HOUR
@@ -61,6 +62,17 @@ def test_planning_the_next_window_on_other_threads_changes_nothing(seed, monkeyp
     assert len(finished) >= 8 and len({each.router.graph.rides.start for each in finished}) >= 4
 
 
+@pytest.mark.parametrize("morning", [4 * HOUR + 120, 4 * HOUR + 420])
+def test_after_a_lull_with_nobody_about_new_plans_keep_clear_of_the_workers_rows(morning, monkeypatch):
+    monkeypatch.setattr(outlook, "_LONGEST_WINDOW_S", 300)
+    schedule = busy_timetable(0, 0).schedule()
+    curve = DemandCurve(500, "Lull", "time", ((0, 1.0), (600, 0.0), (morning, 0.0), (morning + 1, 1.0)))
+    world = world_for(schedule, curve, people_per_cell=3_000, time_curve=curve.id)
+    show = Show(schedule, 0, world=world).run(morning - 1)
+    assert show.totals()["arrived"] and not show.totals()["present"]
+    assert show.run(100).passengers.window.spawns["plan"].min() >= outlook.SPARE_PLAN_RIDES
+
+
 def test_plans_survive_a_new_graph_of_rides(monkeypatch):
     monkeypatch.setattr(outlook, "_LONGEST_WINDOW_S", 400)
     monkeypatch.setattr(outlook, "_SPARE_GRAPH_S", 0)
@@ -77,7 +89,7 @@ def test_plans_survive_a_new_graph_of_rides(monkeypatch):
 
     show.run_to(pax.window.end - 1)
     before = next_departures()
-    pax.provide(show.clock, show.cabins)
+    pax.provide(show.clock)
     assert pax.router.graph is not first_graph and len(before) > 5
     assert next_departures() == before
 
