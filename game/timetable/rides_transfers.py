@@ -33,7 +33,7 @@ def _last_chance_at(rides: Rides, neighbour: int, leaving: int) -> int:
     # Riding out and back can be the only way to begin a walk.
     if after.station == neighbour and not rides.nodes[neighbour].walk_count:
         if stand.farthest == 1:
-            chance = _ALWAYS
+            chance = _ALWAYS - 1  # only those who could not get off there need a train that ends there
         elif after.board and after.nearest == 1:
             chance = after.departure + 0
     return chance
@@ -61,7 +61,7 @@ def _changes_usefully(rides: Rides, leaving: int, worst_s: int) -> bool:
     for departure in rides.departures[first_leaving(rides.departures, first, end, ready) : end]:
         if departure.time + worst_s >= needed:
             break
-        if _last_chance_at(rides, neighbour, departure.stand + 0) < needed:
+        if _last_chance_at(rides, neighbour, departure.stand) < needed:
             return True
     return False
 
@@ -83,7 +83,7 @@ def mark_transfer_stations(rides: Rides) -> None:
         stand = stands[leaving]
         if stand.board:
             for side in range(_SIDES * stand.station, _SIDES * (stand.station + 1)):
-                chance = _last_chance_at(rides, neighbours[side] + 0, leaving)
+                chance = _last_chance_at(rides, neighbours[side], leaving)
                 worst_s[side] = min(worst_s[side], chance - stand.departure)
             if stand.nearest > 1:  # its riders cannot get off a stop sooner
                 is_transfer[stands[leaving + stand.nearest].station] = True

@@ -53,6 +53,14 @@ def test_a_one_way_loop_changes_to_itself_where_its_runs_end():
     assert A in transfer_stations([A, B, C, D, A])
 
 
+@pytest.mark.parametrize("method", [Method.SWEEP, Method.SEARCH])
+def test_one_rides_past_a_stop_that_only_picks_up_and_comes_back_on_a_train_that_ends_there(method):
+    outward = trip([A, B, C], 0)
+    outward.calls[1].alight = False
+    schedule = Timetable(3, [[outward], [trip([C, B], 900)]]).schedule()
+    assert Planner(schedule, RULES, method=method).journey(A, B, 0).arrival == 1_200
+
+
 @pytest.mark.parametrize("first_seed", range(0, 120, 30))
 def test_both_methods_match_brute_force_where_most_stations_are_passed(first_seed):
     changing = plain = stations = 0
