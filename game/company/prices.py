@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from game.core.records import Array
-from game.core.units import E7_PER_DEGREE
+from game.core.units import E7_PER_DEGREE, E7_PER_TURN
 from game.geo import population
 from game.world.demand import PopulationBlock
 from game.world.station import Platform
 from game.world.stock import CarType, Train
-from game.world.track import LOWEST_LEVEL, Signal, Track, TrackKind, TrackStatus
+from game.world.track import LOWEST_LEVEL, Shape, Signal, Track, TrackKind, TrackStatus
 from game.world.world import Change, World
 
 # One track on open ground.
@@ -39,7 +39,6 @@ RESALE_PERCENT = 60  # of the price, returned for rolling stock
 CAR_PRICE_PERCENT = 1  # of the lifelike price that a car's maker, or its mod, gives
 
 _STEP_MM = 40_000  # land is valued at points this far apart
-_FULL_TURN_E7 = 360 * E7_PER_DEGREE
 
 Find = Callable[[int], Any]
 
@@ -59,7 +58,10 @@ def price_of(world: World, changes: Sequence[Change]) -> int:
 
 
 def itemised_price(world: World, changes: Sequence[Change], blueprints_too: bool = False) -> Price:
-    """An edit pays the value that it adds, so an upgrade pays the difference. Blueprints have no value."""
+    """An edit pays the value that it adds, so an upgrade pays the difference. Blueprints have no value.
+
+    Track that is moved is demolished and built again.
+    """
     changed = {change.entity.id: change.after for change in changes}
     affected = set(changed)
     for change in changes:
@@ -72,12 +74,24 @@ def itemised_price(world: World, changes: Sequence[Change], blueprints_too: bool
 
     before, old_tracks = _value(affected, world.entities.get, blueprints_too)
     after, new_tracks = _value(affected, find_after, blueprints_too)
-    works_cents = after.works_cents - before.works_cents
+    added_cents, relaying_cents = after.works_cents - before.works_cents, 0
     if not _same_rails(old_tracks, new_tracks):
-        works_cents += _track_cents_added(world, old_tracks, new_tracks)
-    return Price(
-        _net(works_cents, SALVAGE_PERCENT), _net(after.stock_cents - before.stock_cents, RESALE_PERCENT)
-    )
+        cents = _track_cents(world, old_tracks + new_tracks)
+        old_cents = dict(zip((track.id for track in old_tracks), cents, strict=False))
+        for track, new_cents in zip(new_tracks, cents[len(old_tracks) :], strict=True):
+            added_cents += new_cents
+            if track.id in old_cents and not _begins(world.tracks[track.id].shape, track.shape):
+                relaying_cents += min(old_cents[track.id], new_cents) * (100 - SALVAGE_PERCENT) // 100
+        added_cents -= sum(old_cents.values())
+    stock_cents = after.stock_cents - before.stock_cents
+    return Price(_net(added_cents, SALVAGE_PERCENT) + relaying_cents, _net(stock_cents, RESALE_PERCENT))
+
+
+def _begins(whole: Shape, part: Shape) -> bool:
+    """Whether a track has kept its place: it is as it was, or only its far end was cut off."""
+    count = len(part.lengths_mm)
+    same_start = (part.lons[:count], part.lats[:count]) == (whole.lons[:count], whole.lats[:count])
+    return part == whole or (same_start and sum(part.lengths_mm) < sum(whole.lengths_mm))
 
 
 def _same_rails(old: list[Track], new: list[Track]) -> bool:
@@ -125,13 +139,13 @@ def _on_levels(percents: tuple[int, ...], track: Track) -> int:
     return (percents[track.start_level - LOWEST_LEVEL] + percents[track.end_level - LOWEST_LEVEL]) // 2
 
 
-def _track_cents_added(world: World, old: list[Track], new: list[Track]) -> int:
-    pieces = np.array([row for track in old + new for row in _piece_rows(track)], np.int64).T
+def _track_cents(world: World, tracks: list[Track]) -> list[int]:
+    pieces = np.array([row for track in tracks for row in _piece_rows(track)], np.int64).T
     length_mm, _, cents_per_m, works_percent, land_share = pieces[4:]
     percent = works_percent + _land_percent(world, *pieces[:6]) * land_share / 100
-    cents = (length_mm * percent * cents_per_m / 100_000).astype(np.int64).tolist()
-    old_pieces = sum(len(track.shape.lengths_mm) for track in old)
-    return sum(cents[old_pieces:]) - sum(cents[:old_pieces])
+    cents = (length_mm * percent * cents_per_m / 100_000).astype(np.int64)
+    counts = np.array([len(track.shape.lengths_mm) for track in tracks])
+    return np.add.reduceat(cents, np.cumsum(counts) - counts).tolist()
 
 
 def _piece_rows(track: Track) -> Iterator[tuple[int, ...]]:
@@ -149,7 +163,7 @@ def _land_percent(
     firsts = np.cumsum(counts) - counts
     piece = np.repeat(np.arange(len(counts)), counts)
     along = (np.arange(len(piece)) - firsts[piece] + 0.5) / counts[piece]
-    east = ((end_lon - lon + _FULL_TURN_E7 // 2) % _FULL_TURN_E7 - _FULL_TURN_E7 // 2)[piece]
+    east = ((end_lon - lon + E7_PER_TURN // 2) % E7_PER_TURN - E7_PER_TURN // 2)[piece]
     north = (end_lat - lat)[piece]
     half_turns = lat[piece] / (180 * E7_PER_DEGREE)
     cosine = (1 - 4 * half_turns * half_turns) / (1 + half_turns * half_turns)  # Bhaskara's formula
@@ -162,17 +176,14 @@ def _land_percent(
 
 def _people_at(world: World, lons: Array, lats: Array) -> Array:
     side = population.CELLS_PER_DEGREE
-    imported = {(b.west_degrees, b.south_degrees): b.people for b in world.table(PopulationBlock).values()}
+    imported = {(b.west_degrees, b.south_degrees): b for b in world.table(PopulationBlock).values()}
     wests, columns = np.divmod(lons * side // E7_PER_DEGREE, side)
     souths, rows = np.divmod(lats * side // E7_PER_DEGREE, side)
     squares = souths * 360 + (wests + 180) % 360
     people = np.zeros(len(lons), np.int64)
     for square in np.unique(squares).tolist():
         west, south = square % 360 - 180, square // 360
-        if (west, south) in imported:
-            cells = np.frombuffer(imported[west, south], "<u4").reshape(side, side)
-        else:
-            cells = population.block(west, south)
+        cells = imported[west, south].cells if (west, south) in imported else population.block(west, south)
         inside = squares == square
         people[inside] = cells[rows[inside], columns[inside]]
     return people

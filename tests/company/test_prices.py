@@ -4,7 +4,8 @@ import pytest
 from game.build.blueprints import build_plan, plan_of
 from game.build.catalogue import cars_for
 from game.build.demolition import remove
-from game.company.prices import CENTS_PER_M
+from game.build.reshaping import drag_track, grip_at
+from game.company.prices import CENTS_PER_M, SIGNAL_CENTS
 from game.world.demand import PopulationBlock
 from game.world.stock import Train
 from game.world.track import TrackKind
@@ -39,6 +40,23 @@ def test_building_a_blueprint_costs_what_building_at_once_would_have():
     assert planned.price_cents == 0
     planned.build(lambda draft: build_plan(draft, plan_of(planned.world)))
     assert planned.price_cents == direct.price_cents
+
+
+def test_bending_track_costs_what_demolishing_it_and_building_it_again_would():
+    site = Site()
+    paid = price_of_a_kilometre(site)
+    grip = grip_at(site.index, site.at(250, 433), 10)
+    site.build(lambda draft: drag_track(draft, site.index, grip, *site.point(270, 420)))
+    assert site.price_cents == pytest.approx(0.75 * paid, rel=0.02)
+
+
+def test_a_branch_pays_nothing_for_the_track_that_it_cuts():
+    site = Site()
+    price_of_a_kilometre(site)
+    site.lay((250, 433), (700, 900), tracks=1)
+    added_m = sum(track.length_mm for track in site.world.tracks.values()) / 1_000 - 1_000
+    works = site.price_cents - SIGNAL_CENTS * len(site.world.signals)
+    assert works == pytest.approx(added_m * CENTS_PER_M[TrackKind.METRO], rel=0.01)
 
 
 def test_demolition_and_selling_return_part_of_the_price():
