@@ -33,8 +33,9 @@ from game.geo.tiles import TileKey
 
 _HEADER_BYTES = 127
 _MOST_DIRECTORY_LEVELS = 4
+_MOST_DIRECTORY_BYTES = 2 << 20  # unpacked: room for about 200,000 entries
 _TILE_SUFFIXES = (".mvt", ".pbf")
-_DAMAGE = (ValueError, EOFError, OSError, zlib.error, zstandard.ZstdError)
+_DAMAGE = (ValueError, EOFError, OSError, RecursionError, zlib.error, zstandard.ZstdError)
 
 
 class PmTiles(CutTiles):
@@ -103,8 +104,10 @@ class PmTiles(CutTiles):
             raise Refusal(f"{self.name} is damaged: its index cannot be read.") from error
 
     def _read_directory(self, offset: int, length: int) -> list[Entry]:
-        # The library's parser takes only gzip.
-        return list(deserialize_directory(gzip.compress(self._unpacked(offset, length), 0)))
+        data = self._unpacked(offset, length)
+        if len(data) > _MOST_DIRECTORY_BYTES:
+            raise Refusal(f"a directory in it is larger than the limit of {_MOST_DIRECTORY_BYTES >> 20} MB")
+        return list(deserialize_directory(gzip.compress(data, 0)))  # the library's parser takes only gzip
 
     def _unpacked(self, offset: int, length: int, is_tile: bool = False) -> bytes:
         data = self._bytes(offset, min(length, MOST_TILE_BYTES))

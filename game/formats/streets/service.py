@@ -71,7 +71,7 @@ class TileService(CutTiles):
             self.max_zoom = min(max(int(description.get("maxzoom", self.max_zoom)), 0), 22)
         except Refusal as refusal:
             raise Refusal(f"{self.name}: {refusal}.") from refusal
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
             self._cache.forget(f"{self._prefix}-index")
             raise Refusal(f"{self.name} did not answer with a description of tiles (TileJSON).") from error
         host_of(template)

@@ -75,7 +75,7 @@ def gunzipped(data: bytes) -> bytes:
 
 def credit_of(metadata: dict[str, object]) -> str:
     """The attribution in a tile set's metadata, as plain text."""
-    text = html.unescape(re.sub(r"<[^>]*>", "", str(metadata.get("attribution") or "")))
+    text = html.unescape(re.sub(r"<[^<>]*>", "", str(metadata.get("attribution") or "")))
     return " ".join(text.split())[:200] or OSM_CREDIT
 
 

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 import zstandard
-from pmtiles.tile import Compression, TileType
+from pmtiles.tile import Compression, TileType, deserialize_header, serialize_header
 
 from game.core.errors import Refusal
 from game.formats.streets.schemas import legible_name, read_tile
@@ -171,3 +171,16 @@ def test_real_maps_have_streets_buildings_parks_and_names(name, lon, lat):
     assert {Kind.STREET, Kind.BUILDING, Kind.PARK} <= set(tile.shapes)
     assert sum(name.kind == NameKind.STREET for name in tile.names) > 10
     assert "OpenStreetMap" in source.credit
+
+
+@pytest.mark.parametrize(
+    ("part", "unpacked"), [("root", bytes(3 << 20)), ("metadata", b"[" * 200_000)], ids=["vast", "nested"]
+)
+def test_an_index_that_is_vast_or_nested_without_end_is_refused(tmp_path, part, unpacked):
+    path = write_pmtiles(tmp_path / "a.pmtiles", {TileKey(0, 0, 0): b""})
+    data, packed = path.read_bytes(), gzip.compress(unpacked)
+    header = deserialize_header(data) | {f"{part}_offset": len(data), f"{part}_length": len(packed)}
+    start = serialize_header(header)
+    path.write_bytes(start + data[len(start) :] + packed)
+    with pytest.raises(Refusal, match="its index cannot be read"):
+        open_streets(path)
