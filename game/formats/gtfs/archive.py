@@ -172,7 +172,8 @@ def _trimmed(text: pl.Expr) -> pl.Expr:
 
 def wording(column: str) -> pl.Expr:
     """A name as one line of a length that can be shown."""
-    return _trimmed(pl.col(column).str.replace_all(r"\p{Cc}+", " ").str.head(_LONGEST_NAME))
+    composed = pl.col(column).str.normalize("NFC")  # the window cannot set a separate accent on its letter
+    return _trimmed(composed.str.replace_all(r"[\p{Cc}\xa0]+", " ").str.head(_LONGEST_NAME))
 
 
 def number(column: str) -> pl.Expr:

@@ -15,6 +15,7 @@ from game.formats.gtfs.feed import Choice, Progress, Route
 from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets
+from game.ui.chrome.toolbar import TOOLBAR_RIGHT
 from game.ui.context import Context
 from game.ui.panels.area_picker import AreaPicker
 from game.ui.parts import Action, Panel
@@ -139,6 +140,7 @@ class GtfsReport(Panel):
         self._facts: dict[str, str] = {}
         self._problems: list[str] = []
         self._starts_s: list[int] = []
+        self._lines: list[int] = []
 
     def show(self, imported: "Imported", applied: Applied) -> None:
         made = [change.after for change in applied.changes if change.after and not change.before]
@@ -146,6 +148,7 @@ class GtfsReport(Panel):
         stations = {platform.station for platform in made if isinstance(platform, Platform)}
         track_mm = sum(track.length_mm for track in made if isinstance(track, Track))
         self._problems = imported.problems
+        self._lines = [line.id for line in made if isinstance(line, Line)]
         self._starts_s = sorted(
             run.start_s for shift in made if isinstance(shift, Shift) for run in shift.runs
         )
@@ -157,11 +160,16 @@ class GtfsReport(Panel):
             "Runs a week": f"{len(self._starts_s):,}",
             "Track": self.ui.units.distance(track_mm / MM_PER_M),
         }
-        self.ui.show(stations)
+        if box := self.ui.view.box_of(list(stations)):
+            self.ui.following = 0
+            self.ui.camera.fly_to(*self.ui.view_of(box, left=TOOLBAR_RIGHT + self.size[0]))
 
     def draw(self) -> None:
         if not self._facts:
             widgets.empty_state(self.icon, "Import a timetable, and its report appears here.")
+            return
+        if not any(line in self.ui.world.lines for line in self._lines):
+            widgets.empty_state(self.icon, "The imported lines are no longer in the game.")
             return
         imgui.begin_child("Report", (0, -_FOOTER_HEIGHT))
         widgets.heading("The railway is ready")
@@ -226,8 +234,9 @@ class _Form:
         pressed = widgets.button("Import", primary=True, enabled=bool(self._chosen), width=110)
         imgui.same_line(0, 12)
         imgui.align_text_to_frame_padding()
+        price = "In a scenario it is paid for" if self.ui.world.rules.challenge else "It is free"
         widgets.muted(
-            f"{len(self._chosen):,} of {counted(len(self._routes), 'route')}. It is free, and can be undone."
+            f"{len(self._chosen):,} of {counted(len(self._routes), 'route')}. {price}, and can be undone."
         )
         return pressed
 

@@ -446,3 +446,10 @@ def test_feeds_past_the_limits_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "LARGEST_TABLE_BYTES", 100)
     with pytest.raises(Refusal, match="larger than the limit"):
         read(feed.write(tmp_path))
+
+
+def test_names_from_a_mac_or_a_web_page_read_as_typed_ones(tmp_path):
+    feed = line()
+    feed.stop("Z", 20, 0, stop_name="Zu\N{COMBINING DIAERESIS}rich\N{NO-BREAK SPACE}HB")
+    feed.trip("A 10:00, Z 10:20")
+    assert {station.name for station in read(feed.write(tmp_path))[0].stations} == {"A", "Zürich HB"}

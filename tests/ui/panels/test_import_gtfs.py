@@ -32,6 +32,9 @@ def test_a_player_picks_the_week_routes_and_area_then_exports_and_undoes(player,
     assert player.sees("Skipped 1 route")
     assert [line.code for line in player.world.lines.values()] == ["R"]
     assert sorted(station.code for station in player.world.stations.values()) == ["A", "B"]
+    player.click("Undo")
+    assert not player.sees("The railway is ready")
+    player.click("Redo")
     player.click("Run from Mon 10:00")
     assert player.ui.engine.clock >= 10 * HOUR
 
