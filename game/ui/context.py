@@ -36,7 +36,14 @@ AnyTool = TypeVar("AnyTool", bound=Tool)
 AnyPanel = TypeVar("AnyPanel", bound=Panel)
 
 _NARROWEST_STRIP = 150  # points of map that are worth aiming at
+_TOOLBAR_ROOM = 70
 _METRIC, _IMPERIAL = Units(imperial=False), Units(imperial=True)
+
+
+def _sides_of(panel: Panel) -> tuple[float, float]:
+    """One that is yet to be drawn will open beside the toolbar."""
+    window = imgui.internal.find_window_by_name(f"###{panel.title}")
+    return (window.pos.x, window.pos.x + window.size.x) if window else (0, _TOOLBAR_ROOM + panel.size[0])
 
 
 class Context:
@@ -53,7 +60,7 @@ class Context:
         self.jobs: list[Job] = []
         self.revision = 0  # rises whenever the world changes
         self.waiting_commands = 0  # submitted, and not yet applied or refused
-        self.selection = 0  # the id of the entity in the inspector, or 0
+        self.selection: int = 0  # the id of the entity in the inspector, or 0
         self.wanted_tab: type[Tab] | None = None
         self.following = 0  # the id of the train that the camera follows, or 0
         self.pointer: Pointer | None = None  # None while the mouse is not over the map
@@ -202,10 +209,8 @@ class Context:
         """The points to the left and right of the widest strip of map between panels and the inspector."""
         width = self.camera.width / self.camera.scale
         inspector = theme.INSPECTOR_WIDTH * bool(self.selection)
-        windows = (imgui.internal.find_window_by_name(f"###{panel.title}") for panel in self.open_panels)
-        covered = sorted((each.pos.x, each.pos.x + each.size.x) for each in windows if each)
         strips, start = [], 0.0
-        for left, right in (*covered, (width, width)):
+        for left, right in (*sorted(map(_sides_of, self.open_panels)), (width, width)):
             strips.append((start, min(left, width - inspector)))
             start = max(start, right)
         start, end = max(strips, key=lambda strip: strip[1] - strip[0])

@@ -51,7 +51,8 @@ class Games:
 
     def start_scenario(self, scenario: Scenario) -> None:
         def brief(ui: Context) -> None:
-            places = [(each.lon, each.lat) for each in (*scenario.places, *ui.world.stations.values())]
+            places = [(each.lon, each.lat) for each in scenario.places]
+            places += [(each.lon, each.lat) for each in ui.world.stations.values()]
             ui.camera.jump_to(*view_of_places(ui, places, 0.05 if ui.world.stations else 0.3))
             if challenge := ui.world.rules.challenge:
                 ui.app.show_dialog(Briefing(ui, challenge))

@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 PLUS = "\uf067"  # the icon font's own; `icons` gives the text font's small one
 
 _LEAST_TAB_PADDING = 8
-_TAB_TEXT_SIZES = (theme.TEXT_SIZE, theme.SMALL_SIZE, 13.0)
+_TAB_TEXT_SIZES = (theme.TEXT_SIZE, theme.SMALL_SIZE, 13.0, 12.0)
 _TAB_OVERHANG = 8  # into each margin, for tabs that would not fit otherwise
 _FOR_TOOLTIP = int(imgui.HoveredFlags_.for_tooltip)
 _CARD = int(

@@ -17,6 +17,7 @@ from game.build.lines import (
 from game.core.clock import format_duration
 from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
+from game.edits.draft import Draft
 from game.ui import fields, routing, theme, widgets
 from game.ui.access import access_choice, draw_access_note
 from game.ui.context import Context
@@ -45,6 +46,11 @@ def _service(simulation: Any, line_id: int) -> _Service | None:
         return None
     problems = [problem.text for problem in service.problems]
     return _Service(list(service.headways_s), list(service.round_trips_s), service.trains_needed, problems)
+
+
+def _set_catchments(draft: Draft, stations: list[int], catchment_m: int) -> None:
+    for station in stations:
+        draft.update(station, catchment_m=catchment_m)
 
 
 def line_trains(ui: Context, line_id: int) -> list[Train]:
@@ -103,9 +109,7 @@ class LineOverview(Tab):
         radii_m = ui.cached(("access", line.id), lambda: {ui.world.stations[i].catchment_m for i in stations})
         shared_m = min(radii_m) if len(radii_m) == 1 else None
         if (catchment_m := access_choice(ui, shared_m)) is not None:
-            ui.edit(
-                "Change access", lambda draft: [draft.update(i, catchment_m=catchment_m) for i in stations]
-            )
+            ui.edit("Change access", lambda draft: _set_catchments(draft, stations, catchment_m))
             settings = ui.part(BuildSettings)
             settings.style = settings.style._replace(catchment_m=catchment_m)
         if explained and shared_m is not None:
