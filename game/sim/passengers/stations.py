@@ -88,7 +88,9 @@ def _finish(task: Task, index: int, arrived: bool) -> None:
 
 
 @inline
-def _follow(rides: Rides, task: Task, index: int, query: Query, choice: tuple[int, int, int]) -> bool:
+def _follow(
+    rides: Rides, task: Task, index: int, query: Query, choice: tuple[int, int, int], on_platform: bool
+) -> bool:
     """Act on a choice of ride. True if the passenger can look for the train here and now."""
     person, (board, alight, plan) = task.people[index], choice
     if board >= 0:
@@ -97,6 +99,8 @@ def _follow(rides: Rides, task: Task, index: int, query: Query, choice: tuple[in
     if board < 0 or _total_wait_s(rides, query, person) > WAIT_LIMIT_S:
         _finish(task, index, board == WALK_THERE)
         return False
+    if on_platform and person.station == task.station:
+        return True  # those left behind go on waiting, though the full train has yet to leave
     # Trains move before stations are served, so one must be on the platform a step ahead of the departure.
     person.due = max(person.ready - 1, task.now + (person.station != task.station))
     if person.due > task.now:
@@ -208,7 +212,7 @@ def _unload(pax: PaxArrays, till: Till, task: Task, cabin: Row, train: int) -> N
         choice = connection(pax.routes, task.asker, person, query, plan, person.since == person.arrival)
         if as_planned:
             _note_change(pax.routes, task, person, cabin.run, query, plan, choice[0])
-        if _follow(rides, task, index, query, choice):
+        if _follow(rides, task, index, query, choice, False):
             push(task.links, task.queues[ARRIVING], index)
 
 
@@ -257,7 +261,7 @@ def _settle(pax: PaxArrays, cabins: Array, task: Task, index: int, opened_from: 
         if person.train == NONE:
             query = Query(task.station, max(task.now, person.ready) - rides.start, int64(0), int64(0))
             choice = next_ride(pax.routes, task.asker, person, query, True)
-            if not _follow(rides, task, index, query, choice):
+            if not _follow(rides, task, index, query, choice, True):
                 return
             opened_from, moves = 0, was_waiting
         if _find_train(pax, cabins, task, index, opened_from):

@@ -96,6 +96,13 @@ def test_a_full_train_leaves_the_last_comers_for_the_next():
     assert show.totals()["left_behind"] == 20
 
 
+def test_those_left_behind_still_count_as_waiting_while_the_full_train_stands():
+    show = show_of([trip([A, B], EIGHT)], [trip([A, B], EIGHT + 300)], capacity=30).add_passengers(
+        A, *[B] * 50
+    )
+    assert [show.run_to(EIGHT + second).waiting_at(A) for second in (-30, -10, 10)] == [50, 20, 20]
+
+
 def test_a_crowd_lengthens_the_dwell():
     show = show_of([trip([A, B], EIGHT)], flow_per_s=2).add_passengers(A, *[B] * 200)
     assert show.run_to(EIGHT + 29).loads() == [100]  # the doors opened 20 s early
