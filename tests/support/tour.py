@@ -243,7 +243,7 @@ class Tour:
         tab_strip, segmented, begin_popup = widgets.tab_strip, widgets.segmented, imgui.begin_popup
 
         def turned(titles, chosen):
-            page = self._reached(tuple(titles))
+            page = self._reached(tuple(title.partition(" (")[0] for title in titles))  # less any count
             return chosen if page is None else page
 
         def watched_row(name, options, *rest):

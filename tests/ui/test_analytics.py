@@ -6,6 +6,7 @@ from game.core.errors import Refusal
 from game.formats.tables import read_table
 from game.ui.chrome.run_until import parse_target
 from game.ui.panels.analytics.comparing import ComparePanel
+from game.ui.panels.analytics.reading import read
 from game.world.service import Line
 from tests.support.games import named
 from tests.support.island import Island
@@ -172,3 +173,13 @@ def test_a_pinned_baseline_is_there_after_a_load_but_not_in_an_earlier_save(play
     assert open_panel_in(tmp_path / "later.sav").baseline.world.entities == pinned
     assert player.sees("Baseline: Week 1")
     assert open_panel_in(save).baseline is None
+
+
+def test_a_pause_brings_the_figures_up_to_date_however_seldom_they_are_read(player, save):
+    def clock_read():
+        return read(player.ui, "clock", lambda sim: sim.clock, int, every_s=1e6)
+
+    player.load(save)
+    start = player.until(clock_read)
+    player.run(60)
+    player.until(lambda: clock_read() == start + 60, timeout_s=20)

@@ -145,7 +145,8 @@ class AdviceWatcher(Watcher):
         if not ui.world.trains or ui.snapshot is None or not ui.snapshot.totals["train_seconds"]:
             return ()
         advice = ui.part(AdviserPanel).advice("24h", 15.0) or ()
-        worst = [each for each in advice if each.alarming][:_MOST_ALERTS]
+        # Several connections at one station share a title.
+        worst = list({each.title: each for each in advice if each.alarming}.values())[:_MOST_ALERTS]
         return [
             Alert(f"{each.title}.", each.station or each.lines[0], remedy=("What to try", self._open_adviser))
             for each in worst

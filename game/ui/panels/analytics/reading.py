@@ -51,7 +51,7 @@ def read(
     work: Callable[[Gathered], Result],
     every_s: float = 2.0,
 ) -> Result | None:
-    """As `ui.watch`, for the result of `work` on what `gather` returns. A paused game is not read again."""
+    """As `ui.watch`, for the result of `work` on what `gather` returns. A paused game is read once."""
     readings, now = ui.part(_Readings).by_key, time.monotonic()
     for stale in [
         old for old, each in readings.items() if now - each.read_at > _FORGET_AFTER_S and old != key
@@ -60,7 +60,9 @@ def read(
     reading = readings.setdefault(key, _Reading())
     reading.read_at = now
     is_current = reading.source is not None and reading.source[0] == ui.engine.clock
-    rest_s = math.inf if is_current else max(every_s, _REST * reading.cost_s)
+    rest_s = max(every_s, _REST * reading.cost_s)
+    if is_current or ui.engine.paused:  # what a pause shows must not be from hours before it
+        rest_s = math.inf if is_current or reading.job in ui.jobs else 0.0
     source = ui.watch(key, lambda sim: (sim.clock, *_timed(gather, sim)), rest_s)
 
     def done(outcome: tuple[Result, float]) -> None:
