@@ -18,6 +18,8 @@ class Guard:
         self._stacks = imgui.internal.ErrorRecoveryState()
 
     def __enter__(self) -> "Guard":
+        # ImGui's recovery would end that table too, and its next row would then crash the process.
+        assert not imgui.table_get_column_count(), "a guard cannot begin inside a table"
         imgui.internal.error_recovery_store_state(self._stacks)
         return self
 

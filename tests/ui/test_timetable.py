@@ -71,6 +71,17 @@ def test_a_time_that_is_not_one_is_refused_and_changes_nothing(player):
     assert player.world.lines[line_id].bands == (Band(0, HOUR, 1_800),)
 
 
+def test_a_bad_time_in_a_runs_table_is_refused_and_the_table_carries_on(player):
+    railway, line_id = fixed_railway(7 * HOUR)
+    open_timetable(player, railway.world, line_id)
+    player.click("Runs")
+    player.click("row")
+    player.fill("Departure 1", "teatime")
+    assert "'teatime' is not a time" in player.refusal
+    player.fill("Departure 1", "07:10")
+    assert starts(player) == [7 * HOUR + 10 * MINUTE]
+
+
 def test_a_run_is_dragged_on_the_graph_across_the_start_of_the_week(player):
     railway, line_id = fixed_railway(0)
     panel = open_timetable(player, railway.world, line_id, clock=WEEK - 5 * MINUTE)

@@ -129,7 +129,8 @@ class TrainEditor(Panel):
     def _draw_model(self) -> None:
         ui, model = self.ui, self._model
         models = ui.cached("train models", lambda: fleet.models(ui.world))
-        imgui.begin_table("Model", 2)
+        if not imgui.begin_table("Model", 2):
+            return
         imgui.table_next_column()
         shown = model.name if model else "Your own design"
         chosen = self._pick(
@@ -230,14 +231,14 @@ class TrainEditor(Panel):
                 "so it may block the track behind."
             )
         imgui.push_style_var_x(imgui.StyleVar_.cell_padding, 10)
-        imgui.begin_table("Performance", 2)
-        imgui.table_next_column()
-        draw_figures(ui, self.design, consist)
-        if (design := edit_livery(self.design, self._line_colour())) != self.design:
-            self.design = design
-        imgui.table_next_column()
-        draw_acceleration(ui, consist, 215)
-        imgui.end_table()
+        if imgui.begin_table("Performance", 2):
+            imgui.table_next_column()
+            draw_figures(ui, self.design, consist)
+            if (design := edit_livery(self.design, self._line_colour())) != self.design:
+                self.design = design
+            imgui.table_next_column()
+            draw_acceleration(ui, consist, 215)
+            imgui.end_table()
         imgui.pop_style_var()
 
     def _draw_orders(self, sound: bool) -> None:
@@ -247,7 +248,8 @@ class TrainEditor(Panel):
             lambda: sorted(ui.world.lines.values(), key=lambda each: natural_order(each.name)),
         )
         ids = [0, *(line.id for line in lines)]
-        imgui.begin_table("Order", 2)
+        if not imgui.begin_table("Order", 2):
+            return
         imgui.table_next_column()
         chosen = fields.choice(
             "For line", ["None: store them", *map(_line_name, lines)], ids.index(self._line_id)

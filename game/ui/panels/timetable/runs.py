@@ -8,6 +8,7 @@ from game.build.timetables import runs as editing
 from game.build.timetables.fixing import usual_timing
 from game.build.timetables.listing import ListedRun, pattern_name, station_at, worker_labels
 from game.core.clock import DAY, DAY_NAMES, HOUR, MINUTE, WEEK, format_duration, format_time
+from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.timetable.local_time import station_offset_s
 from game.ui import fields, theme, widgets
@@ -222,8 +223,10 @@ class RunsView:
         imgui.table_headers_row()
         imgui.push_style_var(imgui.StyleVar_.frame_padding, (4, 2))
         for stop in range(len(run.pattern.stops)):
-            with ui.app.guard("a run's times"):
+            try:
                 self._draw_call(run, stop)
+            except Refusal as refusal:
+                ui.refuse(refusal)
         imgui.pop_style_var()
         imgui.end_table()
 
