@@ -15,7 +15,6 @@ from game.formats.gtfs.feed import Choice, Progress, Route
 from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets
-from game.ui.chrome.toolbar import TOOLBAR_RIGHT
 from game.ui.context import Context
 from game.ui.panels.area_picker import AreaPicker
 from game.ui.parts import Action, Panel
@@ -160,9 +159,7 @@ class GtfsReport(Panel):
             "Runs a week": f"{len(self._starts_s):,}",
             "Track": self.ui.units.distance(track_mm / MM_PER_M),
         }
-        if box := self.ui.view.box_of(list(stations)):
-            self.ui.following = 0
-            self.ui.camera.fly_to(*self.ui.view_of(box, left=TOOLBAR_RIGHT + self.size[0]))
+        self.ui.show(stations)
 
     def draw(self) -> None:
         if not self._facts:
