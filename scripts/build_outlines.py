@@ -157,9 +157,7 @@ def simplified_by_people(shapes: np.ndarray, tolerances: tuple, people: np.ndarr
     stretch = np.bincount(path_of, 1 / ground_scale(y)) / np.bincount(path_of)
     # Each point carries its index as a height, which shows which points a simplification keeps.
     numbered = shapely.linestrings(np.column_stack([points, np.arange(len(points))]), indices=path_of)
-    keep = (
-        abs(points[:, 0] - 0.5) > 0.5 - DATE_LINE_M * METRE
-    )  # or the two halves of an island would not meet
+    keep = abs(points[:, 0] - 0.5) > 0.5 - DATE_LINE_M * METRE  # or an island's two halves would not meet
     for least_people, metres in tolerances:
         wanted = np.flatnonzero(np.bincount(path_of, near >= least_people))
         simple = shapely.simplify(numbered[wanted], metres * METRE * stretch[wanted], preserve_topology=False)

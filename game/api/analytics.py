@@ -9,10 +9,11 @@ from game.analysis.adviser.case import gather_case
 from game.analysis.comparison import Baseline, Comparison
 from game.analysis.evidence import Span
 from game.analysis.sheets import Grouping, Name, Sheet
-from game.api.game import FilePath, Game, Progress
+from game.api.game import FilePath, Game
 from game.company.books import Book
 from game.company.ledger import UNASSIGNED, Period
 from game.core.errors import Refusal
+from game.core.progress import Progress
 from game.formats.save import read_save
 from game.world.world import World
 

@@ -1,7 +1,7 @@
 """A game that a script drives, one call at a time."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -13,6 +13,7 @@ from game.company.money import STARTING_CASH_CENTS
 from game.core.clock import WEEK, parse_duration, parse_week_time
 from game.core.errors import Refusal
 from game.core.profile import zone
+from game.core.progress import Progress
 from game.edits.commands import Applied, Borrow, MoveClock
 from game.edits.draft import Draft
 from game.engine.heap import collecting_seldom
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 FilePath: TypeAlias = str | PathLike[str]
 Time: TypeAlias = int | str  # seconds, or text such as "Wed 08:00" or "30m"
-Progress: TypeAlias = Callable[[str, float], None]  # what is going on, and the fraction of it done
 
 LONGEST_RUN_S = 100 * 52 * WEEK
 _STEPS_A_REPORT = 600
@@ -100,13 +100,11 @@ class Game(Session):
 
     def move_clock(self, week_time: Time) -> None:
         """Go forward to a time of the week, and put trains where the timetable has them."""
-        self.apply(MoveClock(_week_time(week_time)))
+        self.apply(MoveClock(week_seconds(week_time)))
 
     def run(self, duration: Time, progress: Progress | None = None) -> None:
         """Advance flat out."""
-        seconds = parse_duration(duration) if isinstance(duration, str) else int(duration)
-        if not 0 <= seconds <= LONGEST_RUN_S:
-            raise Refusal("A run must last from 0 seconds to 100 years.")
+        seconds = _run_seconds(duration)
         for done in range(0, seconds, _STEPS_A_REPORT):
             with zone("batch"):
                 self.simulation.run(min(_STEPS_A_REPORT, seconds - done))
@@ -122,15 +120,15 @@ class Game(Session):
         progress: Progress | None = None,
     ) -> dict[str, Any]:
         """Run, and report on the span as `throughline simulate --json` does."""
-        seconds = parse_duration(duration) if isinstance(duration, str) else duration
-        week_time = None if start is None else _week_time(start)
+        seconds = _run_seconds(duration)
+        week_time = None if start is None else week_seconds(start)
         with reports.Span(self.simulation) as span:
             if demand is not None:
                 self.set_rules(demand_factor=demand)
             if week_time is not None:
                 self.move_clock(week_time)
             span.begin()
-            self.simulation.passengers.stopping_at = self.clock + int(seconds)  # so as not to plan beyond it
+            self.simulation.passengers.stopping_at = self.clock + seconds  # so as not to plan beyond it
             self.run(seconds, progress)
         return span.report()
 
@@ -160,7 +158,8 @@ class Game(Session):
 
         return export_gtfs(self.world, self.simulation.schedule, path)
 
-    def station(self, code_or_name: str) -> Station:
+    def station(self, code_or_name: int | str) -> Station:
+        """An id will do too."""
         return StationFinder(self.world).find(code_or_name)
 
     def journey(self, origin: int | str, destination: int | str, at: Time) -> "Journey":
@@ -170,11 +169,9 @@ class Game(Session):
     def journeys(self, requests: Sequence[tuple[int | str, int | str, Time]]) -> list["Journey"]:
         """Many at once cost far less each."""
         finder = StationFinder(self.world)
-        origins, destinations = (
-            [key if not isinstance(key := request[end], str) else finder.find(key).id for request in requests]
-            for end in (0, 1)
-        )
-        times = [_week_time(at) for _, _, at in requests]
+        origins = [finder.find(origin).id for origin, _, _ in requests]
+        destinations = [finder.find(destination).id for _, destination, _ in requests]
+        times = [week_seconds(at) for _, _, at in requests]
         return self._planner().journeys(origins, destinations, times)
 
     def _planner(self) -> "Planner":
@@ -210,5 +207,12 @@ class Editing(Draft):
         return self.applied.new_ids[placeholder]
 
 
-def _week_time(time: Time) -> int:
+def week_seconds(time: Time) -> int:
     return parse_week_time(time) if isinstance(time, str) else time
+
+
+def _run_seconds(duration: Time) -> int:
+    seconds = parse_duration(duration) if isinstance(duration, str) else duration
+    if not 0 <= seconds <= LONGEST_RUN_S:
+        raise Refusal("A run must last from 0 seconds to 100 years.")
+    return int(seconds)

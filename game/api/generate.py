@@ -1,6 +1,7 @@
 """Generated railways."""
 
-from game.api.game import Game, Progress
+from game.api.game import Game
+from game.core.progress import Progress, unwatched
 
 
 def generate(
@@ -20,9 +21,7 @@ def generate(
     networks.check_request(kind, seed, lines)
     game = Game.new()
     try:
-        networks.generate(
-            game.simulation, game.apply, kind, seed, lines, riders, progress or (lambda doing, done: None)
-        )
+        networks.generate(game.simulation, game.apply, kind, seed, lines, riders, progress or unwatched)
     except BaseException:
         game.close()
         raise

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from game.analysis.line_paths import LinePaths
-from game.formats.gtfs.feed import Progress
+from game.core.progress import Progress, unwatched
 from game.formats.gtfs.writer import write_feed
 from game.rail.network import Network
 from game.timetable.schedule import Schedule
@@ -23,7 +23,7 @@ def export_gtfs(
 
     Returns what GTFS could not express. It reads nothing of a running game, so any thread may call it.
     """
-    report = progress or (lambda task, done: None)
+    report = progress or unwatched
     report("Tracing the lines", 0.0)
     found = LinePaths().update(world, Network(world), ()) or {}
     paths = {pattern: its_path.legs for pattern, its_path in found.items() if its_path}

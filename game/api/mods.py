@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from game.api.game import FilePath, Game, Progress
+from game.api.game import FilePath, Game
 from game.build.mods import add_mod
+from game.core.progress import Progress
 from game.formats.mods import TrainMod, read_train_mod
 
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from game.api.game import FilePath, Game, Time
+from game.api.game import FilePath, Game, Time, week_seconds
 from game.build import demand
-from game.core.clock import parse_week_time
 from game.core.errors import Refusal
 from game.core.units import E7_PER_DEGREE
 from game.formats.curves import ReadCurve, read_curve, write_curve
@@ -45,14 +44,9 @@ def trip(game: Game, origin: tuple[float, float], destination: tuple[float, floa
     start, end = (
         (round(lon * E7_PER_DEGREE), round(lat * E7_PER_DEGREE)) for lon, lat in (origin, destination)
     )
-    return DoorPlanner(game.simulation.schedule).trip(
-        start, end, parse_week_time(at) if isinstance(at, str) else at
-    )
+    return DoorPlanner(game.simulation.schedule).trip(start, end, week_seconds(at))
 
 
 def destination_cache(game: Game, station: int | str) -> list[views.CacheEntry]:
-    station_id = game.station(station).id if isinstance(station, str) else station
-    if station_id not in game.world.stations:
-        raise Refusal(f"There is no station with the id {station_id}.")
-    simulation = game.simulation
+    simulation, station_id = game.simulation, game.station(station).id
     return views.cache_entries(simulation.passengers, simulation.fleet.cabins, game.clock, station_id)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from game.api.game import Game
 from game.build.catalogue import cars_for
 from game.build.layouts import Layout, Spot
-from game.build.line_routes import Router, Visit, station_of
+from game.build.line_routes import Router, Visit
 from game.build.lines import add_line, buy_trains
 from game.build.snapping import Node, alongside, node_at
 from game.build.spatial import TrackIndex
@@ -21,6 +21,7 @@ from game.core.units import E7_PER_DEGREE
 from game.edits.draft import Draft
 from game.geo.projection import to_map
 from game.geo.zones import utc_offset_s
+from game.world.lookups import station_of
 from game.world.rules import RULES_ID, Rules
 from game.world.track import Position
 
@@ -84,9 +85,9 @@ class Railway:
         self.edit("Build station", build)
 
     def layout(self, layout: Layout, place: Place, level: int = 0) -> None:
-        """One of `game.build.layouts`, such as a crossover or a depot, on the double track at `place`."""
+        """One of `game.build.layouts`, such as a crossover or a depot, on the track at `place`."""
         beside = alongside(self.index, self.position(place, level))
-        spot = Spot(beside[-1], beside[0], left=False)
+        spot = Spot(beside[-1], beside[0] if len(beside) > 1 else None, left=False)
         self.edit("Build layout", lambda draft: layout(draft, self.index, spot, Style()))
 
     def position(self, place: Place, level: int = 0) -> Position:

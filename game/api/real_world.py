@@ -4,7 +4,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from game.api.game import FilePath, Game, Progress
+from game.api.game import FilePath, Game
+from game.core.progress import Progress
 from game.world.track import Stretch
 from game.world.world import World
 

@@ -38,10 +38,9 @@ def counts(sim: "Simulation") -> dict[str, Any]:
 
 def _known_car_types(world: World) -> int:
     """Those that the game can buy: the catalogue's and its own."""
-    from game.build.catalogue import FAMILIES
+    from game.build.catalogue import BUILT_IN_CARS
 
-    built_in = {kind.key for family in FAMILIES.values() for kind in family.car_types}
-    return len(built_in | {kind.key for kind in world.car_types.values()})
+    return len(BUILT_IN_CARS.keys() | {kind.key for kind in world.car_types.values()})
 
 
 class Span:

@@ -41,7 +41,14 @@ class StationFinder:
                 index.setdefault(_READINGS[rank](station), []).append(station)
         return self._indices[rank]
 
-    def find(self, text: str) -> Station:
+    def find(self, key: int | str) -> Station:
+        if isinstance(key, str):
+            return self._named(key)
+        if key not in self._stations:
+            raise Refusal(f"There is no station with the id {key}.")
+        return self._stations[key]
+
+    def _named(self, text: str) -> Station:
         for rank in range(len(_READINGS)):
             key = text.strip() if rank < 2 else _plain_words(text)
             found = self._index(rank).get(key, []) if key else []

@@ -72,7 +72,7 @@ class Timetables:
 
     def connect(self, line: Named, other: Named, station: Named) -> None:
         """Pin an automatic line so that it meets another's trains at a station, both ways."""
-        station_id = station if isinstance(station, int) else self._game.station(station).id
+        station_id = self._game.station(station).id
         line_id, other_id = self.line(line).id, self.line(other).id
         if station_id not in connections.shared_stations(self._world, line_id, other_id):
             raise Refusal("The two lines do not both call at that station.")

@@ -2,15 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
+from game.build.berths import is_called_at
 from game.build.doubling import set_sense
 from game.build.platforms import face_platforms
 from game.build.reattaching import reattach_stops
 from game.build.signals import clear_signals, fill_in_signals
 from game.build.snapping import seen_from
 from game.build.style import Style
-from game.build.ways import Way, end_ahead, onward, pose_of, position_along, walk, way_length_mm, whole
+from game.build.ways import (
+    Way,
+    end_ahead,
+    onward,
+    pose_of,
+    position_along,
+    sense_of,
+    walk,
+    way_length_mm,
+    whole,
+)
 from game.edits.draft import Draft
-from game.world.service import Pattern
+from game.world.lookups import users_of
 from game.world.station import Platform
 from game.world.track import TrackStatus
 from game.world.world import World
@@ -28,9 +39,8 @@ def auto_signal(draft: Draft, track_ids: Sequence[int], style: Style) -> None:
         clear_signals(draft, [whole(world.tracks[track_id])])
     chosen = set(track_ids)
     for left, right in _passing_loops(world, track_ids):
-        if all(stretch.track in chosen for stretch in (*left, *right)) and not _senses(
-            world, (*left, *right)
-        ):
+        both = (*left, *right)
+        if all(stretch.track in chosen for stretch in both) and not _senses(world, both):
             _direct_loop(draft, left, right, style.sense_on(world, left=True))
     finish_loops(draft, track_ids)
     fill_in_signals(draft, track_ids)
@@ -46,13 +56,13 @@ def finish_loops(draft: Draft, track_ids: Sequence[int]) -> None:
 
 
 def _senses(world: World, way: Way) -> set[int]:
-    return {world.tracks[stretch.track].one_way * stretch.direction for stretch in way} - {0}
+    return {sense_of(world, stretch) for stretch in way} - {0}
 
 
 def _direct_loop(draft: Draft, left: Way, right: Way, left_sense: int) -> None:
     set_sense(draft, left, left_sense)
     set_sense(draft, right, -left_sense)
-    reattach_stops(draft, _platforms_on(draft.world, [stretch.track for stretch in (*left, *right)]))
+    reattach_stops(draft, [stretch.track for stretch in (*left, *right)])
 
 
 def reverse_running(draft: Draft, track_ids: Sequence[int], style: Style) -> None:
@@ -60,16 +70,10 @@ def reverse_running(draft: Draft, track_ids: Sequence[int], style: Style) -> Non
     one_way = [track_id for track_id in track_ids if draft.world.tracks[track_id].one_way]
     for track in [draft.world.tracks[track_id] for track_id in one_way]:
         set_sense(draft, [whole(track)], -track.one_way)
-    reattach_stops(draft, _platforms_on(draft.world, one_way))
+    reattach_stops(draft, one_way)
     face_platforms(draft, one_way)
     if style.signals:
         fill_in_signals(draft, one_way)
-
-
-def _platforms_on(world: World, track_ids: Sequence[int]) -> list[int]:
-    return sorted(
-        {platform.id for track_id in track_ids for platform in world.dependants(track_id, Platform)}
-    )
 
 
 def _passing_loops(world: World, track_ids: Sequence[int]) -> Iterator[tuple[Way, Way]]:
@@ -90,6 +94,6 @@ def _passing_loops(world: World, track_ids: Sequence[int]) -> Iterator[tuple[Way
 
 def _both_serve_the_calls(world: World, ways: Sequence[Way]) -> bool:
     """A loop with a platform on only one side stays two-way, if lines call there."""
-    sides = [[world.platforms[i] for i in _platforms_on(world, [s.track for s in way])] for way in ways]
-    called = {p.station for side in sides for p in side if world.dependants(p.id, Pattern)}
+    sides = [users_of(world, (stretch.track for stretch in way), Platform) for way in ways]
+    called = {p.station for side in sides for p in side if is_called_at(world, p)}
     return all(called <= {platform.station for platform in side} for side in sides)

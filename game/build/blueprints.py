@@ -21,6 +21,7 @@ from game.build.ways import Way
 from game.edits.draft import Draft
 from game.geo.projection import distance_m
 from game.rail.targets import berth_target
+from game.world.lookups import station_at, users_of
 from game.world.service import Berth
 from game.world.station import Platform
 from game.world.track import TrackStatus
@@ -72,9 +73,9 @@ def build_plan(draft: Draft, plan: Plan) -> None:
     """Build the new track and demolish the old. Stops move to new platforms of their stations."""
     world = draft.world
     set_status(draft, plan.new, TrackStatus.BUILT)
-    doomed = {platform.id for track_id in plan.old for platform in world.dependants(track_id, Platform)}
+    doomed = {platform.id for platform in users_of(world, plan.old, Platform)}
     _adopt_new_stations(draft, plan, doomed)
-    reattach_stops(draft, sorted(doomed), doomed)
+    reattach_stops(draft, plan.old, doomed)
     reattach_waypoints(draft, set(plan.old), plan.new)
     remove(draft, plan.old)
     retire_passed_turnbacks(draft, set(plan.new))
@@ -86,10 +87,9 @@ def build_plan(draft: Draft, plan: Plan) -> None:
 
 def _adopt_new_stations(draft: Draft, plan: Plan, doomed: set[int]) -> None:
     world, new_tracks = draft.world, set(plan.new)
-    planned = {platform.station for track_id in plan.new for platform in world.dependants(track_id, Platform)}
     planned = {
         station
-        for station in planned
+        for station in stations_on(world, plan.new)
         if all(platform.stretches[0].track in new_tracks for platform in world.dependants(station, Platform))
     }
     for old in [world.stations[i] for i in sorted({world.platforms[i].station for i in doomed})]:
@@ -117,8 +117,8 @@ def _patterns_near(world: World, track_ids: Sequence[int]) -> list[int]:
     shapes = [world.tracks[track_id].shape for track_id in track_ids]
     lons, lats = np.array([s.lons[0] for s in shapes]), np.array([s.lats[0] for s in shapes])
     near = []
-    for pattern in world.patterns.values() if shapes else ():
-        stations = [world.stations[world.platforms[stop.berth.platform].station] for stop in pattern.stops]
+    for pattern in (each for each in world.patterns.values() if shapes and len(each.stops) > 1):
+        stations = [station_at(world, stop) for stop in pattern.stops]
         stop_lons, stop_lats = np.array([(station.lon, station.lat) for station in stations]).T
         reach_m = distance_m(stop_lons[1:], stop_lats[1:], stop_lons[:-1], stop_lats[:-1]).max() + _DETOUR_M
         if distance_m(stop_lons[:, None], stop_lats[:, None], lons, lats).min() < reach_m:

@@ -1,5 +1,6 @@
 """The rolling stock that every game can buy. The designs are our own, with figures typical of their kind."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -38,6 +39,9 @@ class Family(NamedTuple):
         ends = (self.rear,) if self.rear and car_count > 1 else ()
         middles = (self.middles[i % len(self.middles)] for i in range(car_count - 1 - len(ends)))
         return (self.front, *middles, *ends)
+
+    def is_flipped(self, place: int, car_count: int) -> bool:
+        return bool(self.rear) and 0 < place == car_count - 1
 
 
 def _car(
@@ -181,6 +185,7 @@ FAMILIES: dict[str, Family] = {
     ),
 }
 # fmt: on
+BUILT_IN_CARS = {kind.key: kind for family in FAMILIES.values() for kind in family.car_types}
 
 
 def cars_for(draft: Draft, family_key: str, car_count: int | None = None) -> tuple[Car, ...]:
@@ -190,11 +195,16 @@ def cars_for(draft: Draft, family_key: str, car_count: int | None = None) -> tup
     family = FAMILIES[family_key]
     formation = family.formation(family.default_cars if car_count is None else car_count)
     ids = {car_type: car_type_id(draft, car_type) for car_type in dict.fromkeys(formation)}
-    last = len(formation) - 1 if family.rear and len(formation) > 1 else None
-    return tuple(Car(ids[car_type], flipped=place == last) for place, car_type in enumerate(formation))
+    return tuple(Car(ids[kind], family.is_flipped(at, len(formation))) for at, kind in enumerate(formation))
 
 
 def car_type_id(draft: Draft, car_type: CarType) -> int:
     """The id of the world's car type with this one's key, which is added if there is none."""
     held = [held.id for held in draft.world.car_types.values() if held.key == car_type.key]
     return min(held) if held else draft.put(msgspec.structs.replace(car_type, id=draft.new_id())).id
+
+
+def cars_that_fit(cars_of: Callable[[int], Iterable[CarType]], least: int, usual: int, room_mm: float) -> int:
+    """The usual number of cars, or fewer if that would overhang a platform of this length."""
+    counts = range(usual, least, -1)
+    return next((n for n in counts if sum(car.length_mm for car in cars_of(n)) <= room_mm), least)

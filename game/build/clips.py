@@ -2,14 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from game.build.catalogue import FAMILIES, cars_for
-from game.build.lines import free_line_code, free_train_names, next_colour
+from game.build.berths import without_berths_at
+from game.build.catalogue import BUILT_IN_CARS, cars_for
+from game.build.lines import USUAL_STOCK, free_line_code, free_train_names, next_colour
 from game.build.placing import Placement, check_movable, dead_ends, settle
 from game.build.selection import supported, tracks_among
 from game.build.signals import platform_at
@@ -17,26 +18,23 @@ from game.build.snapping import alongside, dead_end_near, seen_from
 from game.build.spatial import TrackIndex
 from game.build.stations import name_for
 from game.build.style import Style
+from game.build.timetables.runs import without_runs
 from game.build.ways import leaving, pose_of
+from game.core.clock import WEEK
 from game.core.errors import Refusal
 from game.core.paths import data_folder
 from game.edits.draft import Draft
 from game.formats.clip import SUFFIX, Clip
+from game.timetable.local_time import station_offset_s
 from game.world import shapes
 from game.world.demand import DemandCurve, Sign
+from game.world.lookups import users_of
 from game.world.references import Entity, references, renumbered
-from game.world.service import Line, Pattern
+from game.world.service import Line, Pattern, Shift, Timing
 from game.world.station import Platform, Station, Walk
 from game.world.stock import Car, CarType, Train
 from game.world.track import Crossing, Link, Signal, SignalKind, Track, TrackKind
 from game.world.world import AnyEntity, World
-
-_STAND_IN_FAMILIES = {
-    TrackKind.TRAM: "tram",
-    TrackKind.METRO: "metro",
-    TrackKind.MAIN_LINE: "regional",
-    TrackKind.HIGH_SPEED: "high_speed",
-}
 
 
 class Novelties(NamedTuple):
@@ -61,6 +59,8 @@ def copy(world: World, ids: Collection[int]) -> Clip:
         if signal.kind != SignalKind.PLATFORM_STOP or (platform and platform.id in platforms):
             taken.add(signal.id)
     taken.update(_whole_lines(world, tracks | platforms))
+    fixed = {entity.id: entity for entity in _fixed_timetables(world, taken)}
+    taken.update(fixed)
     for entity_id in list(taken):
         shared = references(world.entities[entity_id])
         taken.update(referred for referred, refers in shared if refers.kind in ("DemandCurve", "CarType"))
@@ -68,7 +68,8 @@ def copy(world: World, ids: Collection[int]) -> Clip:
     def if_taken(entity_id: int) -> int:
         return entity_id if entity_id in taken else 0
 
-    return Clip(tuple(renumbered(world.entities[entity_id], if_taken) for entity_id in sorted(taken)))
+    entities = [renumbered(fixed.get(key, world.entities[key]), if_taken) for key in sorted(taken)]
+    return Clip(tuple(_with_runs_later(entities, _local_offset_s(world, entities))))
 
 
 def _whole_lines(world: World, places: set[int]) -> list[int]:
@@ -79,6 +80,32 @@ def _whole_lines(world: World, places: set[int]) -> list[int]:
         if patterns.issuperset(own):
             ids += [line, *own, *(train.id for train in world.dependants(line, Train) if not train.shift)]
     return ids
+
+
+def _fixed_timetables(world: World, taken: set[int]) -> list[AnyEntity]:
+    """The timings of the patterns taken, and their shifts and trains, less what lies outside."""
+    timings = users_of(world, taken & world.patterns.keys(), Timing)
+    timing_ids = {timing.id for timing in timings}
+    outside = {berth.platform for timing in timings for berth in timing.berths} - taken
+    fixed: list[AnyEntity] = [without_berths_at(world, timing, outside) for timing in timings]
+    for shift in users_of(world, timing_ids, Shift):
+        elsewhere = {run for run in shift.runs if run.timing not in timing_ids}
+        fixed.append(replace(shift, runs=tuple(without_runs(shift.runs, elsewhere))))
+        fixed += world.dependants(shift.id, Train)
+    return fixed
+
+
+def _local_offset_s(world: World, entities: Iterable[AnyEntity]) -> int:
+    """A clip's runs start in the local time of its first station, since each game has a clock of its own."""
+    return next((station_offset_s(world, each) for each in entities if isinstance(each, Station)), 0)
+
+
+def _with_runs_later(entities: Iterable[AnyEntity], later_s: int) -> Iterator[AnyEntity]:
+    for entity in entities:
+        if isinstance(entity, Shift):
+            runs = (replace(run, start_s=(run.start_s + later_s) % WEEK) for run in entity.runs)
+            entity = replace(entity, runs=tuple(sorted(runs, key=lambda run: run.start_s)))
+        yield entity
 
 
 def _twins(world: World, clip: Clip) -> dict[int, int]:
@@ -92,11 +119,10 @@ def _twins(world: World, clip: Clip) -> dict[int, int]:
 
 def novelties(world: World, clip: Clip) -> Novelties:
     twins = _twins(world, clip)
-    built_in = {car_type.key for family in FAMILIES.values() for car_type in family.car_types}
     new = [entity for entity in clip.entities if entity.id not in twins]
     return Novelties(
         [entity for entity in new if isinstance(entity, DemandCurve)],
-        [entity for entity in new if isinstance(entity, CarType) and entity.key not in built_in],
+        [entity for entity in new if isinstance(entity, CarType) and entity.key not in BUILT_IN_CARS],
     )
 
 
@@ -117,27 +143,26 @@ def paste(
     entities = [e for e in clip.entities if e.id not in ids and not (style.blueprint and _runs_trains(e))]
     ids |= {entity.id: draft.new_id() for entity in entities}
     kind = next((entity.kind for entity in entities if isinstance(entity, Track)), style.kind)
-    for entity in sorted(entities, key=lambda entity: isinstance(entity, Train)):  # named after their lines
-        entity = placement.of(renumbered(entity, ids.__getitem__))
+    placed = [placement.of(renumbered(entity, ids.__getitem__)) for entity in entities]
+    placed.sort(key=lambda entity: isinstance(entity, Train))  # which are named after their lines
+    for entity in _with_runs_later(placed, -_local_offset_s(world, placed)):
         draft.put(_adapted(draft, entity, kind, style, moved=not placement.is_still))
     settle(draft, index, [ids[e.id] for e in entities if isinstance(e, Track)], placement, style)
     return [ids[entity.id] for entity in entities]
 
 
 def _runs_trains(entity: Entity) -> bool:
-    return isinstance(entity, Line | Pattern | Train | CarType)
+    return isinstance(entity, Line | Pattern | Timing | Shift | Train | CarType)
 
 
 def _adapted(draft: Draft, entity: AnyEntity, kind: TrackKind, style: Style, moved: bool) -> AnyEntity:
     def usable(cars: tuple[Car, ...]) -> tuple[Car, ...]:
-        return cars if all(car.type for car in cars) else cars_for(draft, _STAND_IN_FAMILIES[kind])
+        return cars if all(car.type for car in cars) else cars_for(draft, USUAL_STOCK[kind].family)
 
     match entity:
         case Track():
             return replace(entity, status=style.status)
-        case Station() if moved and entity.name in {
-            station.name for station in draft.world.stations.values()
-        }:
+        case Station() if moved and any(each.name == entity.name for each in draft.world.stations.values()):
             suffix = "" if entity.catchment_m else "Depot"
             return replace(entity, name=name_for(draft.world, entity.lon, entity.lat, suffix), code="")
         case Train():

@@ -1,16 +1,6 @@
 """The track on both sides of a point, as a ruler to build beside."""
 
-from game.build.ways import (
-    merged,
-    part_of,
-    place_of,
-    position_along,
-    reversed_way,
-    turned,
-    walk,
-    way_length_mm,
-    way_shape,
-)
+from game.build.ways import part_of, place_of, position_along, sense_of, way_around, way_length_mm, way_shape
 from game.core.errors import Refusal
 from game.world import shapes
 from game.world.track import Position, Shape, Stretch
@@ -22,15 +12,13 @@ class Corridor:
     in the way that `game.build.remapping.current` allows; its stretches do not."""
 
     def __init__(self, world: World, position: Position, behind_mm: int, ahead_mm: int) -> None:
-        behind = reversed_way(walk(world, turned(position), behind_mm, past_switches=True))
-        self._way = merged([*behind, *walk(world, position, ahead_mm, past_switches=True)])
+        self._way, self._zero_mm = way_around(world, position, behind_mm, ahead_mm)
         if way_length_mm(self._way) < behind_mm + ahead_mm:
             message = f"This needs {(behind_mm + ahead_mm) // 1_000} m of track, which ends too soon."
             raise Refusal(message, place_of(world, position))
-        self._zero_mm = behind_mm
         self._shape = way_shape(world, self._way)
         self.track = world.tracks[position.track]
-        self.sense = self.track.one_way * position.direction  # 1 if trains run ahead, -1 if back, 0 if both
+        self.sense = sense_of(world, position)
 
     def position(self, distance_mm: int) -> Position:
         return position_along(self._way, self._zero_mm + distance_mm)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from game.build.berths import keep_stopping_points, without_berths_at
 from game.build.laying import isolate
 from game.build.signals import platform_at
 from game.build.standards import SHORTEST_PLATFORM_MM
@@ -57,7 +58,7 @@ def _do_without(draft: Draft, user: Entity, gone: Entity) -> None:
         case Pattern(), Platform():
             _drop_calls(draft, user, gone.id)
         case Timing(), Platform():
-            draft.update(user.id, berths=())
+            draft.put(without_berths_at(draft.world, user, {gone.id}))
         case Shift(), Timing():
             draft.update(user.id, runs=tuple(run for run in user.runs if run.timing != gone.id))
         case _ if all(refers.optional for referred, refers in references(user) if referred == gone.id):
@@ -79,6 +80,7 @@ def _trim_platform(draft: Draft, platform: Platform, track_id: int) -> None:
         remove(draft, [platform.id])
     else:
         draft.update(platform.id, stretches=tuple(longest))
+        keep_stopping_points(draft, platform, longest)
         _remove_stray_stop_signals(draft, platform)
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from game.build.laying import SHORTEST_TRACK_MM, add_track, connect_positions, isolated, link
-from game.build.mouths import as_one_way
+from game.build.laying import SHORTEST_TRACK_MM, add_track, as_one_way, connect_positions, isolated, link
 from game.build.platforms import add_platform, face_platforms
 from game.build.reattaching import reattach_stops
 from game.build.remapping import pieces_of
@@ -28,6 +27,7 @@ from game.build.ways import (
     place_of,
     position_along,
     reversed_way,
+    sense_of,
     walk,
     way_length_mm,
     whole,
@@ -35,6 +35,7 @@ from game.build.ways import (
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.world import shapes
+from game.world.lookups import users_of
 from game.world.station import Platform
 from game.world.track import Signal, Stretch, Track
 from game.world.world import World
@@ -43,7 +44,7 @@ from game.world.world import World
 def lay_parallel(draft: Draft, index: TrackIndex, way: Way, left_m: float, style: Style) -> list[Track]:
     """Unconnected track beside a way. Beside one-way track it takes its direction from the running side."""
     way = _without_slivers(way)
-    beside = draft.world.tracks[way[0].track].one_way * way[0].direction
+    beside = sense_of(draft.world, way[0])
     tracks = _lay_beside(draft, way, left_m, style.sense_on(draft.world, left_m > 0) if beside else 0, style)
     survey(draft, index, [track.id for track in tracks])
     if style.signals:
@@ -63,12 +64,12 @@ def double_track(draft: Draft, index: TrackIndex, way: Way, left: bool, style: S
     if length_mm < 3 * taper_mm:
         raise Refusal(f"A second track needs at least {3 * taper_mm // 1_000} m.", place_of(world, start))
     left_m = TRACK_SPACING_M if left else -TRACK_SPACING_M
-    old_sense = world.tracks[start.track].one_way * start.direction
+    old_sense = sense_of(world, start)
     sense = old_sense or style.sense_on(world, left)
     middle = _without_slivers(part_of(way, taper_mm, length_mm - taper_mm))
     tracks = _lay_beside(draft, middle, left_m, sense, style)
     new_way = [whole(track) for track in tracks]
-    platforms = _mirror_platforms(draft, middle, tracks)
+    _mirror_platforms(draft, middle, tracks)
     old_way = way
     if not old_sense and not style.blueprint:
         old_way = set_sense(draft, way, -sense)
@@ -81,7 +82,7 @@ def double_track(draft: Draft, index: TrackIndex, way: Way, left: bool, style: S
         fill_in_signals(draft, [track.id for track in tracks])
         if not style.blueprint:
             fill_in_signals(draft, pieces_of(draft, [stretch.track for stretch in old_way]))
-    reattach_stops(draft, platforms)
+    reattach_stops(draft, pieces_of(draft, [stretch.track for stretch in old_way]))
     return [old_way, new_way]
 
 
@@ -98,12 +99,8 @@ def _with_fitted_end(world: World, way: Way) -> Way:
     sight_mm = LONGEST_PLATFORM_MM + 2 * (taper_mm + turn_mm)
     beyond = walk(world, position_along(way, length_mm), sight_mm, past_switches=True)
     longer = merged([*way, *beyond])
-    platforms = {p.id: p for stretch in longer for p in world.dependants(stretch.track, Platform)}
-    spans = [
-        (min(ends), max(ends))
-        for platform in platforms.values()
-        if (ends := _distances_along(longer, platform))
-    ]
+    platforms = users_of(world, (stretch.track for stretch in longer), Platform)
+    spans = [(min(ends), max(ends)) for platform in platforms if (ends := _distances_along(longer, platform))]
     last_mm = way_length_mm(longer)
     if is_dead_end(world, *end_ahead(longer[-1])) and way_length_mm(beyond) < sight_mm:
         last_mm -= turn_mm
@@ -124,7 +121,7 @@ def _distances_along(way: Way, platform: Platform) -> list[int]:
 def direct(draft: Draft, way: Way, sense: int) -> None:
     """`set_sense`, with stops moved to suit, and signals for track that is now one-way."""
     tracks = [stretch.track for stretch in set_sense(draft, way, sense)]
-    reattach_stops(draft, sorted({p.id for track in tracks for p in draft.world.dependants(track, Platform)}))
+    reattach_stops(draft, tracks)
     fill_in_signals(draft, tracks)
 
 
@@ -167,8 +164,8 @@ def _lay_beside(draft: Draft, way: Way, left_m: float, sense: int, style: Style)
     return tracks
 
 
-def _mirror_platforms(draft: Draft, way: Way, tracks: Sequence[Track]) -> list[int]:
-    """Returns the platforms on `way` that now have a twin."""
+def _mirror_platforms(draft: Draft, way: Way, tracks: Sequence[Track]) -> None:
+    """Give each platform that lies mostly on `way` a twin on the tracks beside it."""
     twins: dict[Platform, list[Stretch]] = {}
     for stretch, track in zip(way, tracks, strict=True):
         for platform in draft.world.dependants(stretch.track, Platform):
@@ -180,4 +177,3 @@ def _mirror_platforms(draft: Draft, way: Way, tracks: Sequence[Track]) -> list[i
     for platform, twin in twins.items():
         add_platform(draft, twin, platform.station)
         recentre(draft, platform.station)
-    return [platform.id for platform in twins]

@@ -1,15 +1,14 @@
 """Designing trains, and buying, cloning and refitting them."""
 
-import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from game.build.catalogue import FAMILIES, Family, car_type_id
-from game.build.lines import MOST_TRAINS_AT_ONCE, buy_trains, trains_of
+from game.build.catalogue import BUILT_IN_CARS, FAMILIES, Family, car_type_id, cars_that_fit
+from game.build.lines import buy_trains, free_names, trains_of
 from game.company.prices import car_price
 from game.core.errors import Refusal
 from game.core.records import Array
@@ -64,14 +63,14 @@ class Model(NamedTuple):
             raise Refusal(f"A {self.name} has {self.least} to {self.most} cars, not {count}.")
         if isinstance(self.source, Formation):
             return _formed(world, self.source, count)
-        last = count - 1 if self.source.rear and count > 1 else None
-        return tuple(Vehicle(kind, place == last) for place, kind in enumerate(self.source.formation(count)))
+        kinds = enumerate(self.source.formation(count))
+        return tuple(Vehicle(kind, self.source.is_flipped(place, count)) for place, kind in kinds)
 
     def cars_to_fit(self, world: World, room_mm: int) -> int:
-        """Its usual number, or fewer if that would overhang a platform of this length."""
-        counts = range(self.usual, self.least, -1)
-        lengths = ((n, sum(each.type.length_mm for each in self.vehicles(world, n))) for n in counts)
-        return next((n for n, length_mm in lengths if length_mm <= room_mm), self.least)
+        def cars_of(count: int) -> list[CarType]:
+            return [vehicle.type for vehicle in self.vehicles(world, count)]
+
+        return cars_that_fit(cars_of, self.least, self.usual, room_mm)
 
 
 def models(world: World) -> list[Model]:
@@ -106,8 +105,7 @@ def model_of(world: World, design: Design) -> Model | None:
 
 def car_types_on_offer(world: World) -> list[CarType]:
     """The catalogue's, then the game's own. Where both have a key, the game's figures count."""
-    kinds = {kind.key: kind for family in FAMILIES.values() for kind in family.car_types}
-    return list((kinds | {kind.key: kind for _, kind in sorted(world.car_types.items())}).values())
+    return list((BUILT_IN_CARS | {kind.key: kind for _, kind in sorted(world.car_types.items())}).values())
 
 
 def design_of(world: World, train: Train) -> Design:
@@ -117,23 +115,14 @@ def design_of(world: World, train: Train) -> Design:
 
 def buy(draft: Draft, design: Design, count: int = 1, line_id: int = 0) -> list[Train]:
     """Trains for a line's automatic service, or with no line to be stored."""
-    if not 1 <= count <= MOST_TRAINS_AT_ONCE:
-        raise Refusal(f"Buy from 1 to {MOST_TRAINS_AT_ONCE} trains at a time.")
-    cars = _cars(draft, design)
-    if line_id:
-        trains = buy_trains(draft, line_id, count, cars)
-    else:
-        trains = [
-            Train(draft.new_id(), name, cars)
-            for name in itertools.islice(_free_names(draft.world, "Train "), count)
-        ]
+    trains = buy_trains(draft, line_id, count, _cars(draft, design))
     return [draft.put(replace(train, colour=design.colour, turning=design.turning)) for train in trains]
 
 
 def clone(draft: Draft, train: Train) -> Train:
     """It joins the same automatic service. A shift has room for one train, so such a clone is stored."""
     stem = re.sub(r"\d+$", "", train.name)
-    name = next(_free_names(draft.world, stem if stem != train.name else f"{stem} "))
+    name = next(free_names(draft.world, stem if stem != train.name else f"{stem} "))
     return draft.put(
         replace(train, id=draft.new_id(), name=name, shift=0, line=0 if train.shift else train.line)
     )
@@ -174,11 +163,6 @@ def _cars(draft: Draft, design: Design) -> tuple[Car, ...]:
         for kind in kinds
     }
     return tuple(Car(ids[vehicle.type], vehicle.flipped) for vehicle in design.vehicles)
-
-
-def _free_names(world: World, stem: str) -> Iterator[str]:
-    taken = {train.name for train in world.trains.values()}
-    return (name for name in (f"{stem}{number:02}" for number in itertools.count(1)) if name not in taken)
 
 
 def _formed(world: World, formation: Formation, count: int) -> tuple[Vehicle, ...]:

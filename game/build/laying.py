@@ -197,3 +197,7 @@ def join_tracks(draft: Draft, at: TrackEnd) -> int:
     draft.remove(first.id)
     draft.remove(second.id)
     return both.id
+
+
+def as_one_way(sense: int) -> OneWay:
+    return 0 if not sense else 1 if sense > 0 else -1

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from game.build.corridor import Corridor
 from game.build.doubling import double_track, set_sense
-from game.build.laying import add_track, connect_positions
-from game.build.mouths import as_one_way
+from game.build.laying import add_track, as_one_way, connect_positions
 from game.build.remapping import current, pieces_of
 from game.build.signals import clear_signals, fill_in_signals
 from game.build.spatial import TrackIndex
@@ -27,6 +26,7 @@ from game.build.ways import (
     onward,
     part_of,
     place_of,
+    sense_of,
     turned,
     walk,
     whole,
@@ -57,9 +57,8 @@ def _standard(draft: Draft, spot: Spot) -> Standard:
 def _pair(draft: Draft, spot: Spot, reach_mm: int) -> tuple[Corridor, Corridor]:
     if spot.far is None:
         raise Refusal("This needs two tracks side by side.", place_of(draft.world, spot.near))
-    return Corridor(draft.world, spot.near, reach_mm, reach_mm), Corridor(
-        draft.world, spot.far, reach_mm, reach_mm
-    )
+    near, far = (Corridor(draft.world, at, reach_mm, reach_mm) for at in (spot.near, spot.far))
+    return near, far
 
 
 def _finish(draft: Draft, index: TrackIndex, spot: Spot, laid: list[Track], style: Style) -> None:
@@ -126,7 +125,7 @@ def _crossover_ends(world: World, track: Track) -> list[Position]:
     ends = [
         at for end in (0, 1) if is_switch(world, track.id, end) for at in onward(world, track.id, end)[:1]
     ]
-    outward = [world.tracks[at.track].one_way * at.direction for at in ends]
+    outward = [sense_of(world, at) for at in ends]
     return ends if outward in ([1, 1], [-1, -1]) else []
 
 
@@ -158,7 +157,7 @@ def _sidings(draft: Draft, index: TrackIndex, spot: Spot, style: Style, count: i
     main = Corridor(world, spot.near, 0, end_at)
     mains = [(spot.near, main.sense)]
     if spot.far:
-        mains.append((spot.far, world.tracks[spot.far.track].one_way * spot.far.direction))
+        mains.append((spot.far, sense_of(world, spot.far)))
     level = round(level_at(main.track, spot.near.offset_mm))
 
     def beside(from_mm: int, to_mm: int, lane: int) -> Track:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from game.build.ways import leaving, place_of
+from game.build.ways import allows, leaving, place_of
 from game.core.errors import Refusal
 from game.geo.projection import distance_m
 from game.rail.consist import STANDARD_CONSIST, Consist, consist_of
@@ -17,6 +17,7 @@ from game.rail.legs import Leg, LegTimer
 from game.rail.network import Network, is_built
 from game.rail.targets import berth_target, waypoint_target
 from game.timetable.legs import reference_stock
+from game.world.lookups import station_at, station_of
 from game.world.service import Berth, Line, Stop
 from game.world.station import Platform
 from game.world.track import Direction, End, Position
@@ -51,10 +52,6 @@ class Route(NamedTuple):
         return sum(leg.seconds + stop.dwell_s for leg, stop in zip(self.legs, self.stops[1:], strict=True))
 
 
-def station_of(world: World, stop: Stop) -> int:
-    return world.platforms[stop.berth.platform].station
-
-
 def berths_of(world: World, station_id: int) -> list[Berth]:
     """Each built platform, in each direction that its track allows."""
     return [
@@ -62,7 +59,7 @@ def berths_of(world: World, station_id: int) -> list[Berth]:
         for platform in world.dependants(station_id, Platform)
         if all(is_built(world, stretch.track) for stretch in platform.stretches)
         for direction in _DIRECTIONS
-        if all(world.tracks[s.track].one_way != -s.direction * direction for s in platform.stretches)
+        if allows(world, platform.stretches, direction)
     ]
 
 
@@ -70,7 +67,7 @@ def detours(world: World, route: Route) -> list[tuple[int, float]]:
     """The stations after which trains go far out of their way to turn, and by how many metres."""
     found = []
     for pair, leg in zip(pairwise(route.stops), route.legs, strict=True):
-        start, end = (world.stations[station_of(world, stop)] for stop in pair)
+        start, end = (station_at(world, stop) for stop in pair)
         direct_m = float(distance_m(start.lon, start.lat, end.lon, end.lat))
         if leg.reversals and leg.metres > 1.5 * direct_m + _DETOUR_M:
             found.append((start.id, leg.metres - direct_m))
@@ -165,7 +162,7 @@ class Router:
     def no_route(self, origins: Sequence[Stop], stops: Sequence[Stop]) -> Refusal:
         """Says where the way from any of `origins` to any of `stops` breaks, and points there."""
         world = self.world
-        start, end = (world.stations[station_of(world, each[0])] for each in (origins, stops))
+        start, end = (station_at(world, each[0]) for each in (origins, stops))
         legs = [self.leg(origin, stop) for origin in origins for stop in stops]
         if all(leg.too_long for leg in legs):
             return Refusal(

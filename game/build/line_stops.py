@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from game.build.line_routes import Route, Router, Visit, station_of
+from game.build.line_routes import Route, Router, Visit
 from game.core.errors import Refusal
 from game.geo.projection import distance_m
+from game.world.lookups import station_at, station_of
 from game.world.service import Pattern, Stop
 from game.world.world import World
 
@@ -34,6 +35,19 @@ def is_mirrored(world: World, pattern: Pattern) -> bool:
     """Whether it goes out and comes back by the same stations."""
     stations = [station_of(world, stop) for stop in pattern.stops]
     return len(stations) > 2 and len(stations) % 2 == 1 and stations == stations[::-1]
+
+
+def pattern_name(world: World, pattern: Pattern) -> str:
+    """Its own name, if it has one, and where it runs."""
+    if not pattern.stops:
+        return pattern.name or "No stops"
+    mirrored = is_mirrored(world, pattern)
+    far = len(pattern.stops) // 2 if mirrored else -1
+    first, last = (station_at(world, pattern.stops[place]).name for place in (0, far))
+    if first in pattern.name:  # an imported name says as much already
+        return pattern.name
+    course = f"Ring from {first}" if first == last else f"{first} {'↔' if mirrored else '→'} {last}"
+    return f"{pattern.name}: {course}" if pattern.name else course
 
 
 class StopEditor:

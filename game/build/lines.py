@@ -3,15 +3,17 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from game.build.catalogue import FAMILIES, cars_for
+from game.build.catalogue import FAMILIES, cars_for, cars_that_fit
 from game.build.demolition import delay_runs
 from game.build.line_routes import Route
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.timetable.legs import padded_s
+from game.world.lookups import users_of
 from game.world.service import Line, Pattern, Shift, Stop, Timing
 from game.world.stock import Car, Train
 from game.world.track import TrackKind
@@ -23,11 +25,17 @@ LINE_COLOURS = (
 )  # fmt: skip
 MOST_TRAINS_AT_ONCE = 500
 
-_USUAL_STOCK = {  # a family, and the headway in seconds that a new line aims for
-    TrackKind.TRAM: ("tram", 360),
-    TrackKind.METRO: ("metro", 300),
-    TrackKind.MAIN_LINE: ("commuter", 900),
-    TrackKind.HIGH_SPEED: ("high_speed", 1_800),
+
+class Usual(NamedTuple):
+    family: str
+    headway_s: int  # that a new line aims for
+
+
+USUAL_STOCK = {
+    TrackKind.TRAM: Usual("tram", 360),
+    TrackKind.METRO: Usual("metro", 300),
+    TrackKind.MAIN_LINE: Usual("commuter", 900),
+    TrackKind.HIGH_SPEED: Usual("high_speed", 1_800),
 }
 
 
@@ -122,24 +130,21 @@ def _track_kind(world: World, line_id: int) -> TrackKind:
 
 
 def suitable_family(world: World, line_id: int) -> str:
-    return _USUAL_STOCK[_track_kind(world, line_id)][0]
+    return USUAL_STOCK[_track_kind(world, line_id)].family
 
 
 def suitable_car_count(world: World, line_id: int, family_key: str) -> int:
     """The family's usual length, or less if a platform of the line is too short for that."""
     family, room_mm = FAMILIES[family_key], shortest_platform_mm(world, line_id) or math.inf
-    counts = range(family.default_cars, family.min_cars, -1)
-    return next(
-        (n for n in counts if sum(car.length_mm for car in family.formation(n)) <= room_mm), family.min_cars
-    )
+    return cars_that_fit(family.formation, family.min_cars, family.default_cars, room_mm)
 
 
 def suitable_train_count(world: World, line_id: int, round_trips_s: float) -> int:
-    return max(round(round_trips_s / _USUAL_STOCK[_track_kind(world, line_id)][1]), 1)
+    return max(round(round_trips_s / USUAL_STOCK[_track_kind(world, line_id)].headway_s), 1)
 
 
 def buy_trains(draft: Draft, line_id: int, count: int, cars: tuple[Car, ...] | None = None) -> list[Train]:
-    """Trains for a line's automatic service. With no `cars` they suit its track and its platforms."""
+    """For a line's automatic service, or stored if it is 0. With no `cars` they suit its track and stops."""
     if not 1 <= count <= MOST_TRAINS_AT_ONCE:
         raise Refusal(f"Buy from 1 to {MOST_TRAINS_AT_ONCE} trains at a time.")
     world = draft.world
@@ -151,17 +156,23 @@ def buy_trains(draft: Draft, line_id: int, count: int, cars: tuple[Car, ...] | N
 
 
 def free_train_names(world: World, line_id: int) -> Iterator[str]:
-    line, taken = world.lines[line_id], {train.name for train in world.trains.values()}
-    names = (f"Train {line.code or line.name}-{number:02}" for number in itertools.count(1))
-    return (name for name in names if name not in taken)
+    line = world.lines.get(line_id)
+    return free_names(world, f"Train {line.code or line.name}-" if line else "Train ")
+
+
+def free_names(world: World, stem: str) -> Iterator[str]:
+    """Numbered names that no train has."""
+    taken = {train.name for train in world.trains.values()}
+    return (name for name in (f"{stem}{number:02}" for number in itertools.count(1)) if name not in taken)
+
+
+def timings_of_line(world: World, line_id: int) -> list[Timing]:
+    return users_of(world, (pattern.id for pattern in world.dependants(line_id, Pattern)), Timing)
 
 
 def trains_of(world: World, line_id: int) -> list[Train]:
     """Those on its automatic service, and those whose shift has a run on it."""
-    timings = (
-        t for pattern in world.dependants(line_id, Pattern) for t in world.dependants(pattern.id, Timing)
-    )
-    shifts = {shift.id for timing in timings for shift in world.dependants(timing.id, Shift)}
-    trains = {train.id: train for shift in shifts for train in world.dependants(shift, Train)}
-    trains |= {train.id: train for train in world.dependants(line_id, Train) if not train.shift}
-    return [trains[key] for key in sorted(trains)]
+    shifts = users_of(world, (timing.id for timing in timings_of_line(world, line_id)), Shift)
+    trains = users_of(world, (shift.id for shift in shifts), Train)
+    trains += (train for train in world.dependants(line_id, Train) if not train.shift)
+    return sorted(trains, key=lambda train: train.id)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from game.build.laying import OneWay, add_track, attach, link, switch_site
+from game.build.laying import add_track, as_one_way, attach, link, switch_site
 from game.build.signals import platform_at
 from game.build.snapping import Node, middle_pose, seen_from
 from game.build.standards import LONGEST_PLATFORM_MM, STANDARDS, TRACK_SPACING_M, shortest_ramp_m
@@ -17,6 +17,7 @@ from game.build.ways import (
     place_of,
     pose_of,
     position_along,
+    sense_of,
     turned,
     walk,
     way_length_mm,
@@ -55,7 +56,7 @@ class Mouth:
         joins = [self.join_for(lane, lanes) for lane in range(lanes)]
         if self.behind.ending == Ending.TURNBACK:
             joins = [turned(self.behind.straights[self.joins.index(at)]) for at in joins]
-        return [world.tracks[at.track].one_way * at.direction for at in joins]
+        return [sense_of(world, at) for at in joins]
 
 
 def mouth_at(draft: Draft, node: Node, toward: Node, style: Style) -> Mouth:
@@ -114,7 +115,7 @@ def _flyover(draft: Draft, node: Node, joins: list[Position], next_level: int, s
         for way, left_m in zip(ways, (_RAMP_ASIDE_M, -_RAMP_ASIDE_M), strict=True)
     ]
     poses = [pose_of(world, at) for at in joins]
-    senses = [world.tracks[at.track].one_way * at.direction for at in joins]
+    senses = [sense_of(world, at) for at in joins]
     tops, laid = [], []
     for at, pose, ramp_shape, sense in zip(joins, poses, ramps, senses, strict=True):
         one_way = as_one_way(sense)
@@ -127,7 +128,3 @@ def _flyover(draft: Draft, node: Node, joins: list[Position], next_level: int, s
         laid += [lead.id, ramp.id]
     x, y, _ = middle_pose(world, tops)
     return Mouth(Node(x, y, level), tops, branches=True, laid=laid)
-
-
-def as_one_way(sense: int) -> OneWay:
-    return 0 if not sense else 1 if sense > 0 else -1

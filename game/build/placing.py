@@ -17,13 +17,14 @@ from game.build.spatial import TrackIndex
 from game.build.stations import recentre
 from game.build.style import Style
 from game.build.survey import survey
-from game.build.ways import TrackEnd, entering, is_dead_end, leaving, place_of, pose_of, whole
+from game.build.ways import TrackEnd, entering, is_dead_end, leaving, level_of_end, place_of, pose_of, whole
 from game.core.errors import Refusal
 from game.core.records import Array
 from game.edits.draft import Draft
 from game.geo.projection import from_map, nearest_turn, to_map
 from game.world import shapes
 from game.world.demand import Sign
+from game.world.lookups import users_of
 from game.world.references import Entity
 from game.world.shapes import Pose
 from game.world.station import Platform, Station
@@ -121,30 +122,26 @@ def settle(draft: Draft, index: TrackIndex, track_ids: list[int], placement: Pla
         reverse_running(draft, track_ids, style)
     world, placed = draft.world, set(track_ids)
     # In its original place, a piece may also meet the other side of a switch that it was cut from.
-    ends = (
-        [TrackEnd(i, end) for i in track_ids for end in (0, 1)]
-        if placement.is_still
-        else dead_ends(world, track_ids)
-    )
-    for end in ends:
+    for end in _ends(track_ids) if placement.is_still else dead_ends(world, track_ids):
         x, y, _ = pose_of(world, leaving(world, *end))
-        for other in map(world.tracks.__getitem__, index.in_box(Track, (x, y, x, y), 1.0)):
-            replaced = style.blueprint and other.status == TrackStatus.CONDEMNED
-            for other_end in (
-                () if replaced or other.id in placed else (TrackEnd(other.id, 0), TrackEnd(other.id, 1))
-            ):
-                if _meet(world, end, other_end):
-                    link(draft, end, other_end)
+        for other in _ends(index.in_box(Track, (x, y, x, y), 1.0)):
+            replaced = style.blueprint and world.tracks[other.track].status == TrackStatus.CONDEMNED
+            if not replaced and other.track not in placed and _meet(world, end, other):
+                link(draft, end, other)
     survey(draft, index, track_ids, check_water=not placement.is_still, rigid=True)
 
 
 def dead_ends(world: World, track_ids: Iterable[int]) -> list[TrackEnd]:
-    return [TrackEnd(i, end) for i in track_ids for end in (0, 1) if is_dead_end(world, i, end)]
+    return [end for end in _ends(track_ids) if is_dead_end(world, *end)]
+
+
+def _ends(track_ids: Iterable[int]) -> list[TrackEnd]:
+    return [TrackEnd(track_id, end) for track_id in track_ids for end in (0, 1)]
 
 
 def _meet(world: World, a: TrackEnd, b: TrackEnd) -> bool:
     pose_a, pose_b = (pose_of(world, leaving(world, *end)) for end in (a, b))
-    levels = {(world.tracks[track].start_level, world.tracks[track].end_level)[end] for track, end in (a, b)}
+    levels = {level_of_end(world, *end) for end in (a, b)}
     kink = shapes.angle_between(pose_a.heading, pose_b.heading + math.pi)
     return abs(seen_from(pose_a, pose_b)) < _MEETING_M and abs(kink) < _MEETING_ANGLE and len(levels) == 1
 
@@ -152,9 +149,8 @@ def _meet(world: World, a: TrackEnd, b: TrackEnd) -> bool:
 def _follow(draft: Draft, index: TrackIndex, moved: set[int], bend: bool) -> None:
     """A track that was left behind bends to meet the moved ones again. At a shared switch it is cut off."""
     world = draft.world
-    joints = {joint.id: joint for track_id in sorted(moved) for joint in world.dependants(track_id, Link)}
     goals: dict[TrackEnd, TrackEnd] = {}
-    for joint in joints.values():
+    for joint in users_of(world, moved, Link):
         ends = TrackEnd(joint.track_a, joint.end_a), TrackEnd(joint.track_b, joint.end_b)
         stays, goes = sorted(ends, key=lambda end: end.track in moved)
         if stays.track in moved:

@@ -1,15 +1,15 @@
 """Where a platform may lie, and making one."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
+from game.build.berths import is_called_at, keep_stopping_points
 from game.build.signals import clear_signals, fill_in_signals, hazard_offsets
 from game.build.standards import LONGEST_PLATFORM_MM, SHORTEST_PLATFORM_MM, SWITCH_CLEARANCE_MM
 from game.build.ways import (
     Way,
+    allows,
     covers,
     distance_along,
     is_ramp,
@@ -19,13 +19,12 @@ from game.build.ways import (
     place_of,
     position_along,
     reversed_way,
-    turned,
-    walk,
+    way_around,
     way_length_mm,
 )
 from game.core.errors import Refusal
 from game.edits.draft import Draft
-from game.world.service import Berth, Pattern
+from game.world.lookups import users_of
 from game.world.station import Platform
 from game.world.track import Position, Signal, Stretch
 from game.world.world import World
@@ -77,7 +76,7 @@ def check_platform(world: World, way: Way, but_platform: int = 0) -> None:
     for obstacle in obstacles(world, way, but_platform):
         if obstacle.end_mm > 0 and obstacle.start_mm < length_mm:
             raise Refusal(obstacle.reason, place_of(world, position_along(way, max(obstacle.start_mm, 0))))
-    if {1, -1} <= {world.tracks[stretch.track].one_way * stretch.direction for stretch in way}:
+    if not allows(world, way) and not allows(world, way, -1):
         raise Refusal("This track is one-way in both directions.", place_of(world, position_along(way, 0)))
 
 
@@ -86,9 +85,7 @@ def room_for_platforms(world: World, positions: Sequence[Position], length_mm: i
     reach_mm, half_mm = 3 * length_mm // 2 + _SLIDE_MM, length_mm // 2
     ways, barred = [], []
     for position in positions:
-        behind = reversed_way(walk(world, turned(position), reach_mm, past_switches=True))
-        way = merged([*behind, *walk(world, position, reach_mm, past_switches=True)])
-        centre_mm = way_length_mm(behind)
+        way, centre_mm = way_around(world, position, reach_mm, reach_mm)
         ways.append((way, centre_mm))
         beyond = [(-2 * reach_mm, _BUFFER_MM), (way_length_mm(way) - _BUFFER_MM, 4 * reach_mm)]
         spans = [(o.start_mm - o.margin_mm, o.end_mm + o.margin_mm) for o in obstacles(world, way)]
@@ -109,19 +106,22 @@ def add_platform(draft: Draft, way: Way, station_id: int) -> Platform:
     """Make a way a platform. On one-way track its direction is that of the trains."""
     world = draft.world
     check_platform(world, way)
-    if any(world.tracks[stretch.track].one_way == -stretch.direction for stretch in way):
+    if not allows(world, way):
         way = reversed_way(way)
-    taken = {platform.name for platform in world.dependants(station_id, Platform)}
-    name = next(name for name in map(str, itertools.count(1)) if name not in taken)
+    name = free_platform_name({platform.name for platform in world.dependants(station_id, Platform)})
     platform = draft.put(Platform(draft.new_id(), station_id, tuple(merged(way)), name))
     _resignal(draft, platform)
     return platform
 
 
+def free_platform_name(taken: Collection[str]) -> str:
+    return next(name for name in map(str, itertools.count(1)) if name not in taken)
+
+
 def _resignal(draft: Draft, platform: Platform) -> None:
     """Signals give way to a platform. On signalled track they stand at its ends instead."""
     tracks = [stretch.track for stretch in platform.stretches]
-    signalled = any(draft.world.dependants(track, Signal) for track in tracks)
+    signalled = users_of(draft.world, tracks, Signal)
     clear_signals(draft, platform.stretches)
     if signalled:
         fill_in_signals(draft, tracks, blocks=False)
@@ -174,32 +174,13 @@ def reshape_platform(draft: Draft, platform: Platform, way: Way) -> None:
             if covers(stretch, *at) and not any(covers(new, *at) for new in way):
                 draft.remove(signal.id)
     draft.update(platform.id, stretches=tuple(merged(way)))
-    _keep_stopping_points(draft, platform, way)
+    keep_stopping_points(draft, platform, way)
     _resignal(draft, draft.world.platforms[platform.id])
-
-
-def _keep_stopping_points(draft: Draft, old: Platform, way: Way) -> None:
-    """A chosen stopping point counts from the platform's start, which may have moved."""
-
-    def kept(berth: Berth) -> Berth:
-        if berth.platform != old.id or berth.head_mm is None:
-            return berth
-        head_mm = distance_along(way, position_along(old.stretches, berth.head_mm))
-        return replace(berth, head_mm=head_mm)
-
-    for pattern in draft.world.dependants(old.id, Pattern):
-        stops = (
-            replace(s, berth=kept(s.berth), alternatives=tuple(map(kept, s.alternatives)))
-            for s in pattern.stops
-        )
-        draft.update(pattern.id, stops=tuple(stops))
 
 
 def face_platforms(draft: Draft, track_ids: Sequence[int]) -> None:
     """Turn unused platforms on one-way track to face as the trains run."""
     world = draft.world
-    for track_id in track_ids:
-        for platform in world.dependants(track_id, Platform):
-            backward = any(world.tracks[s.track].one_way == -s.direction for s in platform.stretches)
-            if backward and not world.dependants(platform.id, Pattern):
-                draft.update(platform.id, stretches=tuple(reversed_way(platform.stretches)))
+    for platform in users_of(world, track_ids, Platform):
+        if not allows(world, platform.stretches) and not is_called_at(world, platform):
+            draft.update(platform.id, stretches=tuple(reversed_way(platform.stretches)))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from game.core.progress import Progress
 from game.core.units import E7_PER_DEGREE
 from game.edits.commands import Edit
 from game.edits.draft import Draft
-from game.formats.child import Progress
 from game.formats.gtfs.feed import Area
 from game.formats.population_raster import Corner, TooWide, read_population
 from game.geo import population

@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from game.build.berths import move_berths
 from game.build.snapping import seen_from
-from game.build.ways import opposite, pose_of, position_along
+from game.build.ways import allows, opposite, pose_of, position_along
 from game.edits.draft import Draft
 from game.world import shapes
-from game.world.service import Berth, Pattern, Timing
+from game.world.lookups import users_of
+from game.world.service import Berth, Pattern
 from game.world.shapes import Pose
 from game.world.station import Platform
 from game.world.track import Direction, Position, TrackStatus
@@ -24,23 +26,19 @@ def berth_pose(world: World, platform: Platform, direction: int = 1) -> Pose:
     return pose if direction == 1 else pose.turned_round()
 
 
-def allows(world: World, platform: Platform, direction: int) -> bool:
-    return all(world.tracks[s.track].one_way != -direction * s.direction for s in platform.stretches)
-
-
-def reattach_stops(draft: Draft, platform_ids: Iterable[int], doomed: Collection[int] = ()) -> None:
-    """Calls at these platforms that can no longer be made move to the station's nearest platform for trains
+def reattach_stops(draft: Draft, track_ids: Iterable[int], doomed: Collection[int] = ()) -> None:
+    """Calls on these tracks that can no longer be made move to the station's nearest platform for trains
     heading that way, if it has one. `doomed` platforms are about to go."""
     world = draft.world
-    for platform in [world.platforms[platform_id] for platform_id in platform_ids]:
+    for platform in users_of(world, track_ids, Platform):
         moves = {
-            (platform.id, direction): berth
+            direction: berth
             for direction in (1, -1)
-            if (platform.id in doomed or not allows(world, platform, direction))
+            if (platform.id in doomed or not allows(world, platform.stretches, direction))
             and (berth := _stand_in(world, platform, direction, doomed))
         }
         if moves:
-            _move_calls(draft, platform.id, moves)
+            move_berths(draft, platform.id, functools.partial(_moved, moves))
 
 
 def reattach_waypoints(draft: Draft, old_ids: Collection[int], new_ids: Collection[int]) -> None:
@@ -59,8 +57,12 @@ def reattach_waypoints(draft: Draft, old_ids: Collection[int], new_ids: Collecti
                 choices.append((distance, track.id, offset_mm, along))
         return Position(*min(choices)[1:]) if choices else waypoint
 
-    for pattern in {p.id: p for track_id in old_ids for p in world.dependants(track_id, Pattern)}.values():
+    for pattern in users_of(world, old_ids, Pattern):
         draft.update(pattern.id, stops=tuple(replace(s, via=tuple(map(moved, s.via))) for s in pattern.stops))
+
+
+def _moved(by_direction: dict[int, Berth], berth: Berth) -> Berth:
+    return by_direction.get(berth.direction, berth)
 
 
 def _stand_in(world: World, old: Platform, direction: int, doomed: Collection[int]) -> Berth | None:
@@ -70,25 +72,11 @@ def _stand_in(world: World, old: Platform, direction: int, doomed: Collection[in
         pose = berth_pose(world, platform)
         along: Direction = 1 if math.cos(pose.heading - wanted.heading) > 0 else -1
         planned = _is_planned(world, platform) and not _is_planned(world, old)
-        if platform.id not in doomed and not planned and allows(world, platform, along):
-            both_ways = allows(world, platform, opposite(along))
+        if platform.id not in doomed and not planned and allows(world, platform.stretches, along):
+            both_ways = allows(world, platform.stretches, opposite(along))
             choices.append((both_ways, abs(seen_from(wanted, pose)), platform.id, along))
     return Berth(*min(choices)[2:]) if choices else None
 
 
 def _is_planned(world: World, platform: Platform) -> bool:
     return any(world.tracks[s.track].status == TrackStatus.BLUEPRINT for s in platform.stretches)
-
-
-def _move_calls(draft: Draft, platform_id: int, moves: dict[tuple[int, int], Berth]) -> None:
-    def moved(berth: Berth) -> Berth:
-        return moves.get((berth.platform, berth.direction), berth)
-
-    for pattern in draft.world.dependants(platform_id, Pattern):
-        stops = []
-        for stop in pattern.stops:
-            first, *others = dict.fromkeys(map(moved, (stop.berth, *stop.alternatives)))
-            stops.append(replace(stop, berth=first, alternatives=tuple(others)))
-        draft.update(pattern.id, stops=tuple(stops))
-    for timing in draft.world.dependants(platform_id, Timing):
-        draft.update(timing.id, berths=tuple(map(moved, timing.berths)))

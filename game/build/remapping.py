@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from game.build.ways import covers, merged
 from game.edits.draft import Draft
+from game.world.lookups import users_of
 from game.world.references import Entity
 from game.world.service import Pattern
 from game.world.station import Platform
@@ -15,9 +16,7 @@ from game.world.world import TrackMove
 
 def carry_over(draft: Draft, moves: Sequence[TrackMove]) -> None:
     """Apply moves that together cover whole old tracks. The new tracks must already be in the draft."""
-    old_tracks = {move.old.track for move in moves}
-    users = {user.id: user for track in old_tracks for user in draft.world.dependants(track, Entity)}
-    for user in users.values():
+    for user in users_of(draft.world, {move.old.track for move in moves}, Entity):
         if (moved := _moved(user, moves)) != user:
             draft.put(moved)
     draft.moves.extend(moves)

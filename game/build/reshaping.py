@@ -34,6 +34,7 @@ from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.geo.projection import WORLD_WIDTH
 from game.world import shapes
+from game.world.lookups import users_of
 from game.world.shapes import Pose
 from game.world.station import Platform
 from game.world.track import Position, Shape, Signal, SignalKind, Stretch
@@ -128,14 +129,14 @@ def reshape_ways(draft: Draft, index: TrackIndex, ways: Sequence[Way], new_shape
     world = draft.world
     tracks = [[(stretch.track, stretch.direction) for stretch in way] for way in ways]
     track_ids = [track_id for way in tracks for track_id, _ in way]
-    platforms = {p.id: p for track_id in track_ids for p in world.dependants(track_id, Platform)}
+    platforms = users_of(world, track_ids, Platform)
     for way, shape in zip(tracks, new_shapes, strict=True):
         _spread_along(draft, way, shape)
     survey(draft, index, track_ids)
-    for platform in platforms.values():
+    for platform in platforms:
         resize_platform(draft, platform.id, platform.length_mm)
         recentre(draft, platform.station)
-    for signal in [signal for track_id in track_ids for signal in world.dependants(track_id, Signal)]:
+    for signal in users_of(world, track_ids, Signal):
         if bool(platform_at(world, signal.position)) != (signal.kind == SignalKind.PLATFORM_STOP):
             draft.remove(signal.id)
 

@@ -10,6 +10,7 @@ from game.build.spatial import TrackIndex
 from game.geo.projection import nearest_turn, to_map
 from game.world import shapes
 from game.world.demand import Sign
+from game.world.lookups import users_of
 from game.world.references import Entity, references
 from game.world.station import Platform, Station
 from game.world.track import Signal, Track, TrackStatus
@@ -75,12 +76,11 @@ def tracks_among(world: World, ids: Collection[int]) -> list[int]:
 def supported(world: World, ids: Collection[int], kind: type[Entity]) -> list[int]:
     """The entities of a kind that refer to some of `ids`, and need nothing else of the kinds among them."""
     kinds = {type(world.entities[entity_id]).__name__ for entity_id in ids}
-    users = {user.id: user for entity_id in ids for user in world.dependants(entity_id, kind)}
-    return sorted(
+    return [
         user.id
-        for user in users.values()
+        for user in users_of(world, ids, kind)
         if all(referred in ids for referred, refers in references(user) if refers.kind in kinds)
-    )
+    ]
 
 
 def stations_on(world: World, track_ids: Collection[int]) -> list[int]:

@@ -14,6 +14,7 @@ from game.build.ways import (
     merged,
     pose_of,
     position_along,
+    sense_of,
     walk,
     way_between,
     way_length_mm,
@@ -35,9 +36,7 @@ class Node(NamedTuple):
     x: float
     y: float
     level: int = 0
-    on: tuple[
-        Position, ...
-    ] = ()  # the tracks that a first or last node joins, side by side and facing one way
+    on: tuple[Position, ...] = ()  # the tracks that an end node joins, side by side and facing one way
 
 
 def seen_from(pose: Pose, other: Pose) -> complex:
@@ -100,7 +99,7 @@ def _best_group(world: World, beside: list[Position], chosen: int, tracks: int) 
     groups = [beside[first : first + tracks] for first in range(max(len(beside) - tracks, 0) + 1)]
     return max(
         (group for group in groups if beside[chosen] in group),
-        key=lambda group: len({world.tracks[at.track].one_way * at.direction for at in group} - {0}),
+        key=lambda group: len({sense_of(world, at) for at in group} - {0}),
     )
 
 

@@ -41,11 +41,8 @@ class _Boxes:
         self._rows: dict[int, int] = {}
         self._ids = np.zeros(0, np.int64)
         self._boxes = np.zeros((4, 0))
-        self._last: tuple[object, list[float], list[int]] = (
-            None,
-            [],
-            [],
-        )  # one pick asks the same several times
+        # One pick asks the same question several times.
+        self._last: tuple[object, list[float], list[int]] = None, [], []
 
     def add(self, ids: Sequence[int], boxes: Array) -> None:
         self._last = None, [], []

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from game.build.corridor import Corridor
 from game.build.doubling import double_track
-from game.build.laying import add_track, connect_positions, link
-from game.build.mouths import as_one_way
+from game.build.laying import add_track, as_one_way, connect_positions, link
 from game.build.platforms import add_platform
 from game.build.reattaching import berth_pose
 from game.build.remapping import current

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from game.build.platforms import add_platform, extend_platform, room_for_platforms
-from game.build.signals import platform_at
+from game.build.platforms import add_platform, extend_platform, free_platform_name, room_for_platforms
 from game.build.spatial import TrackIndex
 from game.build.standards import CATCHMENTS_M, DEFAULT_CATCHMENT_M, STANDARDS
 from game.build.ways import Way, pose_of, position_along, way_length_mm
@@ -17,6 +16,7 @@ from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.geo.places import nearest_place
 from game.geo.projection import distance_m, from_map, nearest_turn, to_map
+from game.world.lookups import station_of, users_of
 from game.world.references import Entity, renumbered
 from game.world.rules import Challenge
 from game.world.service import Pattern
@@ -75,14 +75,15 @@ def add_station(
 
 def promote(draft: Draft, index: TrackIndex, ways: Sequence[Way]) -> list[Platform]:
     """Make ways platforms of the station beside them, or a new one. One that overlaps another extends it."""
+    world = draft.world
     platforms: list[Platform] = []
     for way in ways:
-        platform = extend_platform(draft, way)
-        if platform is None:
-            made = [each.station for each in platforms]
-            station = _station_beside(draft.world, index, way, made) or add_station(draft, [way]).id
-            platform = platform_at(draft.world, position_along(way, way_length_mm(way) // 2))
-            platform = platform or add_platform(draft, way, station)
+        if (platform := extend_platform(draft, way)) is None:
+            if beside := _station_beside(world, index, way, [each.station for each in platforms]):
+                platform = add_platform(draft, way, beside)
+            else:
+                station = add_station(draft, [way], catchment_m=usual_catchment_m(world))
+                (platform,) = world.dependants(station.id, Platform)
         recentre(draft, platform.station)
         platforms.append(platform)
     return platforms
@@ -150,12 +151,7 @@ def merge_stations(draft: Draft, kept_id: int, absorbed_id: int) -> None:
     for user in world.dependants(absorbed_id, Entity):
         user = renumbered(user, lambda entity_id: kept_id if entity_id == absorbed_id else entity_id)
         if isinstance(user, Platform):
-            free = (
-                name
-                for name in itertools.chain([user.name], map(str, itertools.count(1)))
-                if name not in names
-            )
-            user = replace(user, name=next(free))
+            user = replace(user, name=free_platform_name(names)) if user.name in names else user
             names.add(user.name)
         if isinstance(user, Walk) and (
             user.origin == user.destination or (user.origin, user.destination) in walks
@@ -174,10 +170,9 @@ def split_station(draft: Draft, platform_ids: Sequence[int]) -> Station:
     if len(platform_ids) >= len(world.dependants(old.id, Platform)):
         raise Refusal(f"{old.name} must keep a platform.", (old.lon, old.lat))
     new = draft.put(replace(old, id=draft.new_id(), name=name_for(world, old.lon, old.lat), code=""))
-    patterns = {p.id: p for platform_id in platform_ids for p in world.dependants(platform_id, Pattern)}
     for platform_id in platform_ids:
         draft.update(platform_id, station=new.id)
-    for pattern in patterns.values():
+    for pattern in users_of(world, platform_ids, Pattern):
         draft.put(_without_foreign_alternatives(world, pattern))
     recentre(draft, old.id)
     recentre(draft, new.id)
@@ -187,7 +182,7 @@ def split_station(draft: Draft, platform_ids: Sequence[int]) -> Station:
 def _without_foreign_alternatives(world: World, pattern: Pattern) -> Pattern:
     stops = []
     for stop in pattern.stops:
-        station = world.platforms[stop.berth.platform].station
+        station = station_of(world, stop)
         own = tuple(
             berth for berth in stop.alternatives if world.platforms[berth.platform].station == station
         )

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from game.build.alignment import eased_from, eased_to, spans_through
-from game.build.laying import add_track, attach, connect_positions, link, switch_site
-from game.build.mouths import Mouth, as_one_way, mouth_at
+from game.build.laying import add_track, as_one_way, attach, connect_positions, link, switch_site
+from game.build.mouths import Mouth, mouth_at
 from game.build.profile import Profile, profile_of
 from game.build.remapping import pieces_of
 from game.build.signals import fill_in_signals

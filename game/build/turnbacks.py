@@ -5,15 +5,16 @@ from collections.abc import Collection, Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from game.build.berths import is_called_at
 from game.build.demolition import remove
 from game.build.laying import connect_positions
 from game.build.platforms import face_platforms
 from game.build.signals import fill_in_signals
-from game.build.ways import Way, end_ahead, is_dead_end, is_switch, leaving, onward, turned, walk
+from game.build.ways import Way, end_ahead, is_dead_end, is_switch, leaving, onward, sense_of, turned, walk
 from game.edits.draft import Draft
-from game.world.service import Pattern
+from game.world.lookups import users_of
 from game.world.station import Platform
-from game.world.track import Crossing, Position, Stretch, TrackStatus
+from game.world.track import Crossing, Position, TrackStatus
 from game.world.world import World
 
 _LONGEST_TAIL_MM = 3_000_000
@@ -76,11 +77,11 @@ def retire_turnback(draft: Draft, behind: Behind) -> None:
     nearby = [
         stretch for at in inward for stretch in walk(world, at, _TERMINAL_STATION_MM, past_switches=True)
     ]
-    if any(_has_calls(world, stretch) for stretch in nearby):
+    if any(is_called_at(world, each) for each in users_of(world, (s.track for s in nearby), Platform)):
         return
     remove(draft, behind.diagonals)
     for tail, straight in zip(behind.tails, behind.straights, strict=True):
-        sense = world.tracks[straight.track].one_way * straight.direction
+        sense = sense_of(world, straight)
         for stretch in tail:
             draft.update(stretch.track, one_way=sense * stretch.direction)
         face_platforms(draft, [stretch.track for stretch in tail])
@@ -101,9 +102,3 @@ def retire_passed_turnbacks(draft: Draft, new_ids: Collection[int]) -> None:
     for pair in itertools.combinations(ends, 2):
         if (behind := _behind(world, pair)).ending == Ending.TURNBACK:
             retire_turnback(draft, behind)
-
-
-def _has_calls(world: World, stretch: Stretch) -> bool:
-    return any(
-        world.dependants(platform.id, Pattern) for platform in world.dependants(stretch.track, Platform)
-    )

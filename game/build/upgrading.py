@@ -7,9 +7,10 @@ from game.build.platforms import check_platform
 from game.build.spatial import TrackIndex
 from game.build.standards import shortest_ramp_m
 from game.build.survey import check_alignment, survey
-from game.build.ways import TrackEnd, is_switch, leaving, place_of
+from game.build.ways import TrackEnd, is_ramp, is_switch, leaving, level_of_end, place_of
 from game.core.errors import Refusal
 from game.edits.draft import Draft
+from game.world.lookups import users_of
 from game.world.station import Platform
 from game.world.track import TrackKind
 from game.world.world import World
@@ -38,21 +39,17 @@ def change_level(draft: Draft, index: TrackIndex, track_ids: Sequence[int], leve
     while step := _next_step(world, chosen):
         _ramp_to(draft, chosen, *step)
     survey(draft, index, sorted(chosen))
-    for platform in {p.id: p for i in sorted(chosen) for p in world.dependants(i, Platform)}.values():
+    for platform in users_of(world, chosen, Platform):
         check_platform(world, platform.stretches, platform.id)
-
-
-def _end_level(world: World, track_id: int, end: int) -> int:
-    return world.tracks[track_id].end_level if end else world.tracks[track_id].start_level
 
 
 def _next_step(world: World, chosen: set[int]) -> tuple[TrackEnd, int] | None:
     """An end of a chosen track that is not on the level of the track that it meets, and that level."""
     for at in (TrackEnd(track_id, end) for track_id in sorted(chosen) for end in (0, 1)):
         for other in world.linked_ends(*at):
-            level = _end_level(world, *other)
-            ramp_arrives = world.tracks[other[0]].start_level != world.tracks[other[0]].end_level
-            if level != _end_level(world, *at) and (other[0] not in chosen or ramp_arrives):
+            level = level_of_end(world, *other)
+            ramp_arrives = is_ramp(world.tracks[other[0]])
+            if level != level_of_end(world, *at) and (other[0] not in chosen or ramp_arrives):
                 return at, level
     return None
 
@@ -60,12 +57,12 @@ def _next_step(world: World, chosen: set[int]) -> tuple[TrackEnd, int] | None:
 def _ramp_to(draft: Draft, chosen: set[int], at: TrackEnd, level: int) -> None:
     world = draft.world
     track = world.tracks[at.track]
-    needed_mm = round(shortest_ramp_m(track.kind, level - _end_level(world, *at)) * 1_000)
+    needed_mm = round(shortest_ramp_m(track.kind, level - level_of_end(world, *at)) * 1_000)
     too_short = Refusal(
         f"A ramp here needs {needed_mm // 1_000} m of plain track. Take in more track.",
         place_of(world, leaving(world, *at)),
     )
-    if track.start_level != track.end_level:
+    if is_ramp(track):
         raise too_short
     if track.length_mm < needed_mm:
         inner = TrackEnd(track.id, 0 if at.end else 1)

@@ -1,4 +1,4 @@
-"""Following the rails. A way is a list of stretches that follow one another. One-way rules are ignored."""
+"""Following the rails. A way is a list of stretches that follow one another, with the traffic or not."""
 
 import heapq
 from collections.abc import Collection, Sequence
@@ -42,6 +42,20 @@ def level_at(track: Track, offset_mm: int) -> float:
 
 def is_ramp(track: Track) -> bool:
     return track.start_level != track.end_level
+
+
+def level_of_end(world: World, track_id: int, end: End) -> int:
+    return world.tracks[track_id].end_level if end else world.tracks[track_id].start_level
+
+
+def sense_of(world: World, facing: Position | Stretch) -> int:
+    """1 if trains run only the way that it faces, -1 if only the other way, and 0 if both."""
+    return world.tracks[facing.track].one_way * facing.direction
+
+
+def allows(world: World, way: Way, direction: int = 1) -> bool:
+    """Whether trains may run all along a way (1), or all the way back (-1)."""
+    return all(sense_of(world, stretch) != -direction for stretch in way)
 
 
 def entering(world: World, track_id: int, end: End) -> Position:
@@ -100,6 +114,12 @@ def walk(world: World, start: Position, distance_mm: int, past_switches: bool = 
             break
         at = onward(world, *end)[0]
     return way
+
+
+def way_around(world: World, at: Position, behind_mm: int, ahead_mm: int) -> tuple[list[Stretch], int]:
+    """The way through a point, straight on at switches, and how far along it the point is."""
+    behind = reversed_way(walk(world, turned(at), behind_mm, past_switches=True))
+    return merged([*behind, *walk(world, at, ahead_mm, past_switches=True)]), way_length_mm(behind)
 
 
 def way_between(world: World, start: Position, goal: Position, longest_mm: int) -> list[Stretch] | None:
@@ -197,12 +217,8 @@ def merged(way: Way) -> list[Stretch]:
     """The same way, with neighbouring stretches of one track as one."""
     result: list[Stretch] = []
     for stretch in way:
-        last = result[-1] if result else None
-        if last and (last.track, last.to_mm, last.direction) == (
-            stretch.track,
-            stretch.from_mm,
-            stretch.direction,
-        ):
+        last, start = result[-1] if result else None, (stretch.track, stretch.from_mm, stretch.direction)
+        if last and (last.track, last.to_mm, last.direction) == start:
             result[-1] = Stretch(last.track, last.from_mm, stretch.to_mm)
         elif stretch.length_mm:
             result.append(stretch)

@@ -9,9 +9,10 @@ import typer
 from game.cli.options import check_output
 from game.cli.output import progress_bar, show
 from game.core.errors import Refusal
+from game.core.progress import Progress
 
 if TYPE_CHECKING:
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.formats.gtfs.feed import Area
 
 Into = Annotated[Path, typer.Option(metavar="SAVE", help="The save to add it to.")]

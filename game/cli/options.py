@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import re
 from datetime import date
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,11 @@ RunFirst = Annotated[
     str,
     typer.Option("--for", metavar="DURATION", help="First run this long, as in 3h. The save is not changed."),
 ]
+Threads = Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Worker threads.")]
+LineName = Annotated[str, typer.Option(metavar="NAME", help="The line, by name or code.")]
+Size = Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="In pixels.")]
+View = Annotated[str | None, typer.Option(metavar="LAT,LON,ZOOM", help="By default, the whole railway.")]
+MaybeSave = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -38,3 +44,18 @@ def parse_date(text: str) -> date:
         return date.fromisoformat(text.strip())
     except (ValueError, OverflowError):
         raise Refusal(f"'{text}' is not a date. Write it year first, like 2026-09-14.") from None
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})\s*", text)
+    if not match:
+        raise Refusal(f"--size {text}: write a size like 1600x900.")
+    return int(match[1]), int(match[2])
+
+
+def parse_view(text: str) -> tuple[float, float, float]:
+    try:
+        lat, lon, zoom = map(float, text.split(","))
+    except ValueError:
+        raise Refusal(f"--view {text}: write latitude, longitude and zoom, like 40.75,-73.98,13.") from None
+    return lat, lon, zoom

@@ -3,8 +3,10 @@
 import contextlib
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
+
+from game.core.progress import Progress, unwatched
 
 
 def show(report: dict[str, Any], as_json: bool) -> None:
@@ -29,13 +31,14 @@ def printable(text: str) -> str:
 
 
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
+def progress_bar() -> Iterator[Progress]:
     """Gives a function to call with what is going on and the fraction done. Kernels are compiled first."""
     if not sys.stderr.isatty():
-        yield lambda doing, fraction: None
+        yield unwatched
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
 
     from game.engine.compiling import compiled_marker
 
@@ -45,7 +48,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         TaskProgressColumn(),
         TimeElapsedColumn(),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=1.0)
 
         def report(doing: str, fraction: float) -> None:

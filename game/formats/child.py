@@ -10,8 +10,7 @@ from collections.abc import Callable, Sequence
 
 from game.core.errors import Refusal
 from game.core.paths import PACKAGE_FOLDER
-
-Progress = Callable[[str, float], None]  # may raise to cancel
+from game.core.progress import Progress
 
 _REFUSED = 3  # the child's exit status
 _POLL_S = 0.2

@@ -13,7 +13,6 @@ from game.geo.projection import distance_m
 from game.world import shapes
 from game.world.demand import PopulationBlock
 from game.world.rules import RULES_ID, Rules
-from game.world.service import Shift, Timing
 from game.world.world import AnyEntity, World
 
 SUFFIX = ".clip"
@@ -22,7 +21,7 @@ MOST_BYTES = 20_000_000
 MOST_ENTITIES = 50_000
 
 _SLACK_M = 20.0
-_NEVER_IN_A_CLIP = (Rules, PopulationBlock, Shift, Timing)
+_NEVER_IN_A_CLIP = (Rules, PopulationBlock)
 
 
 class Clip(msgspec.Struct, frozen=True):

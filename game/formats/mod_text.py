@@ -88,6 +88,22 @@ def find_mod_text(path: Path) -> Path:
     return found[0]
 
 
+def find_in_mod(folder: Path, name: str) -> Path | None:
+    """Mods are written on Windows, so letter case and the kind of slash do not matter.
+
+    Only entries that a folder lists can match, and links are not followed, so it never leaves the mod.
+    """
+    path = folder
+    try:
+        for part in name.casefold().replace("\\", "/").split("/"):
+            if part not in ("", "."):
+                matches = (each for each in path.iterdir() if each.name.casefold() == part)
+                path = min(each for each in matches if not each.is_symlink())
+        return path if path.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
 def read_sections(path: Path) -> list[Section]:
     if path.suffix.lower() == ".zip":
         raise Refusal(f"{path} is a zip file. Unzip it, and choose the mod.txt inside.")

@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from game.formats.mod_text import Section
+from game.formats.mod_text import Section, find_in_mod
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -36,7 +36,7 @@ class Textures:
         names = {
             key: unit.text(key, "").partition(",")[0].strip() for key in ("tex_base", "tex_decors", "tex_top")
         }
-        files = {key: file for key, name in names.items() if (file := self._find(name))}
+        files = {key: file for key, name in names.items() if (file := find_in_mod(self._folder, name))}
         if "tex_base" not in files:
             self.without += bool(names["tex_base"])
             return b""
@@ -48,24 +48,6 @@ class Textures:
                 layers["tex_base"], layers.get("tex_decors"), layers.get("tex_top"), recoloured
             )
         return self._made[recipe]
-
-    def _find(self, name: str) -> Path | None:
-        """Mods are written on Windows, so letter case and the kind of slash do not matter.
-
-        Only entries that a folder lists can match, and links are not followed, so it never leaves the mod.
-        """
-        path = self._folder
-        try:
-            for part in name.replace("\\", "/").split("/"):
-                if part not in ("", "."):
-                    path = min(
-                        each
-                        for each in path.iterdir()
-                        if each.name.lower() == part.lower() and not each.is_symlink()
-                    )
-            return path if path.is_file() else None
-        except (OSError, ValueError):
-            return None
 
     def _layer(
         self, unit: Section, key: str, file: Path, shares: tuple[float, float]

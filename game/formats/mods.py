@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from game.core.errors import Refusal
+from game.core.progress import Progress
 from game.edits.checks import MOST_CARS
 from game.formats.mod_text import Entry, Section, find_mod_text, read_sections
 from game.formats.mod_textures import Textures
@@ -17,6 +18,7 @@ from game.world.stock import CarType, Formation, FormationPart
 MOST_SECTIONS = 5_000
 KEY_PREFIX = "mod."
 
+_SECTIONS = ("modmeta", "trainunit", "trainmultipleunit")
 _LONGEST_TEXT = 200
 _USUAL_MIDDLE_CARS = 4
 _USUAL_LOAD = 0.2  # of its places, at which a car's cost for each passenger becomes a cost for each km
@@ -40,15 +42,12 @@ class TrainMod(NamedTuple):
     problems: list[str]
 
 
-def read_train_mod(path: Path, progress: Callable[[str, float], None] | None = None) -> TrainMod:
+def read_train_mod(path: Path, progress: Progress | None = None) -> TrainMod:
     path = find_mod_text(path)
     sections = read_sections(path)
     if len(sections) > MOST_SECTIONS:
         raise Refusal(f"{path} has {len(sections):,} sections, and the limit is {MOST_SECTIONS:,}.")
-    metas, units, trains = (
-        [section for section in sections if section.name.lower() == name]
-        for name in ("modmeta", "trainunit", "trainmultipleunit")
-    )
+    metas, units, trains = ([each for each in sections if each.name.lower() == name] for name in _SECTIONS)
     if not units:
         raise Refusal(f"{path} has no [TrainUnit] section, so it is not a train mod.")
     catalogue = _Units(units)
@@ -63,11 +62,7 @@ def read_train_mod(path: Path, progress: Callable[[str, float], None] | None = N
             progress("Reading cars", number / len(units))
         car_types.append(_car_type(unit, number, key, catalogue.implied_tags[number], textures))
     meta = metas[0] if metas else Section(path, "ModMeta", 0)
-    others = [
-        section
-        for section in sections
-        if section.name.lower() not in ("modmeta", "trainunit", "trainmultipleunit")
-    ]
+    others = [section for section in sections if section.name.lower() not in _SECTIONS]
     problems = [*catalogue.repeats(), *textures.problems, *_left_out(textures, others, units + trains)]
     return TrainMod(
         meta.text("name", path.resolve().parent.name),
@@ -205,18 +200,10 @@ def _left_out(textures: Textures, other_sections: list[Section], read: list[Sect
         notes.append(
             f"Cars whose textures are not in the mod's folder: {textures.without}. They get the plain livery."
         )
-    for what, names in (
-        ("Sections", Counter(f"[{section.name[:40]}]" for section in other_sections)),
-        (
-            "Keys",
-            Counter(
-                key[:40] for section in read for key in section.unread() if key not in ("schema", "name_loc")
-            ),
-        ),
-    ):
+    sections = Counter(f"[{section.name[:40]}]" for section in other_sections)
+    keys = Counter(key[:40] for each in read for key in each.unread() if key not in ("schema", "name_loc"))
+    for what, names in (("Sections", sections), ("Keys", keys)):
         if names:
-            listed = ", ".join(name for name, _ in names.most_common(6)) + (
-                " and others" if len(names) > 6 else ""
-            )
+            listed = ", ".join(name for name, _ in names.most_common(6)) + " and others" * (len(names) > 6)
             notes.append(f"{what} that the game does not use: {names.total():,} ({listed}).")
     return notes

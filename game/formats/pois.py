@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from game.core.errors import Refusal
 from game.core.units import E7_PER_DEGREE
-from game.formats.mod_text import Section, find_mod_text, read_sections
+from game.formats.mod_text import Section, find_in_mod, find_mod_text, read_sections
 from game.formats.numbers import Range, read_numbers
 from game.formats.tables import Table, read_table, read_text
 from game.world.demand import CLOSE_SIGN_ZOOM, SIGN_TEXT_SIZE
@@ -67,23 +67,9 @@ def _layer_tables(path: Path) -> list[Path]:
 
 
 def _table_of(layer: Section) -> Path:
-    """Mods are made on Windows, so the name may have backslashes and the wrong letter case."""
-    name, found = layer.text("tsv"), layer.path.parent
-    for part in filter(None, re.split(r"[\\/]", name)):
-        matches = (
-            [found]
-            if part == "."
-            else [
-                each
-                for each in (sorted(found.iterdir()) if found.is_dir() else ())
-                if each.name.casefold() == part.casefold()
-            ]
-        )
-        if not matches:
-            raise layer.refusal("tsv", f"there is no file '{name[:200]}' in the mod's folder.")
-        found = matches[0]
-    if not found.resolve().is_relative_to(layer.path.parent.resolve()):
-        raise layer.refusal("tsv", f"'{name[:200]}' is outside the mod's folder.")
+    name = layer.text("tsv")
+    if (found := find_in_mod(layer.path.parent, name)) is None:
+        raise layer.refusal("tsv", f"there is no file '{name[:200]}' in the mod's folder.")
     return found
 
 

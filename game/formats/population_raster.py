@@ -16,8 +16,8 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from game.core.errors import Refusal
+from game.core.progress import Progress
 from game.core.records import Array
-from game.formats.child import Progress
 from game.geo.population import CELLS_PER_DEGREE
 
 MOST_SQUARE_DEGREES = 4_000  # China's box is 2,200
@@ -139,9 +139,7 @@ def _add_window(
     path: Path, source: Any, window: Window, only: Corner | None, squares: dict[Corner, Square]
 ) -> None:
     values = source.read(1, window=window, masked=True, out_dtype="float64").filled(-1)
-    known = np.isfinite(values) & (
-        values >= 0
-    )  # files often mark the sea with a negative number, unannounced
+    known = np.isfinite(values) & (values >= 0)  # files often mark the sea by a negative number, unannounced
     if not known.any():
         return
     values = np.where(known, values * source.scales[0] + source.offsets[0], 0)

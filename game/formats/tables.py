@@ -18,9 +18,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 class Table(NamedTuple):
     source: Path | str  # the file, or a name such as "The clipboard"
-    columns: dict[
-        str, list[str]
-    ]  # trimmed cells by the name asked for; an absent optional column is left out
+    columns: dict[str, list[str]]  # trimmed cells by the name asked for; an absent optional one is left out
     lines: list[int]  # the line of the file on which each row ends
     separator: str
 

@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 
 from game.build.spatial import TrackIndex
 from game.core.errors import Refusal
+from game.core.progress import Progress
 from game.core.records import Row
 from game.edits.commands import Applied, Command
 from game.edits.draft import Draft
@@ -19,7 +20,7 @@ from game.render.camera import Box, Camera, units_per_point
 from game.sim.snapshot import Snapshot
 from game.ui import discovery, theme
 from game.ui.dialogs import Answer, Question
-from game.ui.jobs import Job, Progress
+from game.ui.jobs import Job
 from game.ui.notices import Notices
 from game.ui.parts import Panel, Part, Pointer, Tab, Tool
 from game.ui.questions import Questions

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from game.build.spatial import TrackIndex
 from game.company.money import STARTING_CASH_CENTS
+from game.core.progress import Progress
 from game.engine.engine import Engine
 from game.engine.library import file_stem, saves_folder
 from game.engine.scenarios import starting_game
@@ -13,7 +14,7 @@ from game.geo.zones import utc_offset_s
 from game.ui.context import Context
 from game.ui.dialogs import Answer, Dialog, Question
 from game.ui.guide_card import view_of_places
-from game.ui.jobs import Job, Progress, progress_row
+from game.ui.jobs import Job, progress_row
 from game.ui.panels.goals import Briefing
 from game.ui.save_list import LoadDialog
 from game.ui.thumbnails import thumbnail_png

@@ -3,13 +3,12 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from imgui_bundle import imgui
 
+from game.core.progress import Progress
 from game.ui import theme, widgets
-
-Progress: TypeAlias = Callable[[str, float], None]  # what is being done, and how far it is from 0 to 1
 
 _QUIET_S = 0.3  # quicker work is not worth a progress bar
 

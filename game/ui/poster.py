@@ -9,8 +9,9 @@ import msgspec
 
 from game.core.errors import Refusal
 from game.core.paths import bundled
+from game.core.progress import Progress
 from game.formats.atomic import check_writable, replacing
-from game.formats.child import Progress, run_child, serve
+from game.formats.child import run_child, serve
 from game.render.camera import Camera
 from game.render.options import MapOptions
 

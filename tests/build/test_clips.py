@@ -13,7 +13,7 @@ from game.core.errors import Refusal
 from game.formats.clip import MOST_BYTES, clip_from_text, clip_to_text, read_clip, write_clip
 from game.world import shapes
 from game.world.demand import DemandCurve, Sign
-from game.world.service import Berth, Line, Pattern, Stop
+from game.world.service import Berth, Line, Pattern, Run, Shift, Stop, Timing
 from game.world.stock import Car, Train
 from tests.support.building import Site
 
@@ -167,3 +167,25 @@ def test_a_clip_whose_track_has_strayed_is_refused(points, words):
     lats[:points] = [lat + 100_000 for lat in lats[:points]]
     with pytest.raises(Refusal, match=words):
         clip_from_text(json.dumps(document), "The clipboard")
+
+
+def test_a_fixed_timetable_is_pasted_at_the_same_local_times_less_its_runs_on_other_lines():
+    site, far_west = railway(), Site((100.0, 66.0))
+    site.lay((5_000, 0), (6_000, 0), stations=True)
+    platforms = sorted(site.world.platforms)[::2]
+
+    def add(draft):
+        runs = []
+        for name, served, start_s in (("Red", platforms[:2], 0), ("Blue", platforms[-2:], 600)):
+            line = draft.put(Line(draft.new_id(), name))
+            pattern = draft.put(Pattern(draft.new_id(), line.id, tuple(Stop(Berth(i)) for i in served)))
+            runs.append(Run(draft.put(Timing(draft.new_id(), pattern.id, (0, 90), (0, 90))).id, start_s))
+        shift = draft.put(Shift(draft.new_id(), tuple(runs)))
+        draft.put(Train(draft.new_id(), "One", cars_for(draft, "tram"), shift=shift.id))
+
+    site.build(add)
+    text = clip_to_text(clips.copy(site.world, select(site, -50, 2_050)))
+    paste(far_west, clip_from_text(text, "The clipboard"), 0)
+    (train,), (timing_id,) = far_west.world.trains.values(), far_west.world.timings
+    # It left at 09:30 in the outback, which is two and a half hours ahead of its new home.
+    assert far_west.world.shifts[train.shift].runs == (Run(timing_id, 9_000, stabled=True),)

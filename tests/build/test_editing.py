@@ -306,3 +306,53 @@ def test_the_station_layouts_add_to_a_station_that_is_there_already():
     assert place(Template.LOOPS) == (1, 4)
     middles = [site.metres(position_along(p.stretches, 70_000))[0] for p in site.world.platforms.values()]
     assert middles == pytest.approx([2_000] * 4, abs=1)
+
+
+def timed_at_spare_platforms():
+    """A pattern on the south of two single lines, with a timing that uses the platforms of the north one."""
+    site = Site()
+    site.lay((0, 0), (4_000, 0), tracks=1)
+    site.lay((0, 6), (4_000, 6), tracks=1)
+    stations = [site.station(east) for east in (500, 3_500)]
+    north, south = zip(*(platforms_of(site, station) for station in stations), strict=True)
+    pattern = add_pattern(site, *(Berth(platform.id) for platform in south))
+    berths = tuple(Berth(platform.id, 1, 100_000) for platform in north)
+    changes = site.build(lambda draft: draft.put(Timing(draft.new_id(), pattern, (0, 200), (0, 200), berths)))
+    return site, changes[0].after, south
+
+
+def stopping_places(site, timing):
+    berths = site.world.timings[timing.id].berths
+    spots = (position_along(site.world.platforms[b.platform].stretches, b.head_mm) for b in berths)
+    return [round(site.metres(spot)[0]) for spot in spots]
+
+
+def test_a_timing_loses_only_its_berth_at_a_removed_platform():
+    site, timing, south = timed_at_spare_platforms()
+    site.build(lambda draft: remove(draft, [timing.berths[0].platform]))
+    assert site.world.timings[timing.id].berths == (Berth(south[0].id), timing.berths[1])
+
+
+def test_a_timings_stopping_point_stays_where_it_was_when_its_platform_is_lengthened_or_cut():
+    site, timing, _ = timed_at_spare_platforms()
+    before = stopping_places(site, timing)
+    site.build(lambda draft: resize_platform(draft, timing.berths[0].platform, 300_000))
+    assert stopping_places(site, timing) == before
+    site.build(lambda draft: remove_way(draft, way(site, (300, 6), (450, 6))))
+    assert site.world.platforms[timing.berths[0].platform].length_mm < 250_000
+    assert stopping_places(site, timing) == before
+
+
+def test_a_platform_that_only_a_timing_uses_is_not_turned_round_under_it():
+    site, timing, _ = timed_at_spare_platforms()
+    before = stopping_places(site, timing)
+    site.build(lambda draft: set_sense(draft, way(site, (4_000, 6), (0, 6)), 1))
+    assert stopping_places(site, timing) == before
+
+
+def test_a_painted_station_gets_the_catchment_of_the_last_one_built():
+    site = Site()
+    site.lay((0, 0), (4_000, 0), tracks=1)
+    site.station(500, catchment_m=3_000)
+    site.build(lambda draft: promote(draft, site.index, [way(site, (3_000, 0), (3_200, 0))]))
+    assert [station.catchment_m for station in site.world.stations.values()] == [3_000, 3_000]

@@ -1,8 +1,9 @@
 """Small railways with a real layout, in London, for tests of lines and of the window."""
 
-from game.build.line_routes import Router, Visit, station_of
+from game.build.line_routes import Router, Visit
 from game.build.lines import add_line, buy_trains
 from game.rail.network import Network
+from game.world.lookups import station_of
 from game.world.rules import RULES_ID, Rules
 from game.world.world import Change
 from tests.support.building import Site

@@ -13,6 +13,7 @@ from game.build.generate.stopping import add_interchanges, fill_gaps
 from game.build.generate.works import Works
 from game.core.clock import DAY, HOUR
 from game.core.errors import Refusal
+from game.core.progress import Progress
 from game.edits.commands import Applied, Command, MoveClock
 from game.edits.draft import Draft
 from game.geo.projection import from_map
@@ -35,7 +36,6 @@ _RUN_UP_S, _RUN_UP_STEP_S = 2 * HOUR, 300
 _HEADWAY_STEP_S = 15
 
 Apply = Callable[[Command], Applied]
-Progress = Callable[[str, float], None]
 
 
 def generate(

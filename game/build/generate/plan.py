@@ -65,9 +65,7 @@ class Way:
 
     mode: Mode
     shape: Shape
-    calls: list[Call] = field(
-        default_factory=list
-    )  # by offset; a terminus lies beyond the end, and is not one
+    calls: list[Call] = field(default_factory=list)  # by offset; a terminus lies beyond, and is not one
     termini: dict[int, Site] = field(default_factory=dict)  # by end, where one is at a site planned already
 
     @property
@@ -87,9 +85,7 @@ class Route:
     """Track that no other route shares: a main way between two termini, and up to a branch toward each."""
 
     main: Way
-    branches: dict[int, Branch] = field(
-        default_factory=dict
-    )  # by the end of the main way that each heads for
+    branches: dict[int, Branch] = field(default_factory=dict)  # by the end that each heads for
     town: str = ""
 
     @property

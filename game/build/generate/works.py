@@ -8,13 +8,14 @@ from typing import NamedTuple
 from game.build.generate.alignments import branch_start
 from game.build.generate.names import Names
 from game.build.generate.plan import STUB_MARGIN_M, THROAT_M, Mode, Site
+from game.build.laying import add_track
 from game.build.standards import TRACK_SPACING_M
 from game.edits.draft import Draft
 from game.geo.projection import from_map
 from game.world.service import Berth, Stop
-from game.world.shapes import Pose, connect, cut, joined, length_mm, parallel, point_at, reverse, straight
+from game.world.shapes import Pose, connect, cut, joined, parallel, point_at, reverse, straight
 from game.world.station import Platform, Station
-from game.world.track import LEVEL_HEIGHT_M, Crossing, End, Link, Position, Shape, Signal, Stretch, Track
+from game.world.track import Crossing, End, Link, Position, Shape, Signal, Stretch, Track
 
 SIDINGS = 6
 SIGNAL_BEFORE_SWITCH_MM = 40_000
@@ -38,20 +39,15 @@ class Works:
     def station(self, site: Site, mode: Mode, depot: bool = False) -> int:
         if not site.station_id:
             lon, lat = from_map(site.point.real, site.point.imag)
-            name, code = (
-                self._names.near(lon, lat, " Depot" * depot),
-                f"S{len(self.draft.world.stations) + 1}",
-            )
+            name = self._names.near(lon, lat, " Depot" * depot)
+            code = f"S{len(self.draft.world.stations) + 1}"
             catchment_m = 0 if depot else mode.catchment_m
             station = Station(self.draft.new_id(), name, lon, lat, code, catchment_m=catchment_m)
             site.station_id = self.draft.put(station).id
         return site.station_id
 
     def track(self, mode: Mode, shape: Shape, levels: tuple[int, int], two_way: bool = False) -> Track:
-        gradient_ppm = round((levels[1] - levels[0]) * LEVEL_HEIGHT_M * 1e9 / length_mm(shape))
-        return self.draft.put(
-            Track(self.draft.new_id(), shape, mode.kind, 0 if two_way else 1, *levels, gradient_ppm)
-        )
+        return add_track(self.draft, shape, mode.kind, levels, 0 if two_way else 1)
 
     def link(self, one: Track, other: Track, end: End = 1, other_end: End = 0) -> None:
         self.draft.put(Link(self.draft.new_id(), one.id, end, other.id, other_end))

@@ -20,9 +20,10 @@ from game.build.gtfs.trackwork import Trackwork
 from game.build.gtfs.traffic import Service, route_service
 from game.build.same_stations import same_stations
 from game.core.clock import format_duration
+from game.core.progress import Progress, unwatched
 from game.edits.commands import Edit
 from game.edits.draft import Draft
-from game.formats.gtfs.feed import Choice, Feed, Progress, listed
+from game.formats.gtfs.feed import Choice, Feed, listed
 from game.formats.gtfs.reader import read_feed
 from game.timetable.problems import counted
 from game.world.rules import RULES_ID, Rules
@@ -53,7 +54,7 @@ def import_gtfs(
     choice: Choice | None = None,
 ) -> Imported:
     """Leaves the world as it was. `week` is any day of the week wanted; `progress` may raise to cancel."""
-    report = progress or (lambda task, done: None)
+    report = progress or unwatched
     problems: list[str] = []
     feed = read_feed(path, week, choice or Choice(), lambda task, done: report(task, 0.25 * done), problems)
     _warn_of_doubles(world, feed, problems)

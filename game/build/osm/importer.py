@@ -9,9 +9,9 @@ from game.build.osm.rails import RailIndex, rail_of
 from game.build.osm.stations import add_stations
 from game.build.osm.topology import Topology
 from game.core.errors import Refusal
+from game.core.progress import Progress, unwatched
 from game.edits.commands import Edit
 from game.edits.draft import Draft
-from game.formats.child import Progress
 from game.formats.osm.railway import Railway, read_railway
 from game.geo.zones import utc_offset_s
 from game.world.rules import RULES_ID
@@ -28,7 +28,7 @@ class ImportedTrack(NamedTuple):
 
 def import_osm(world: World, path: Path, progress: Progress | None = None) -> ImportedTrack:
     """Track, switches, crossings, signals, platforms and stations, free of charge."""
-    report = progress or (lambda stage, fraction: None)
+    report = progress or unwatched
     railway = read_railway(path, lambda stage, fraction: report(stage, 0.4 * fraction))
     topology, index = survey(
         world, path, railway, lambda stage, fraction: report(stage, 0.4 + 0.3 * fraction)

@@ -17,8 +17,8 @@ from game.build.remapping import pieces_of
 from game.build.signals import fill_in_signals
 from game.build.stations import recentre
 from game.core.errors import Refusal
+from game.core.progress import Progress, unwatched
 from game.edits.draft import Draft
-from game.formats.child import Progress
 from game.formats.gtfs.feed import Choice
 from game.formats.osm.railway import Railway, read_railway
 from game.world.service import Pattern, Shift
@@ -36,7 +36,7 @@ def import_on_real_track(
     choice: Choice | None = None,
 ) -> Imported:
     """Like `import_gtfs`, but track is generated only where the extract has none that serves."""
-    report = progress or (lambda stage, fraction: None)
+    report = progress or unwatched
 
     def part(start: float, end: float) -> Progress:
         return lambda stage, fraction: report(stage, start + (end - start) * fraction)

@@ -6,7 +6,6 @@ import itertools
 import msgspec
 import numpy as np
 
-from game.build.line_routes import station_of
 from game.build.lines import stops_of
 from game.core.clock import HOUR, MINUTE, WEEK
 from game.core.errors import Refusal
@@ -19,6 +18,7 @@ from game.timetable.legs import reference_stock
 from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
 from game.timetable.timetable import Timetable
+from game.world.lookups import station_of
 from game.world.service import Line, Pattern
 from game.world.world import World
 

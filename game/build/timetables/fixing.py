@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import msgspec
 
-from game.build.timetables.runs import remove_runs, runs_of_line, timing_for, timings_of_line
+from game.build.lines import timings_of_line
+from game.build.timetables.runs import remove_runs, runs_of_line, timing_for
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.timetable.automatic import LineService, group_of, leader_of

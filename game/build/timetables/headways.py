@@ -10,6 +10,7 @@ from game.edits.draft import Draft
 from game.timetable.automatic import LineService, automatic_trains
 from game.timetable.legs import reference_stock
 from game.timetable.schedule import Schedule
+from game.world.lookups import users_of
 from game.world.service import Line, Pattern
 from game.world.world import World
 
@@ -36,7 +37,7 @@ def movable_runs(world: World, schedule: Schedule, services: dict[int, LineServi
     train_ids = [train_id for service in services.values() for train_id in service.duties]
     if not train_ids:
         raise Refusal("This line has no automatic runs to move.")
-    patterns = (pattern for line_id in services for pattern in world.dependants(line_id, Pattern))
+    patterns = users_of(world, services, Pattern)
     if any(stop.pin_s is not None for pattern in patterns for stop in pattern.stops):
         raise Refusal("This service is pinned to the clock. Take its pins out first.")
     return np.flatnonzero(np.isin(schedule.shifts["train_id"], train_ids)[schedule.runs["train"]])

@@ -7,8 +7,7 @@ import numpy as np
 
 from game.build.timetables.runs import RunRef, runs_of_line
 from game.timetable.schedule import Schedule
-from game.world.service import Pattern, Stop
-from game.world.station import Station
+from game.world.service import Pattern
 from game.world.stock import Train
 from game.world.world import World
 
@@ -85,18 +84,6 @@ def run_index_of(schedule: Schedule, train_id: int, start_s: int) -> int | None:
         for at in np.flatnonzero(schedule.runs["start_s"][first : first + count] == start_s).tolist():
             return first + at
     return None
-
-
-def station_at(world: World, stop: Stop) -> Station:
-    return world.stations[world.platforms[stop.berth.platform].station]
-
-
-def pattern_name(world: World, pattern: Pattern) -> str:
-    """Where it runs from and to, and where it turns if it comes back."""
-    if not pattern.stops:
-        return pattern.name or "No stops"
-    first, middle, last = (station_at(world, pattern.stops[at]) for at in (0, len(pattern.stops) // 2, -1))
-    return f"{first.name} – {middle.name} and back" if first is last else f"{first.name} – {last.name}"
 
 
 def worker_labels(world: World, runs: list[ListedRun]) -> dict[int, str]:

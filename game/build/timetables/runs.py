@@ -3,17 +3,18 @@
 import bisect
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from game.build.lines import buy_trains, trains_of
+from game.build.lines import buy_trains, timings_of_line, trains_of
 from game.core.clock import DAY, WEEK
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.timetable.courses import timing_fault
-from game.world.service import Pattern, Run, Shift, Timing
+from game.world.lookups import station_of, users_of
+from game.world.service import Run, Shift, Timing
 from game.world.stock import Train
 from game.world.world import World
 
@@ -31,26 +32,22 @@ class RunRef(NamedTuple):
 def runs_of_line(world: World, line_id: int) -> list[RunRef]:
     """The line's fixed runs in order of start, whether or not a train works them."""
     timings = {timing.id for timing in timings_of_line(world, line_id)}
-    shifts = {shift.id: shift for timing_id in timings for shift in world.dependants(timing_id, Shift)}
-    refs = [RunRef(key, run) for key, shift in shifts.items() for run in shift.runs if run.timing in timings]
+    shifts = users_of(world, timings, Shift)
+    refs = [RunRef(shift.id, run) for shift in shifts for run in shift.runs if run.timing in timings]
     return sorted(refs, key=lambda ref: (ref.run.start_s, ref.shift_id))
-
-
-def timings_of_line(world: World, line_id: int) -> list[Timing]:
-    return [
-        timing
-        for pattern in world.dependants(line_id, Pattern)
-        for timing in world.dependants(pattern.id, Timing)
-    ]
 
 
 def timing_for(draft: Draft, wanted: Timing) -> int:
     """The id of a timing like `wanted`, which is added if its pattern has none."""
+    for timing in draft.world.dependants(wanted.pattern, Timing):
+        if msgspec.structs.replace(timing, id=wanted.id) == wanted:
+            return timing.id
+    return add_timing(draft, wanted)
+
+
+def add_timing(draft: Draft, wanted: Timing) -> int:
     if cause := timing_fault(wanted, draft.world.patterns[wanted.pattern]):
         raise Refusal(f"No train can work these times: {cause}.")
-    for timing in draft.world.dependants(wanted.pattern, Timing):
-        if msgspec.structs.astuple(timing)[1:] == msgspec.structs.astuple(wanted)[1:]:
-            return timing.id
     return draft.put(msgspec.structs.replace(wanted, id=draft.new_id())).id
 
 
@@ -86,15 +83,18 @@ def lengthen_dwell(draft: Draft, ref: RunRef, stop: int, by_s: int) -> None:
 
 
 def remove_runs(draft: Draft, refs: Iterable[RunRef]) -> None:
-    """A train is stabled where its shift now has a hole. An empty shift goes too, unless a train has it."""
+    """An empty shift goes too, unless a train has it."""
     for shift_id, gone in _by_shift(refs).items():
-        runs = _shift(draft, shift_id, gone).runs
-        kept = [
-            msgspec.structs.replace(run, stabled=True) if following in gone else run
-            for run, following in zip(runs, runs[1:] + runs[:1], strict=True)
-            if run not in gone
-        ]
-        _store(draft, shift_id, kept)
+        _store(draft, shift_id, without_runs(_shift(draft, shift_id, gone).runs, gone))
+
+
+def without_runs(runs: tuple[Run, ...], gone: Collection[Run]) -> list[Run]:
+    """The train is stabled where its week now has a hole."""
+    return [
+        msgspec.structs.replace(run, stabled=True) if following in gone else run
+        for run, following in zip(runs, runs[1:] + runs[:1], strict=True)
+        if run not in gone
+    ]
 
 
 def add_runs(draft: Draft, runs: Sequence[Run], shift_ids: Sequence[int] | None = None) -> list[int]:
@@ -108,7 +108,7 @@ def add_runs(draft: Draft, runs: Sequence[Run], shift_ids: Sequence[int] | None 
     if shift_ids is None:
         line_ids = {world.patterns[world.timings[run.timing].pattern].line for run in runs}
         found = {ref.shift_id for line_id in line_ids for ref in runs_of_line(world, line_id)}
-        found |= {train.shift for key in line_ids for train in world.dependants(key, Train) if train.shift}
+        found |= {train.shift for train in users_of(world, line_ids, Train) if train.shift}
         shift_ids = sorted(found, key=lambda key: (not world.dependants(key, Train), abs(key)))
     weeks = {key: list(world.shifts[key].runs) for key in shift_ids}
     new_ids = []
@@ -136,9 +136,8 @@ def repeats(run: Run, every_s: int, until_s: int) -> list[Run]:
 
 def copies_on_days(world: World, refs: Sequence[RunRef], days: Iterable[int], offset_s: int = 0) -> list[Run]:
     """The runs at the same local time of other days, Monday being 0, less those that exist already."""
-    timing_ids = {ref.run.timing for ref in refs}
-    shifts = {shift.id: shift for key in timing_ids for shift in world.dependants(key, Shift)}
-    existing = {Run(run.timing, run.start_s) for shift in shifts.values() for run in shift.runs}
+    shifts = users_of(world, {ref.run.timing for ref in refs}, Shift)
+    existing = {Run(run.timing, run.start_s) for shift in shifts for run in shift.runs}
     copies = (
         Run(run.timing, (day * DAY + (run.start_s + offset_s) % DAY - offset_s) % WEEK)
         for day, (_, run) in itertools.product(days, refs)
@@ -205,9 +204,7 @@ class _Ends:
 
     def _station(self, run: Run, stop: int) -> int:
         world = self._world
-        return world.platforms[
-            world.patterns[world.timings[run.timing].pattern].stops[stop].berth.platform
-        ].station
+        return station_of(world, world.patterns[world.timings[run.timing].pattern].stops[stop])
 
 
 def _by_shift(refs: Iterable[RunRef]) -> dict[int, set[Run]]:

@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import msgspec
 
-from game.build.timetables.listing import ListedRun, station_at, worker_labels
-from game.build.timetables.runs import add_runs, runs_of_line, timing_for, timings_of_line
+from game.build.lines import timings_of_line
+from game.build.timetables.listing import ListedRun, worker_labels
+from game.build.timetables.runs import add_runs, add_timing, runs_of_line
 from game.core.clock import DAY, DAY_NAMES, HOUR, WEEK
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.formats.tables import Table
 from game.formats.times import format_time_of_day, parse_days, parse_time_of_day
 from game.timetable.local_time import station_offset_s
+from game.world.lookups import station_at
 from game.world.service import Pattern, Run, Shift, Stop, Timing
 from game.world.stock import Train
 from game.world.track import Position
@@ -107,6 +109,12 @@ class _Reader:
             (timing.pattern, timing.arrivals_s, timing.departures_s): timing.id
             for timing in timings_of_line(draft.world, line_id)
         }
+        # A sheet does not show platforms, so a run whose times it leaves alone keeps the timing that it had.
+        self._unchanged: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for _, run in runs_of_line(draft.world, line_id):
+            timing = draft.world.timings[run.timing]
+            alike_id = self._timings[timing.pattern, timing.arrivals_s, timing.departures_s]
+            self._unchanged[alike_id, run.start_s].append(timing.id)
 
     def runs_by_worker(self) -> dict[str, list[Run]]:
         runs: dict[str, list[Run]] = defaultdict(list)
@@ -119,9 +127,10 @@ class _Reader:
             then = self._shared(rows, "then").casefold()
             if then not in _THEN:
                 raise self._table.refusal(rows[0], "then", f"'{then}' should be 'stabled' or 'stays'.")
-            runs[self._shared(rows, "train")] += [
-                Run(timing_id, (day * DAY + start_s) % WEEK, _THEN[then]) for day in days
-            ]
+            week = runs[self._shared(rows, "train")]
+            for time_s in ((day * DAY + start_s) % WEEK for day in days):
+                unchanged = self._unchanged.get((timing_id, time_s))
+                week.append(Run(unchanged.pop(0) if unchanged else timing_id, time_s, _THEN[then]))
         return runs
 
     def _rows_by_run(self) -> list[list[int]]:
@@ -229,7 +238,7 @@ class _Reader:
         key = (route.pattern_id, after_s[::2], after_s[1::2])
         if key not in self._timings:
             with self._blaming(rows[-1], "arrival"):
-                self._timings[key] = timing_for(self._draft, Timing(0, *key))
+                self._timings[key] = add_timing(self._draft, Timing(0, *key))
         return start_s, self._timings[key]
 
     @contextlib.contextmanager

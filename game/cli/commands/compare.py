@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from game.cli.options import Json, MaybeOutput, check_output
+from game.cli.options import Json, MaybeOutput, Threads, check_output
 from game.cli.output import printable, progress_bar, show
 
 _MOST_LISTED = 20
@@ -22,7 +22,7 @@ def command(
     before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The baseline's save.")],
     after: Annotated[Path, typer.Argument(metavar="AFTER", help="The changed save. Both get its demand.")],
     by: Annotated[Literal["line", "station", "hop"], typer.Option(help="What each row is.")] = "line",
-    threads: Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Worker threads.")] = None,
+    threads: Threads = None,
     output: MaybeOutput = None,
     as_json: Json = False,
 ) -> None:

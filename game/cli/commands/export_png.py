@@ -4,23 +4,20 @@ from typing import Annotated
 
 import typer
 
-from game.cli.options import Output, Save, check_output
+from game.cli.options import Output, Save, Size, View, check_output, parse_size, parse_view
 from game.cli.output import progress_bar
 
 
 def command(
     save: Save,
     output: Output,
-    size: Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="In pixels.")] = "4800x3200",
-    view: Annotated[
-        str | None, typer.Option(metavar="LAT,LON,ZOOM", help="By default, the whole railway.")
-    ] = None,
+    size: Size = "4800x3200",
+    view: View = None,
     scale: Annotated[float, typer.Option(help="How much larger than on screen names and lines are.")] = 2.0,
     light: Annotated[bool, typer.Option("--light", help="Use the light theme.")] = False,
     streets: Annotated[str, typer.Option(metavar="FILE", help="A street map to draw beneath.")] = "",
 ) -> None:
     """Draw the map alone as a large PNG."""
-    from game.cli.commands.screenshot import parse_size, parse_view
     from game.core.units import E7_PER_DEGREE
     from game.geo.projection import to_map
     from game.render.options import MapOptions

@@ -1,17 +1,13 @@
 """`throughline export timetable`"""
 
-from typing import Annotated
-
-import typer
-
-from game.cli.options import Json, Output, Save, check_output
+from game.cli.options import Json, LineName, Output, Save, check_output
 from game.cli.output import progress_bar, show
 
 
 def command(
     save: Save,
     output: Output,
-    line: Annotated[str, typer.Option(metavar="NAME", help="The line, by name or code.")],
+    line: LineName,
     as_json: Json = False,
 ) -> None:
     """Write a line's runs as a spreadsheet, with a row for each call."""

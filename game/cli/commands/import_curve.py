@@ -7,6 +7,7 @@ import typer
 
 from game.cli.importing import Added, Into, run_import
 from game.cli.options import Json
+from game.core.progress import Progress
 
 
 def command(
@@ -21,7 +22,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Add a demand curve for time or distance, or replace the one of its name."""
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.api.passengers import import_curve
 
     def add(game: Game, progress: Progress) -> Added:

@@ -7,6 +7,7 @@ import typer
 
 from game.cli.importing import Added, Box, StartFrom, parse_area, run_import
 from game.cli.options import Json, Output, parse_date
+from game.core.progress import Progress
 
 
 def command(
@@ -29,7 +30,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Make a running railway from a timetable feed."""
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.api.real_world import import_gtfs_on_track
     from game.formats.gtfs.feed import Choice
 

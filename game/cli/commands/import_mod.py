@@ -7,6 +7,7 @@ import typer
 
 from game.cli.importing import Added, Into, run_import
 from game.cli.options import Json
+from game.core.progress import Progress
 
 
 def command(
@@ -15,7 +16,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Add the cars and trains of a NIMBY Rails train mod."""
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.api.mods import import_mod
 
     def add(game: Game, progress: Progress) -> Added:

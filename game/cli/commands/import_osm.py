@@ -7,6 +7,7 @@ import typer
 
 from game.cli.importing import Added, StartFrom, run_import
 from game.cli.options import Json, Output
+from game.core.progress import Progress
 
 
 def command(
@@ -16,7 +17,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Make track, switches, platforms and stations from OpenStreetMap."""
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.api.real_world import import_osm
 
     def add(game: Game, progress: Progress) -> Added:

@@ -7,6 +7,7 @@ import typer
 
 from game.cli.importing import Added, Into, run_import
 from game.cli.options import Json
+from game.core.progress import Progress
 
 
 def command(
@@ -17,7 +18,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Add points of interest: signs with a population, where trips start and end."""
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.api.passengers import import_pois
 
     def add(game: Game, progress: Progress) -> Added:

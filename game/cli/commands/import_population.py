@@ -7,6 +7,7 @@ import typer
 
 from game.cli.importing import Added, Box, Into, parse_area, run_import
 from game.cli.options import Json
+from game.core.progress import Progress
 
 
 def command(
@@ -16,7 +17,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Use a population grid, such as GHS-POP or WorldPop, in place of the built-in one."""
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.api.real_world import import_population
 
     box = parse_area(area)

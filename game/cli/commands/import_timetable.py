@@ -6,17 +6,18 @@ from typing import Annotated
 import typer
 
 from game.cli.importing import Added, run_import
-from game.cli.options import Json
+from game.cli.options import Json, LineName
+from game.core.progress import Progress
 
 
 def command(
     sheet: Annotated[Path, typer.Argument(metavar="FILE", help="A TSV or CSV with a row for each call.")],
     into: Annotated[Path, typer.Option(metavar="SAVE", help="The save to change.")],
-    line: Annotated[str, typer.Option(metavar="NAME", help="The line, by name or code.")],
+    line: LineName,
     as_json: Json = False,
 ) -> None:
     """Replace a line's runs with those of a spreadsheet."""
-    from game.api.game import Game, Progress
+    from game.api.game import Game
     from game.api.timetables import Timetables
 
     def add(game: Game, progress: Progress) -> Added:

@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from game.cli.options import Json, check_output
+from game.cli.options import Json, MaybeSave, check_output
 from game.cli.output import show
 
 
 def command(
     recording: Annotated[Path, typer.Argument(metavar="FILE", help="A file from `serve --record`.")],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the result.")
-    ] = None,
+    output: MaybeSave = None,
     as_json: Json = False,
 ) -> None:
     """Run a recorded command log again, and check that it ends on the same hash."""

@@ -1,21 +1,18 @@
 """`throughline screenshot`"""
 
-import re
 from typing import Annotated, Literal
 
 import typer
 
-from game.cli.options import Output, Save, check_output
+from game.cli.options import Output, Save, Size, View, check_output, parse_size, parse_view
 from game.core.errors import Refusal
 
 
 def command(
     save: Save,
     output: Output,
-    size: Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="In pixels.")] = "1600x900",
-    view: Annotated[
-        str | None, typer.Option(metavar="LAT,LON,ZOOM", help="By default, the whole railway.")
-    ] = None,
+    size: Size = "1600x900",
+    view: View = None,
     scale: Annotated[float, typer.Option(metavar="FACTOR", min=1, max=4, help="Of the interface.")] = 1.0,
     theme: Annotated[Literal["dark", "light"], typer.Option(help="The colours.")] = "dark",
     streets: Annotated[str | None, typer.Option(metavar="FILE", help="A street map to draw.")] = None,
@@ -29,18 +26,3 @@ def command(
     from game.ui.launch import screenshot
 
     screenshot(save, output, pixels, place, panel, scale=scale, theme=theme, streets=streets)
-
-
-def parse_size(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})\s*", text)
-    if not match:
-        raise Refusal(f"--size {text}: write a size like 1600x900.")
-    return int(match[1]), int(match[2])
-
-
-def parse_view(text: str) -> tuple[float, float, float]:
-    try:
-        lat, lon, zoom = map(float, text.split(","))
-    except ValueError:
-        raise Refusal(f"--view {text}: write latitude, longitude and zoom, like 40.75,-73.98,13.") from None
-    return lat, lon, zoom

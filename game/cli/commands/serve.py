@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from game.cli.options import Save, check_output
+from game.cli.options import Save, Threads, check_output
 from game.cli.output import printable
 from game.core.errors import Refusal
 
@@ -24,7 +24,7 @@ def command(
     ] = None,
     public: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to put in invitations.")] = "",
     speed: Annotated[str, typer.Option(metavar="N", help="Game seconds a second, or max.")] = "1",
-    threads: Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Worker threads.")] = None,
+    threads: Threads = None,
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the command log on stopping.")
     ] = None,

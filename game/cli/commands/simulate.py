@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from game.cli.options import Json, Save, check_output
+from game.cli.options import Json, MaybeSave, Save, Threads, check_output
 from game.cli.output import progress_bar, show
 from game.core import profile
 from game.core.clock import parse_duration, parse_week_time
@@ -20,13 +20,11 @@ def command(
     demand: Annotated[
         float | None, typer.Option(metavar="FACTOR", min=0, max=1_000, help="Times the default demand.")
     ] = None,
-    threads: Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Worker threads.")] = None,
+    threads: Threads = None,
     trace: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a profile that Perfetto opens.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the result.")
-    ] = None,
+    output: MaybeSave = None,
     as_json: Json = False,
 ) -> None:
     """Run a save flat out, and report on it. The save itself is never changed."""

@@ -1,14 +1,12 @@
 """One week of a feed's rail service, as plain data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
 from typing import NamedTuple
 
 from game.core.records import Array
-
-Progress = Callable[[str, float], None]  # what is being done, and how far along from 0 to 1; may raise
 
 NOT_POSSIBLE = 3  # a transfer_type
 

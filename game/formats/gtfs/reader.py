@@ -10,19 +10,12 @@ from typing import NamedTuple
 import polars as pl
 
 from game.core.errors import Refusal
+from game.core.progress import Progress
 from game.core.records import Array
 from game.formats.gtfs.archive import LINE, Archive, angle, number
 from game.formats.gtfs.calendars import Calendars, busiest_week, monday_of
 from game.formats.gtfs.calls import read_calls, read_stops
-from game.formats.gtfs.feed import (
-    Choice,
-    Feed,
-    FeedStation,
-    Progress,
-    Route,
-    TripPattern,
-    listed,
-)
+from game.formats.gtfs.feed import Choice, Feed, FeedStation, Route, TripPattern, listed
 from game.formats.gtfs.routes import Agency, read_agencies, read_routes
 from game.formats.gtfs.runs import gather_patterns, read_frequencies
 from game.formats.gtfs.transfers import read_transfers, with_seat_rules

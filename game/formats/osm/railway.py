@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from game.core.errors import Refusal
-from game.formats.child import Progress
+from game.core.progress import Progress
 from game.formats.osm.reading import check_extract, read_in_child
 from game.world.track import TrackKind
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from game.core.errors import Refusal
-from game.formats.child import Progress, run_child, serve
+from game.core.progress import Progress
+from game.formats.child import run_child, serve
 
 Node = tuple[int, int, int]  # id, and longitude and latitude in 1e-7 degrees
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from game.core.progress import Progress
 from game.core.records import Array, ranges
-from game.formats.child import Progress
 from game.formats.osm.reading import check_extract, read_in_child
 from game.formats.streets.source import Area, StreetSource
 from game.formats.streets.tile_cache import Cached, TileCache, tiles_folder

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from game.core.errors import Refusal
-from game.formats.child import Progress
+from game.core.progress import Progress
 from game.formats.osm.reading import SUFFIXES as EXTRACT_SUFFIXES
 from game.formats.streets.source import StreetSource
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from imgui_bundle import imgui
 
 from game.core.clock import HOUR, WEEK, format_time
+from game.core.progress import Progress
 from game.core.units import MM_PER_M
 from game.edits.commands import Applied, MoveClock
-from game.formats.gtfs.feed import Choice, Progress, Route
+from game.formats.gtfs.feed import Choice, Route
 from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
 from game.ui import fields, theme, widgets

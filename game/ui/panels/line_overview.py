@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from imgui_bundle import imgui
 
 from game.build import fleet
-from game.build.line_routes import Router, station_of
+from game.build.line_routes import Router
 from game.build.lines import (
     MOST_TRAINS_AT_ONCE,
     shortest_platform_mm,
@@ -28,6 +28,7 @@ from game.ui.parts import Tab
 from game.ui.tools.building import BuildSettings
 from game.ui.train_words import delay_colour, delay_words
 from game.ui.widgets import icons
+from game.world.lookups import station_of
 from game.world.service import Line, Pattern, Timing
 from game.world.stock import Train
 from game.world.world import World

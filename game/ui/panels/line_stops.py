@@ -7,8 +7,8 @@ from imgui_bundle import ImVec2, imgui
 from msgspec.structs import replace
 
 from game.build.demolition import remove
-from game.build.line_routes import Route, Router, berths_of, station_of
-from game.build.line_stops import is_mirrored
+from game.build.line_routes import Route, Router, berths_of
+from game.build.line_stops import is_mirrored, pattern_name
 from game.build.lines import set_stop
 from game.build.ways import pose_of
 from game.core.clock import format_duration
@@ -23,8 +23,8 @@ from game.ui.strip import STRIP_WIDTH, draw_strip
 from game.ui.tools.line import LineTool
 from game.ui.tools.stop import AddStopTool, StopPickerTool, WaypointTool
 from game.ui.widgets import icons
+from game.world.lookups import station_of
 from game.world.service import Line, Pattern, Stop, Timing
-from game.world.world import World
 
 _ROW = 26
 _NEW_PATTERNS = (  # a name, whether it calls at stations on the way, and what it is
@@ -43,21 +43,6 @@ def _survey(router: Router, pattern: Pattern) -> _Survey:
     route = router.route(pattern.stops)
     hops = enumerate(zip(pairwise(pattern.stops), route.legs, strict=True), 1)
     return _Survey(route, {at: router.no_route([a], [b]) for at, ((a, b), leg) in hops if not leg.found})
-
-
-def pattern_name(world: World, pattern: Pattern) -> str:
-    if not pattern.stops:
-        return pattern.name or "No stops"
-    far = pattern.stops[len(pattern.stops) // 2 if is_mirrored(world, pattern) else -1]
-    first, last = (world.stations[station_of(world, stop)].name for stop in (pattern.stops[0], far))
-    course = (
-        f"Ring from {first}"
-        if first == last
-        else f"{first} {'↔' if is_mirrored(world, pattern) else '→'} {last}"
-    )
-    if first in pattern.name:  # an imported name says as much already
-        return pattern.name
-    return f"{pattern.name}: {course}" if pattern.name else course
 
 
 class LineStops(Tab):

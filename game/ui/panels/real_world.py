@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from imgui_bundle import imgui
 
+from game.core.progress import Progress
 from game.core.units import E7_PER_DEGREE
 from game.edits.commands import Applied
 from game.engine.session import Session
-from game.formats.child import Progress
 from game.formats.gtfs.feed import Area
 from game.formats.osm.reading import SUFFIXES
 from game.formats.save import Capture, write_save

@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 from game.build import layouts
 from game.build.layouts import Layout, Spot
 from game.build.snapping import alongside
-from game.build.ways import turned
+from game.build.ways import sense_of, turned
 from game.edits.draft import Draft
 from game.ui import fields, widgets
 from game.ui.context import Context
@@ -90,6 +90,6 @@ class LayoutTool(BuildTool):
 
     def _running_the_other_way(self, near: Position, beside: list[Position]) -> list[Position]:
         """Nearest first. Of four tracks, the next one runs the same way, and would leave no way back."""
-        senses = {at: self.ui.world.tracks[at.track].one_way * at.direction for at in beside}
+        senses = {at: sense_of(self.ui.world, at) for at in beside}
         opposed = [at for at in beside if senses[at] * senses[near] < 0]
         return sorted(opposed, key=lambda at: abs(beside.index(at) - beside.index(near)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from imgui_bundle import imgui
 
-from game.build.line_routes import Route, Router, Visit, detours, station_of
+from game.build.line_routes import Route, Router, Visit, detours
 from game.build.lines import add_line, add_pattern, next_colour
 from game.core.clock import format_duration
 from game.core.errors import Refusal
@@ -17,6 +17,7 @@ from game.ui.panels.line_overview import LineOverview
 from game.ui.parts import Pointer, Tool
 from game.ui.route_marks import Trace, draw_numbers, draw_refusal, station_point
 from game.ui.widgets import icons
+from game.world.lookups import station_of
 from game.world.service import Line
 
 _MOST_LISTED = 9

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from game.build.line_routes import Route, Router, berths_of, reference_consist, station_of
+from game.build.line_routes import Route, Router, berths_of, reference_consist
 from game.build.line_stops import Restopped, StopEditor
 from game.build.lines import set_stop
 from game.build.ways import opposite, pose_of, turned, walk
@@ -18,6 +18,7 @@ from game.ui.names import platform_name
 from game.ui.parts import Pointer, Tool
 from game.ui.route_marks import Trace, arrow_pose, berth_position, draw_pose, draw_refusal, station_point
 from game.ui.widgets import icons
+from game.world.lookups import station_of
 from game.world.service import Berth, Pattern, Stop
 from game.world.station import Platform
 from game.world.track import Direction, Position

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from game.api import Refusal
 from game.api.timetables import Timetables
@@ -296,3 +297,15 @@ def test_a_bad_sheet_names_its_row_and_column_and_changes_nothing(tmp_path, good
     with pytest.raises(Refusal, match=message):
         Timetables(game).import_sheet("Red", sheet)
     assert game.state_hash() == before
+
+
+def test_runs_keep_their_own_platforms_through_a_sheet(tmp_path):
+    game, line = one_run(8 * HOUR)
+    (timing,) = game.world.timings.values()
+    berths = tuple(stop.berth for stop in game.world.patterns[timing.pattern].stops)
+    with game.edit("Add a run") as draft:
+        editing.add_runs(draft, [Run(editing.timing_for(draft, replace(timing, berths=berths)), 9 * HOUR)])
+    before = editing.runs_of_line(game.world, line)
+    Timetables(game).export_sheet(line, tmp_path / "red.tsv")
+    Timetables(game).import_sheet(line, tmp_path / "red.tsv")
+    assert editing.runs_of_line(game.world, line) == before

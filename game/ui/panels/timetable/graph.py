@@ -7,7 +7,8 @@ from imgui_bundle import imgui, implot
 
 from game.analysis.passings import find_passings
 from game.analysis.train_graph import STROKE, Corridor, corridor_stations
-from game.build.timetables.listing import pattern_name, ref_of
+from game.build.line_stops import pattern_name
+from game.build.timetables.listing import ref_of
 from game.build.timetables.runs import lengthen_dwell, move_runs
 from game.core.clock import HOUR, WEEK, format_time
 from game.core.records import Array, Row

@@ -8,6 +8,7 @@ from game.build.timetables.listing import ListedRun, listed_runs, ref_of, run_in
 from game.build.timetables.runs import RunRef, move_runs, runs_of_line
 from game.core.clock import WEEK, format_duration
 from game.core.errors import Refusal
+from game.core.progress import Progress
 from game.core.records import Array
 from game.edits.draft import Draft
 from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot
@@ -16,7 +17,6 @@ from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
 from game.timetable.shift_checks import ShiftChecker
 from game.ui.context import Context
-from game.ui.jobs import Progress
 from game.ui.parts import Part
 from game.world.service import Line
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from imgui_bundle import imgui
 
+from game.build.line_stops import pattern_name
 from game.build.timetables import runs as editing
 from game.build.timetables.fixing import usual_timing
-from game.build.timetables.listing import ListedRun, pattern_name, station_at, worker_labels
+from game.build.timetables.listing import ListedRun, worker_labels
 from game.core.clock import DAY, DAY_NAMES, HOUR, MINUTE, WEEK, format_duration, format_time
 from game.core.errors import Refusal
 from game.edits.draft import Draft
@@ -17,6 +18,7 @@ from game.ui.panels.timetable import inputs
 from game.ui.panels.timetable.planning import Planning
 from game.ui.tables import Column, Table
 from game.ui.widgets import icons
+from game.world.lookups import station_at
 from game.world.service import Pattern, Run, Timing
 
 _DETAIL_WIDTH = 300

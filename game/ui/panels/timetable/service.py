@@ -3,10 +3,9 @@
 import msgspec
 from imgui_bundle import imgui
 
-from game.build.lines import stops_of, trains_of
+from game.build.line_stops import pattern_name
+from game.build.lines import stops_of, timings_of_line, trains_of
 from game.build.timetables import connections, fixing, headways
-from game.build.timetables.listing import pattern_name, station_at
-from game.build.timetables.runs import timings_of_line
 from game.core.clock import DAY, HOUR, MINUTE, format_duration
 from game.core.records import Array
 from game.geo.projection import distance_m
@@ -24,6 +23,7 @@ from game.ui.panels.timetable.planning import Planning
 from game.ui.parts import Tab
 from game.ui.tools.building import limit_field
 from game.ui.widgets import icons
+from game.world.lookups import station_at
 from game.world.service import Band, Line, Pattern
 from game.world.shapes import place_at
 from game.world.station import Platform

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from imgui_bundle import imgui, implot
 
+from game.build.line_stops import pattern_name
 from game.build.lines import trains_of
-from game.build.timetables.listing import pattern_name, station_at
 from game.build.timetables.runs import RunRef, buy_trains_for, give_to_shift, move_runs
 from game.core.clock import WEEK, format_duration, format_time
 from game.core.records import Array, record
@@ -16,6 +16,7 @@ from game.timetable.schedule import Schedule
 from game.ui import theme, widgets
 from game.ui.panels.timetable.chart import AXIS_HEIGHT, Segments, TimeChart, hint, segments
 from game.ui.panels.timetable.planning import Planning, signed
+from game.world.lookups import station_at
 from game.world.service import Shift
 from game.world.stock import Train
 

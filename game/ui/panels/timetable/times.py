@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 from imgui_bundle import imgui
 
+from game.build.line_stops import pattern_name
 from game.build.lines import set_stop
-from game.build.timetables.listing import pattern_name, station_at
 from game.core.clock import DAY, HOUR, MINUTE, format_duration
 from game.timetable.courses import Course
 from game.ui import fields, theme, widgets
@@ -14,6 +14,7 @@ from game.ui.context import Context
 from game.ui.panels.timetable import inputs
 from game.ui.parts import Tab
 from game.ui.tools.building import limit_field
+from game.world.lookups import station_at
 from game.world.service import Line, Pattern, Stop
 
 

@@ -1,0 +1,11 @@
+"""How long work says how it is going."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+# It is given what is being done, and how far along that is from 0 to 1. It may raise to cancel the work.
+Progress: TypeAlias = Callable[[str, float], None]
+
+
+def unwatched(doing: str, done: float) -> None:
+    """The `Progress` of work that nobody watches."""

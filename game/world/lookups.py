@@ -1,0 +1,21 @@
+"""Questions about a world that many packages ask."""
+
+from collections.abc import Iterable
+
+from game.world.service import Stop
+from game.world.station import Station
+from game.world.world import Kind, World
+
+
+def users_of(world: World, entity_ids: Iterable[int], kind: type[Kind]) -> list[Kind]:
+    """The entities of one kind that refer to any of these, each once, by id."""
+    users = {user.id: user for entity_id in entity_ids for user in world.dependants(entity_id, kind)}
+    return [users[key] for key in sorted(users)]
+
+
+def station_of(world: World, stop: Stop) -> int:
+    return world.platforms[stop.berth.platform].station
+
+
+def station_at(world: World, stop: Stop) -> Station:
+    return world.stations[station_of(world, stop)]
