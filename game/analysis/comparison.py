@@ -1,6 +1,6 @@
 """Did it help? One weekday on a baseline and on the railway as it is now, with the same demand."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from game.analysis.performance import Score, scores
 from game.analysis.trial import Trial, run_weekday
 from game.company.books import Book
 from game.core.errors import Refusal
+from game.core.progress import Progress, portion, unwatched
 from game.core.records import Array
 from game.sim.figures.counting import DEPARTURE_SUMS
 from game.sim.figures.kinds import HOP
@@ -18,8 +19,6 @@ from game.world.demand import DemandCurve, PopulationBlock, Sign
 from game.world.service import Line
 from game.world.station import Station
 from game.world.world import AnyEntity, World
-
-Progress = Callable[[str, float], None]  # may raise to cancel
 
 _RULES_OF_DEMAND = ("seed", "demand_factor", "time_curve", "distance_curve")
 
@@ -64,17 +63,15 @@ class Baseline:
         self, world: World, threads: int | None = None, progress: Progress | None = None
     ) -> Comparison:
         """It takes over `world`, whose demand is used for both."""
-        report = progress or (lambda stage, fraction: None)
+        report = progress or unwatched
         rules = {name: getattr(world.rules, name) for name in _RULES_OF_DEMAND}
         demand, tried, done = _demand_of(world), self._tried, 0.0
         if not tried or tried[0] != (rules, demand):
             old = self._with_demand(rules, demand)
-            trial = run_weekday(old, threads, lambda at, part: report(f"The baseline: {at}", part / 2))
+            trial = run_weekday(old, threads, portion(report, 0.0, 0.5, "The baseline: "))
             self._tried = tried = (rules, demand), trial
             done = 0.5
-        now = run_weekday(
-            world, threads, lambda at, part: report(f"As it is now: {at}", done + part * (1 - done))
-        )
+        now = run_weekday(world, threads, portion(report, done, 1.0, "As it is now: "))
         return _differences(tried[1], now)
 
     def _with_demand(self, rules: dict[str, object], demand: dict[int, AnyEntity]) -> World:
@@ -85,6 +82,9 @@ class Baseline:
                 "The baseline is not an earlier state of this game, and cannot be given this one's "
                 "population, points of interest and demand curves."
             )
+        for key, entity in entities.items():
+            if isinstance(entity, Station | Sign) and not isinstance(demand.get(entity.curve), DemandCurve):
+                entities[key] = replace(entity, curve=0)  # as it was when its curve was removed
         entities |= demand | {self.world.rules.id: replace(self.world.rules, **rules)}
         return World(entities.values(), max(self.world.next_id, max(entities) + 1))
 

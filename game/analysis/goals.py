@@ -10,8 +10,8 @@ from game.core.clock import DAY, HOUR
 from game.formats.mods import KEY_PREFIX
 from game.formats.scenario import BETWEEN_PLACES, LOWER_IS_BETTER
 from game.world.demand import DemandCurve, PopulationBlock, Sign
+from game.world.lookups import built_track_mm
 from game.world.rules import Challenge, Goal, Landmark
-from game.world.track import TrackStatus
 from game.world.world import World
 
 if TYPE_CHECKING:
@@ -50,11 +50,13 @@ def demand_digest(world: World) -> str:
     """It changes with whatever would bring more riders, or money, for nothing."""
     rules = world.rules
     curves = world.table(DemandCurve)
-    used = {rules.time_curve, rules.distance_curve, *(station.curve for station in world.stations.values())}
+    points = [sign for _, sign in sorted(world.table(Sign).items()) if sign.population]
+    used = {rules.time_curve, rules.distance_curve, *(point.curve for point in points)}
+    used.update(station.curve for station in world.stations.values())
     parts = (
         (rules.sandbox, rules.demand_factor, rules.time_curve, rules.distance_curve),
         [curves[key] for key in sorted(used - {0})],
-        [sign for _, sign in sorted(world.table(Sign).items()) if sign.population],
+        points,
         sorted(world.table(PopulationBlock).items()),
         *sorted(
             (car for car in world.car_types.values() if car.key.startswith(KEY_PREFIX)),
@@ -107,13 +109,10 @@ class Referee:
 
 def _present_figures(sim: "Simulation") -> dict[str, float]:
     totals = sim.company.history("company", "all")
-    built_mm = sum(
-        each.length_mm for each in sim.world.tracks.values() if each.status != TrackStatus.BLUEPRINT
-    )
     return {
         "cash": (sim.cash_cents - sim.company.loan_cents) / 100,
         "spent": -int((totals.of("construction") + totals.of("trains")).sum()) / 100,
-        "track": built_mm / 1e6,
+        "track": built_track_mm(sim.world) / 1e6,
     }
 
 

@@ -13,6 +13,7 @@ from game.rail.consist import Consist
 from game.rail.legs import LegTimer
 from game.rail.network import Network
 from game.rail.targets import Target, berth_target, waypoint_target
+from game.world.lookups import station_of
 from game.world.references import Entity
 from game.world.service import Berth, Line, Pattern, Stop, Timing
 from game.world.station import Platform
@@ -93,7 +94,7 @@ class LinePaths:
         self._searched[pattern.id] = np.unique(np.concatenate([leg.searched for leg in legs]))
         return PatternPath(
             pattern.line,
-            tuple(world.platforms[stop.berth.platform].station for stop in stops),
+            tuple(station_of(world, stop) for stop in stops),
             tuple(leg.stretches for leg in usual),
             np.unique(np.concatenate([leg.stretches["track"] for leg in legs])),
         )

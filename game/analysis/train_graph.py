@@ -10,6 +10,7 @@ from game.core.clock import WEEK
 from game.core.records import NONE, Array, ranges, record
 from game.geo.projection import distance_m
 from game.timetable.schedule import Schedule
+from game.world.lookups import station_of
 from game.world.service import Pattern
 from game.world.world import World
 
@@ -21,7 +22,7 @@ STROKE = record(
 
 def corridor_stations(world: World, pattern: Pattern) -> list[int]:
     """A pattern's stations as far as it goes before it comes back. A ring ends with its first again."""
-    calls = [world.platforms[stop.berth.platform].station for stop in pattern.stops]
+    calls = [station_of(world, stop) for stop in pattern.stops]
     distinct = list(dict.fromkeys(calls))
     return calls if len(calls) > 3 and calls == [*distinct, calls[0]] else distinct
 

@@ -1,13 +1,13 @@
 """Runs one weekday on a railway, away from the game, and keeps what a comparison needs of it."""
 
 import contextlib
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from game.analysis.evidence import Evidence, gather
 from game.core.clock import DAY, HOUR, format_time
+from game.core.progress import Progress
 from game.core.records import Array, record
 from game.geo.projection import distance_m
 from game.pax.trips import WALKING_SPEED
@@ -68,7 +68,7 @@ def _keys(notes: Array) -> Array:
     return keys
 
 
-def run_weekday(world: World, threads: int | None, progress: Callable[[str, float], None]) -> Trial:
+def run_weekday(world: World, threads: int | None, progress: Progress) -> Trial:
     """It takes over `world`. Trains start where the timetable has them, and nobody is travelling yet."""
     progress("setting up", 0.0)
     with contextlib.closing(Simulation(world, clock=START, threads=threads)) as sim:

@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING, Any, Self
 
 from game.api.stations import code_of
-from game.world.track import TrackStatus
+from game.world.lookups import built_track_mm
 from game.world.world import World
 
 if TYPE_CHECKING:
@@ -20,15 +20,12 @@ def counts(sim: "Simulation") -> dict[str, Any]:
         for link in world.links.values()
         for end in ((link.track_a, link.end_a), (link.track_b, link.end_b))
     )
-    built_mm = sum(
-        track.length_mm for track in world.tracks.values() if track.status != TrackStatus.BLUEPRINT
-    )
     return {
         "stations": len(world.stations),
         "lines": len(world.lines),
         "trains": len(world.trains),
         "runs": int((~sim.schedule.runs["technical"]).sum()),
-        "track_km": round(built_mm / 1e6, 3),
+        "track_km": round(built_track_mm(world) / 1e6, 3),
         "switches": sum(count > 1 for count in links_at.values()),
         "signals": len(world.signals),
         "train_units": _known_car_types(world),

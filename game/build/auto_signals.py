@@ -12,12 +12,11 @@ from game.build.style import Style
 from game.build.ways import (
     Way,
     end_ahead,
+    middle_of,
     onward,
     pose_of,
-    position_along,
     sense_of,
     walk,
-    way_length_mm,
     whole,
 )
 from game.edits.draft import Draft
@@ -88,7 +87,7 @@ def _passing_loops(world: World, track_ids: Sequence[int]) -> Iterator[tuple[Way
             continue
         beyond = [set(world.linked_ends(*end_ahead(way[-1]))) for way in ways]
         if beyond[0] and beyond[0] == beyond[1] and _both_serve_the_calls(world, ways):
-            first, second = (pose_of(world, position_along(way, way_length_mm(way) // 2)) for way in ways)
+            first, second = (pose_of(world, middle_of(way)) for way in ways)
             yield (ways[1], ways[0]) if seen_from(first, second).imag > 0 else (ways[0], ways[1])
 
 

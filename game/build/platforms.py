@@ -14,6 +14,7 @@ from game.build.ways import (
     distance_along,
     is_ramp,
     merged,
+    middle_of,
     overlap,
     part_of,
     place_of,
@@ -131,7 +132,7 @@ def resize_platform(draft: Draft, platform_id: int, length_mm: int) -> None:
     """Lengthen or shorten a platform about its middle, or to one side if only that has room."""
     world = draft.world
     platform = world.platforms[platform_id]
-    middle = position_along(platform.stretches, platform.length_mm // 2)
+    middle = middle_of(platform.stretches)
     draft.remove(platform_id)
     (way,) = room_for_platforms(world, [middle], length_mm)
     if not any(covers(stretch, middle.track, middle.offset_mm) for stretch in way):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from game.build.berths import move_berths
 from game.build.snapping import seen_from
-from game.build.ways import allows, opposite, pose_of, position_along
+from game.build.ways import allows, middle_of, opposite, pose_of
 from game.edits.draft import Draft
 from game.world import shapes
 from game.world.lookups import users_of
@@ -22,7 +22,7 @@ _SAME_WAYPOINT_M = 50
 
 
 def berth_pose(world: World, platform: Platform, direction: int = 1) -> Pose:
-    pose = pose_of(world, position_along(platform.stretches, platform.length_mm // 2))
+    pose = pose_of(world, middle_of(platform.stretches))
     return pose if direction == 1 else pose.turned_round()
 
 

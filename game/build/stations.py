@@ -1,6 +1,5 @@
 """Making, naming, merging and splitting stations."""
 
-import cmath
 import itertools
 import math
 from collections.abc import Iterable, Sequence
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from game.build.platforms import add_platform, extend_platform, free_platform_name, room_for_platforms
 from game.build.spatial import TrackIndex
 from game.build.standards import CATCHMENTS_M, DEFAULT_CATCHMENT_M, STANDARDS
-from game.build.ways import Way, pose_of, position_along, way_length_mm
+from game.build.ways import Way, middle_of, pose_of, way_length_mm
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.geo.places import nearest_place
@@ -99,7 +98,7 @@ def _station_beside(world: World, index: TrackIndex, way: Way, made: list[int]) 
 
 
 def _middle(world: World, ways: Iterable[Way]) -> tuple[int, int]:
-    x, y, _ = np.array([pose_of(world, position_along(way, way_length_mm(way) // 2)) for way in ways]).T
+    x, y, _ = np.array([pose_of(world, middle_of(way)) for way in ways]).T
     return from_map(nearest_turn(x, x[0]).mean(), y.mean())
 
 
@@ -110,6 +109,12 @@ def recentre(draft: Draft, station_id: int) -> None:
         draft.update(station_id, lon=lon, lat=lat)
 
 
+def bearing(from_lon: int, from_lat: int, lon: int, lat: int) -> float:
+    """The heading on the map from one place to another."""
+    (x, from_x), (y, from_y) = to_map([lon, from_lon], [lat, from_lat])
+    return math.atan2(y - from_y, nearest_turn(x - from_x, 0.0))
+
+
 def compass_point(heading: float) -> str:
     return _COMPASS[round(heading / (math.pi / 4)) % 8]
 
@@ -117,10 +122,8 @@ def compass_point(heading: float) -> str:
 def name_for(world: World, lon: int, lat: int, suffix: str = "") -> str:
     """The nearest place's name, with a compass point and then a number if other stations have it."""
     place = nearest_place(lon, lat)
-    (x, place_x), (y, place_y) = to_map([lon, place.lon], [lat, place.lat])
-    bearing = cmath.phase(complex(nearest_turn(x - place_x, 0.0), y - place_y))
     plain = f"{place.name} {suffix}".strip()
-    pointed = f"{place.name} {compass_point(bearing)} {suffix}".strip()
+    pointed = f"{place.name} {compass_point(bearing(place.lon, place.lat, lon, lat))} {suffix}".strip()
     taken = {station.name for station in world.stations.values()}
     names = itertools.chain((plain, pointed), (f"{pointed} {number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)

@@ -192,6 +192,10 @@ def position_along(way: Way, distance_mm: int) -> Position:
     return Position(stretch.track, stretch.from_mm + distance_mm * stretch.direction, stretch.direction)
 
 
+def middle_of(way: Way) -> Position:
+    return position_along(way, way_length_mm(way) // 2)
+
+
 def distance_along(way: Way, position: Position) -> int | None:
     """How far along a way a point is, if it is on it."""
     start_mm = 0

@@ -9,3 +9,8 @@ Progress: TypeAlias = Callable[[str, float], None]
 
 def unwatched(doing: str, done: float) -> None:
     """The `Progress` of work that nobody watches."""
+
+
+def portion(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
+    """For a stage of the work, which takes the whole from `start` to `end`."""
+    return lambda doing, done: progress(prefix + doing, start + (end - start) * done)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from game.world.service import Stop
 from game.world.station import Station
+from game.world.track import TrackStatus
 from game.world.world import Kind, World
 
 
@@ -19,3 +20,7 @@ def station_of(world: World, stop: Stop) -> int:
 
 def station_at(world: World, stop: Stop) -> Station:
     return world.stations[station_of(world, stop)]
+
+
+def built_track_mm(world: World) -> int:
+    return sum(track.length_mm for track in world.tracks.values() if track.status != TrackStatus.BLUEPRINT)

@@ -3,8 +3,9 @@ import pytest
 from game.analysis import trial
 from game.api import Game, Refusal, analytics
 from game.api.railway import Railway
+from game.build.demand import remove_curve
 from game.build.lines import buy_trains
-from game.world.demand import Sign
+from game.world.demand import DemandCurve, Sign
 from tests.support.island import Island
 from tests.support.shared import shared
 
@@ -109,3 +110,15 @@ def test_a_baseline_that_cannot_take_this_games_people_is_refused():
         Railway(other).track([("P", 0.2, 0.2), ("Q", 0.2, 0.25)], level=-1)
         with pytest.raises(Refusal, match="not an earlier state"):
             analytics.compare(analytics.pin(other), island.game)
+
+
+def test_a_baseline_does_without_a_curve_that_has_since_been_removed():
+    with Island.settled(town=3_000) as island:
+        game = island.game
+        with game.edit("Curve") as draft:
+            curve = draft.put(DemandCurve(draft.new_id(), "Level", "time", ((0, 1.0),)))
+            draft.update(game.station("B").id, curve=curve.id)
+        baseline = analytics.pin(game)
+        island.edit("Remove", lambda draft: remove_curve(draft, *game.world.table(DemandCurve).values()))
+        whole = analytics.compare(baseline, game, threads=1).whole
+    assert whole.before == whole.after and whole.after.trips

@@ -312,9 +312,10 @@ def timed_at_spare_platforms():
     """A pattern on the south of two single lines, with a timing that uses the platforms of the north one."""
     site = Site()
     site.lay((0, 0), (4_000, 0), tracks=1)
-    site.lay((0, 6), (4_000, 6), tracks=1)
+    site.lay((0, 11), (4_000, 11), tracks=1)
     stations = [site.station(east) for east in (500, 3_500)]
-    north, south = zip(*(platforms_of(site, station) for station in stations), strict=True)
+    pairs = (sorted(platforms_of(site, each), key=lambda p: p.stretches[0].track) for each in stations)
+    south, north = zip(*pairs, strict=True)
     pattern = add_pattern(site, *(Berth(platform.id) for platform in south))
     berths = tuple(Berth(platform.id, 1, 100_000) for platform in north)
     changes = site.build(lambda draft: draft.put(Timing(draft.new_id(), pattern, (0, 200), (0, 200), berths)))
@@ -338,7 +339,7 @@ def test_a_timings_stopping_point_stays_where_it_was_when_its_platform_is_length
     before = stopping_places(site, timing)
     site.build(lambda draft: resize_platform(draft, timing.berths[0].platform, 300_000))
     assert stopping_places(site, timing) == before
-    site.build(lambda draft: remove_way(draft, way(site, (300, 6), (450, 6))))
+    site.build(lambda draft: remove_way(draft, way(site, (300, 11), (450, 11))))
     assert site.world.platforms[timing.berths[0].platform].length_mm < 250_000
     assert stopping_places(site, timing) == before
 
@@ -346,7 +347,7 @@ def test_a_timings_stopping_point_stays_where_it_was_when_its_platform_is_length
 def test_a_platform_that_only_a_timing_uses_is_not_turned_round_under_it():
     site, timing, _ = timed_at_spare_platforms()
     before = stopping_places(site, timing)
-    site.build(lambda draft: set_sense(draft, way(site, (4_000, 6), (0, 6)), 1))
+    site.build(lambda draft: set_sense(draft, way(site, (4_000, 11), (0, 11)), 1))
     assert stopping_places(site, timing) == before
 
 

@@ -69,9 +69,8 @@ def _record_of_service(case: Case) -> tuple[set[int], dict[int, int], dict[int, 
         shares = np.bincount(each, rows["load"]) / np.maximum(np.bincount(each, rows["places"]), 1)
         peak_hours = case.peak_hours(hour)
         for line_id, fullness in zip(lines.tolist(), shares.tolist(), strict=True):
-            demand[line_id] = (
-                demand[line_id] + peak_hours if line_id in demand else 0.0
-            )  # it may have just opened
+            # Its first hour does not count, since it may have only just opened.
+            demand[line_id] = demand[line_id] + peak_hours if line_id in demand else 0.0
             running_s[line_id] = running_s.get(line_id, 0) + case.seconds_of(hour)
             fullest[line_id] = max(fullest.get(line_id, 0.0), fullness)
     return {key for key, hours in demand.items() if hours >= _LEAST_PEAK_HOURS}, running_s, fullest

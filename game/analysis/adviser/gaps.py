@@ -10,12 +10,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from game.analysis.adviser.case import Advice, Case
 from game.analysis.fields import Additions, people_per_km2
 from game.build.stations import could_widen
+from game.build.stations import bearing, compass_point
 from game.core.clock import HOUR
 from game.core.records import Array
 from game.core.units import E7_PER_DEGREE
 from game.geo.places import nearest_place
 from game.geo.population import degree_totals
-from game.geo.projection import distance_m, nearest_turn, to_map
+from game.geo.projection import distance_m
 from game.pax.catchments import find_catchments, squares_near
 from game.pax.demand import PEAK_TRIPS_AN_HOUR
 from game.pax.trips import CELL_HEIGHT_M, COLUMNS, ROWS, SIDE
@@ -26,7 +27,6 @@ _MOST_SQUARES, _MOST_CELLS, _MOST_GAPS = 24, 600, 3  # the squares are those wit
 _APART_M, _NAMED_WITHIN_M = 5_000, 3_000
 _TRIP_S = 20  # what a trip that is not made is taken to cost, low since few would be on a line that exists
 _WIDENED_M = 3_000  # nearer than this, wider access reaches a good part of them
-_WAYS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 _ACROSS = np.linspace(-0.8, 0.8, 5)  # samples over a catchment, in radii
 
 
@@ -92,8 +92,7 @@ def unserved(case: Case, gaps: list[Gap]) -> Iterator[Advice]:
     trips_each = case.demand_factor * PEAK_TRIPS_AN_HOUR * sum(map(case.peak_hours, case.hours))
     for gap in gaps if case.demand_factor > 0 else ():
         station, town = evidence.stations[gap.station], nearest_place(gap.lon, gap.lat)
-        (x, y), (from_x, from_y) = to_map(gap.lon, gap.lat), to_map(station.lon, station.lat)
-        way = _WAYS[round(math.atan2(y - from_y, nearest_turn(x, from_x) - from_x) * 4 / math.pi) % 8]
+        way = compass_point(bearing(station.lon, station.lat, gap.lon, gap.lat)).lower()
         named = distance_m(gap.lon, gap.lat, town.lon, town.lat) <= _NAMED_WITHIN_M
         where = f"near {town.name}" if named else f"{way} of {station.name}"
         wider = gap.metres <= _WIDENED_M and could_widen(case.challenge, station.catchment_m)

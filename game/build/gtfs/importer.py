@@ -20,7 +20,7 @@ from game.build.gtfs.trackwork import Trackwork
 from game.build.gtfs.traffic import Service, route_service
 from game.build.same_stations import same_stations
 from game.core.clock import format_duration
-from game.core.progress import Progress, unwatched
+from game.core.progress import Progress, portion, unwatched
 from game.edits.commands import Edit
 from game.edits.draft import Draft
 from game.formats.gtfs.feed import Choice, Feed, listed
@@ -56,7 +56,7 @@ def import_gtfs(
     """Leaves the world as it was. `week` is any day of the week wanted; `progress` may raise to cancel."""
     report = progress or unwatched
     problems: list[str] = []
-    feed = read_feed(path, week, choice or Choice(), lambda task, done: report(task, 0.25 * done), problems)
+    feed = read_feed(path, week, choice or Choice(), portion(report, 0.0, 0.25), problems)
     _warn_of_doubles(world, feed, problems)
     plan = plan_railway(feed, world, report, problems)
     _warn_of_crossings(feed, plan, problems)

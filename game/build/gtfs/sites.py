@@ -8,12 +8,12 @@ import cmath
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from game.build.grid import Grid
 from game.build.gtfs.courses import Course
 from game.build.gtfs.polyline import Polyline, alignment, unit
 from game.build.gtfs.standards import OVERRUN_M, PLATFORM_SPARE_M, STANDARDS
@@ -135,7 +135,7 @@ class _Placer:
         self.sites: list[Site] = []
         self._members: list[dict[tuple[int, bool | None], _Visit]] = []  # the visits that shape each site
         self._ports_toward: dict[tuple[int, int, int], Port] = {}  # by railway, station and next station
-        self._grid: dict[tuple[int, int], list[int]] = defaultdict(list)
+        self._grid = Grid[int](_GRID)
         self._consecutive: dict[int, set[int]] = defaultdict(set)
         self._routes: dict[int, set[Route]] = defaultdict(set)
         for course in courses:
@@ -177,14 +177,14 @@ class _Placer:
         return enters, leaves
 
     def _site_for(self, visit: _Visit) -> int:
-        fitting = [index for index in self._near(visit.point) if self._fits(self.sites[index], visit)]
+        fitting = [index for index in self._grid.near(visit.point) if self._fits(self.sites[index], visit)]
         if fitting:
             index = min(fitting, key=lambda index: self._misfit(self.sites[index], visit))
         else:
             index = len(self.sites)
             self.sites.append(Site(visit.course.mode, visit.course.railway, visit.point, visit.heading))
             self._members.append({})
-            self._grid[int(visit.point.real // _GRID), int(visit.point.imag // _GRID)].append(index)
+            self._grid.add(visit.point, index)
         return index
 
     def centre_sites(self) -> None:
@@ -199,11 +199,6 @@ class _Placer:
             bend += _bend_between_ends(visits, signs)
             tightest = 1 / STANDARDS[site.mode].station_radius_m
             site.curvature = min(max(bend, -tightest), tightest) if abs(bend) > tightest / 12 else 0.0
-
-    def _near(self, point: complex) -> Iterator[int]:
-        column, row = int(point.real // _GRID), int(point.imag // _GRID)
-        for cell in itertools.product((column - 1, column, column + 1), (row - 1, row, row + 1)):
-            yield from self._grid.get(cell, ())
 
     def _fits(self, site: Site, visit: _Visit) -> bool:
         if site.railway != visit.course.railway:

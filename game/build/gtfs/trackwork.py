@@ -11,6 +11,7 @@ from game.build.gtfs.levels import FlatCrossing, Levels, Profile
 from game.build.gtfs.standards import OVERRUN_M
 from game.build.gtfs.traffic import Service
 from game.build.laying import gradient_between
+from game.build.platforms import free_platform_name
 from game.build.standards import STANDARDS
 from game.core.units import MM_PER_M
 from game.edits.draft import Draft
@@ -159,8 +160,7 @@ class Trackwork:
         self._signal_exit(piece)
 
     def _add_platform(self, piece: Piece, station_id: int) -> None:
-        taken = {platform.name for platform in self.draft.world.dependants(station_id, Platform)}
-        name = next(name for name in map(str, itertools.count(1)) if name not in taken)
+        name = free_platform_name({each.name for each in self.draft.world.dependants(station_id, Platform)})
         (track,) = self._tracks[piece]
         overrun_mm = min(OVERRUN_M * MM_PER_M, track.length_mm // 5)
         stretch = Stretch(track.id, overrun_mm, track.length_mm - overrun_mm)

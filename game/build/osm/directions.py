@@ -119,10 +119,8 @@ def _votes(index: RailIndex) -> Array:
     Where four tracks run together, the outer two on each side are taken to be a pair.
     """
     rails = index.rails
-    running, kinds = (
-        np.array([not rail.is_service for rail in rails]),
-        np.array([rail.kind for rail in rails]),
-    )
+    running = np.array([not rail.is_service for rail in rails])
+    kinds = np.array([rail.kind for rail in rails])
     counts = running * np.array([rail.length_mm // _VOTE_EVERY_MM for rail in rails])
     owners = np.repeat(np.arange(len(rails)), counts)
     fractions = (ranges(np.zeros_like(counts), counts) + 0.5) / counts[owners]
@@ -131,9 +129,8 @@ def _votes(index: RailIndex) -> Array:
         for at in (fractions, fractions + 0.1 / counts[owners])
     )
     leftward = (ahead - here)[:, ::-1] * (-1, 1)
-    leftward *= (PARTNER_REACH_M / ground_scale(here[:, 1]) / np.maximum(np.hypot(*leftward.T), 1e-9))[
-        :, None
-    ]
+    reach = PARTNER_REACH_M / ground_scale(here[:, 1])
+    leftward *= (reach / np.maximum(np.hypot(*leftward.T), 1e-9))[:, None]
     neighbours = []
     for side in (leftward, -leftward):
         point, other = index.tree.query(shapely.linestrings(np.stack([here, here + side], 1)), "intersects")
@@ -179,13 +176,9 @@ def with_a_way_back(
 
     Rail i is state 2i when entered at its start, and 2i + 1 when entered at its end.
     """
-    joints = np.array([(2 * a + end_a, 2 * b + end_b) for (a, end_a), (b, end_b) in links], int).reshape(
-        -1, 2
-    )
-    steps = np.concatenate([joints, joints[:, ::-1]]) ^ (
-        1,
-        0,
-    )  # leaving by an end is having entered at the other
+    joints = np.array([2 * rail + end for link in links for rail, end in link], int).reshape(-1, 2)
+    # To leave by an end is to have entered at the other.
+    steps = np.concatenate([joints, joints[:, ::-1]]) ^ (1, 0)
     turns = 2 * np.flatnonzero([rail.length_mm >= TURNING_ROOM_MM for rail in rails])[:, None] + (0, 1)
     moves = np.concatenate([steps, turns, turns[:, ::-1]])
     reached = (np.bincount(joints.ravel(), minlength=2 * len(wanted)) == 0).reshape(-1, 2).any(axis=1)

@@ -9,15 +9,15 @@ from game.build.osm.rails import RailIndex, rail_of
 from game.build.osm.stations import add_stations
 from game.build.osm.topology import Topology
 from game.core.errors import Refusal
-from game.core.progress import Progress, unwatched
+from game.core.progress import Progress, portion, unwatched
 from game.edits.commands import Edit
 from game.edits.draft import Draft
+from game.formats.gtfs.feed import listed
 from game.formats.osm.railway import Railway, read_railway
 from game.geo.zones import utc_offset_s
 from game.world.rules import RULES_ID
 from game.world.world import World
 
-_NAMES_LISTED = 8
 _RAILS_A_REPORT = 500
 
 
@@ -29,10 +29,8 @@ class ImportedTrack(NamedTuple):
 def import_osm(world: World, path: Path, progress: Progress | None = None) -> ImportedTrack:
     """Track, switches, crossings, signals, platforms and stations, free of charge."""
     report = progress or unwatched
-    railway = read_railway(path, lambda stage, fraction: report(stage, 0.4 * fraction))
-    topology, index = survey(
-        world, path, railway, lambda stage, fraction: report(stage, 0.4 + 0.3 * fraction)
-    )
+    railway = read_railway(path, portion(report, 0.0, 0.4))
+    topology, index = survey(world, path, railway, portion(report, 0.4, 0.7))
     set_directions(index, topology.links, world.rules.left_hand_running)
     with Draft(world) as draft:
         if not world.tracks and not world.stations:  # a new game takes the clock of the place
@@ -70,7 +68,6 @@ def left_out(railway: Railway) -> list[str]:
 def _unplaced(names: list[str]) -> list[str]:
     if not names:
         return []
-    named = sorted(set(filter(None, names)))
-    listed = ", ".join(named[:_NAMES_LISTED]) + (" and others" if len(named) > _NAMES_LISTED else "")
+    named = listed(sorted(set(filter(None, names))))
     reason = "with no room for a platform on nearby track"
-    return [f"Left out stations {reason}: {len(names):,} ({listed or 'unnamed'})."]
+    return [f"Left out stations {reason}: {len(names):,} ({named or 'unnamed'})."]

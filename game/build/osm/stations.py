@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from game.build.grid import Grid
 from game.build.osm.platforms import put_platform, room_on
 from game.build.osm.rails import Rail, RailIndex
 from game.build.osm.topology import Topology
@@ -29,6 +31,20 @@ MOST_GUESSED_PLATFORMS = 2, 4
 _GRID = 2_000  # map units
 
 
+class Wanted(NamedTuple):
+    """Where a platform should be."""
+
+    rail: Rail
+    from_mm: int
+    to_mm: int
+    slide_mm: int = 0  # how far it may move to find room
+    number: str = ""
+
+    @property
+    def length_mm(self) -> int:
+        return self.to_mm - self.from_mm
+
+
 @dataclass
 class Site:
     """A station in the making."""
@@ -36,7 +52,7 @@ class Site:
     stop: Stop
     kind: TrackKind
     point: complex
-    wanted: list[tuple[Rail, int, int, int, str]] = field(default_factory=list)  # span, slide and name
+    wanted: list[Wanted] = field(default_factory=list)
 
     def metres_to(self, point: complex) -> float:
         return abs(point - self.point) * scale_at(point.imag)
@@ -45,21 +61,17 @@ class Site:
 class _Sites:
     def __init__(self) -> None:
         self.all: list[Site] = []
-        self._by_square: dict[tuple[int, int], list[Site]] = {}
+        self._grid = Grid[Site](_GRID)
 
     def add(self, site: Site) -> Site:
         self.all.append(site)
-        self._by_square.setdefault((int(site.point.real // _GRID), int(site.point.imag // _GRID)), []).append(
-            site
-        )
+        self._grid.add(site.point, site)
         return site
 
     def owner(self, point: complex, kind: TrackKind, name: str, spare_m: float = 0.0) -> Site | None:
         """The station that something with this name, or with none, belongs to."""
-        column, row, is_rail = int(point.real // _GRID), int(point.imag // _GRID), kind != TrackKind.TRAM
-        squares = (self._by_square.get((column + x, row + y), ()) for x in (-1, 0, 1) for y in (-1, 0, 1))
-        candidates = []
-        for site in (site for square in squares for site in square if site.kind == kind):
+        is_rail, candidates = kind != TrackKind.TRAM, []
+        for site in (site for site in self._grid.near(point) if site.kind == kind):
             same = bool(name) and site.stop.name.casefold() == name.casefold()
             may_differ = site.stop.role == "station" or not name or not site.stop.name
             reach = (SAME_NAME_REACH_M if same else ANY_NAME_REACH_M)[is_rail] + spare_m
@@ -87,13 +99,11 @@ def add_stations(draft: Draft, index: RailIndex, topology: Topology, railway: Ra
     for edge in railway.platforms:
         for rail, from_mm, to_mm, middle in _alongside(index, edge):
             if site := sites.owner(middle, rail.kind, "", (to_mm - from_mm) / 4_000):
-                site.wanted.append((rail, from_mm, to_mm, 0, edge.number))
+                site.wanted.append(Wanted(rail, from_mm, to_mm, number=edge.number))
     for site in sites.all:
-        site.wanted.sort(key=lambda span: span[1] - span[2])
+        site.wanted.sort(key=lambda span: -span.length_mm)
         # The short spans are where the end of a platform meets a switch or a bay.
-        site.wanted = [
-            span for span in site.wanted if 3 * (span[2] - span[1]) >= site.wanted[0][2] - site.wanted[0][1]
-        ]
+        site.wanted = [span for span in site.wanted if 3 * span.length_mm >= site.wanted[0].length_mm]
     for site, rail, point in stop_spans:
         site.wanted.append(_usual_span(rail, point))
     same = same_stations(draft.world, [site.stop for site in sites.all])
@@ -104,17 +114,11 @@ def add_stations(draft: Draft, index: RailIndex, topology: Topology, railway: Ra
 
 def _build(draft: Draft, index: RailIndex, site: Site, known_id: int | None) -> bool:
     stop = site.stop
-    station = (
-        draft.world.stations[known_id]
-        if known_id
-        else Station(
-            draft.new_id(),
-            stop.name or name_for(draft.world, stop.lon, stop.lat),
-            stop.lon,
-            stop.lat,
-            stop.code,
-        )
-    )
+    if known_id:
+        station = draft.world.stations[known_id]
+    else:
+        name = stop.name or name_for(draft.world, stop.lon, stop.lat)
+        station = Station(draft.new_id(), name, stop.lon, stop.lat, stop.code)
     served: list[Rail] = []
 
     def serve(rail: Rail, from_mm: int, to_mm: int, slide_mm: int, number: str) -> None:
@@ -134,9 +138,9 @@ def _build(draft: Draft, index: RailIndex, site: Site, known_id: int | None) -> 
     return bool(served)
 
 
-def _usual_span(rail: Rail, point: complex) -> tuple[Rail, int, int, int, str]:
+def _usual_span(rail: Rail, point: complex) -> Wanted:
     middle_mm, half_mm = rail.offset_of(point), STANDARDS[rail.kind].platform_m * 500
-    return rail, middle_mm - half_mm, middle_mm + half_mm, 2 * half_mm, ""
+    return Wanted(rail, middle_mm - half_mm, middle_mm + half_mm, slide_mm=2 * half_mm)
 
 
 def _points(index: RailIndex, places: list[tuple[int, int]]) -> list[complex]:

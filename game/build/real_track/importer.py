@@ -17,7 +17,7 @@ from game.build.remapping import pieces_of
 from game.build.signals import fill_in_signals
 from game.build.stations import recentre
 from game.core.errors import Refusal
-from game.core.progress import Progress, unwatched
+from game.core.progress import Progress, portion, unwatched
 from game.edits.draft import Draft
 from game.formats.gtfs.feed import Choice
 from game.formats.osm.railway import Railway, read_railway
@@ -37,16 +37,12 @@ def import_on_real_track(
 ) -> Imported:
     """Like `import_gtfs`, but track is generated only where the extract has none that serves."""
     report = progress or unwatched
-
-    def part(start: float, end: float) -> Progress:
-        return lambda stage, fraction: report(stage, start + (end - start) * fraction)
-
-    railway = read_railway(extract, part(0.0, 0.2))
-    topology, index = survey(world, extract, railway, part(0.2, 0.3))
-    imported = import_gtfs(world, feed, week, part(0.3, 0.7), choice)
+    railway = read_railway(extract, portion(report, 0.0, 0.2))
+    topology, index = survey(world, extract, railway, portion(report, 0.2, 0.3))
+    imported = import_gtfs(world, feed, week, portion(report, 0.3, 0.7), choice)
     with Draft(world) as draft:
         made = _replay(draft, imported)
-        matches = _match(draft, topology, index, made, part(0.7, 0.9))
+        matches = _match(draft, topology, index, made, portion(report, 0.7, 0.9))
         if not matches:
             raise Refusal(f"None of the feed's stations stands on track of its own kind in {extract.name}.")
         report("Moving the timetable to real track", 0.9)

@@ -73,11 +73,8 @@ def leaving_real_track(
                 best = score, reach.way_to(at.offset_mm), int(progress_mm + link_mm)
     if best is None:
         return None
-    rest = part_of(generated, best[2], hop_mm)
-    rest = list(
-        itertools.dropwhile(lambda stretch: is_ramp(world.tracks[stretch.track]), rest)
-    )  # it has no switch
-    return Join(best[1], rest)
+    rest = part_of(generated, best[2], hop_mm)  # a ramp cannot have a switch, so the link lands beyond any
+    return Join(best[1], list(itertools.dropwhile(lambda part: is_ramp(world.tracks[part.track]), rest)))
 
 
 def joining_real_track(

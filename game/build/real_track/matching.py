@@ -15,6 +15,7 @@ from game.build.real_track.search import Toll, berth_middle, find_way, way_of_ho
 from game.build.real_track.traffic import Traffic
 from game.build.ways import Way, pose_of, position_along, turned, way_length_mm
 from game.world import shapes
+from game.world.lookups import station_of
 from game.world.service import Berth, Pattern
 from game.world.track import Position, Stretch, TrackKind
 from game.world.world import World
@@ -98,10 +99,8 @@ class Matcher:
         return None
 
     def _spots(self, berth: Berth, toll: Toll) -> list[Spot]:
-        platform, pose = (
-            self.world.platforms[berth.platform],
-            pose_of(self.world, berth_middle(self.world, berth)),
-        )
+        platform = self.world.platforms[berth.platform]
+        pose = pose_of(self.world, berth_middle(self.world, berth))
         half_mm, spots = platform.length_mm // 2, []
         for metres, found in self.index.near(shapely.Point(pose.x, pose.y), REACH_M):
             rail = self.index.rails[found]
@@ -130,7 +129,7 @@ class Matcher:
     def take(self, pattern: Pattern, match: Match, runs: int) -> None:
         """Keep room for its platforms, and count its runs in the traffic."""
         for stop, spot in zip(pattern.stops, match.spots, strict=True):
-            key = spot and (self.world.platforms[stop.berth.platform].station, spot.rail)
+            key = spot and (station_of(self.world, stop), spot.rail)
             if spot and key and key not in self.spans:
                 self.spans[key] = spot.span
                 self.index.rails[spot.rail].platforms_mm.append(spot.span)

@@ -26,8 +26,9 @@ from game.build.ways import (
 )
 from game.edits.draft import Draft
 from game.world import shapes
+from game.world.lookups import station_of, users_of
 from game.world.references import Entity
-from game.world.service import Berth, Pattern, Stop, Timing
+from game.world.service import Berth, Pattern, Stop
 from game.world.station import Platform
 from game.world.track import Position, Track
 from game.world.world import World
@@ -51,8 +52,6 @@ class Rebuilder:
                 stop = replace(stop, via=tuple(self._waypoints(hop, onto_real=spot is not None)))
             stops.append(replace(stop, berth=self._berth(stop, spot), alternatives=()) if spot else stop)
         self.draft.update(pattern.id, stops=tuple(stops))
-        for timing in self.draft.world.dependants(pattern.id, Timing):
-            self.draft.update(timing.id, berths=())
 
     def lay_links(self) -> list[int]:
         for track, start, end in self._links.values():
@@ -62,7 +61,7 @@ class Rebuilder:
         return [track.id for track, _, _ in self._links.values()]
 
     def _berth(self, stop: Stop, spot: Spot) -> Berth:
-        station, rail = self.draft.world.platforms[stop.berth.platform].station, self.rails[spot.rail]
+        station, rail = station_of(self.draft.world, stop), self.rails[spot.rail]
         backward = rail.one_way < 0
         if (station, spot.rail) not in self.platforms:
             way = rail.between(*spot.span)
@@ -134,8 +133,7 @@ def remove_unused(draft: Draft, pattern_ids: list[int], generated: list[int], ch
                 )
         draft.update(pattern_id, stops=tuple(stops))
     tracks = pieces_of(draft, generated)
-    platforms = {platform.id: platform for track in tracks for platform in world.dependants(track, Platform)}
-    for platform in platforms.values():
+    for platform in users_of(world, tracks, Platform):
         if world.dependants(platform.id, Entity):
             used |= {stretch.track for stretch in platform.stretches}
         else:

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from game.build.ways import end_ahead, entering, leaving, position_along, turned
+from game.build.ways import end_ahead, entering, leaving, middle_of, turned
 from game.world.service import Berth, Stop
 from game.world.track import Position, Stretch
 from game.world.world import World
@@ -61,8 +61,7 @@ def find_way(
 
 
 def berth_middle(world: World, berth: Berth) -> Position:
-    platform = world.platforms[berth.platform]
-    middle = position_along(platform.stretches, platform.length_mm // 2)
+    middle = middle_of(world.platforms[berth.platform].stretches)
     return middle if berth.direction == 1 else turned(middle)
 
 

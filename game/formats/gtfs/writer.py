@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from game.core.clock import DAY, HOUR, MINUTE
+from game.core.clock import DAY, HOUR
 from game.core.errors import Refusal
 from game.core.records import NONE, Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.formats.atomic import replacing
 from game.formats.gtfs.calendars import WEEKDAY_COLUMNS, monday_of
 from game.formats.gtfs.feed import NOT_POSSIBLE
+from game.formats.times import format_time_of_day
 from game.geo.projection import from_map
 from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
@@ -196,7 +197,7 @@ def _stop_times(runs: Array, calls: Array, stop_ids: pl.Series) -> pl.DataFrame:
     starts_s = np.repeat(runs["start_s"] % DAY, counts)
     arrivals_s, departures_s = np.maximum(starts_s + calls["arrival_s"], 0), starts_s + calls["departure_s"]
     times = np.unique(np.concatenate((arrivals_s, departures_s)))
-    texts = pl.Series([f"{s // HOUR:02}:{s % HOUR // MINUTE:02}:{s % MINUTE:02}" for s in times.tolist()])
+    texts = pl.Series([format_time_of_day(time_s) for time_s in times.tolist()])
     return pl.DataFrame(
         {
             "trip_id": np.repeat(np.arange(1, len(runs) + 1), counts),

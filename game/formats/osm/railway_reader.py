@@ -149,9 +149,8 @@ def _stop(node: int, lon: int, lat: int, tags: Any) -> Stop | None:
     what = tags.get("railway")
     if tags.get("disused") == "yes" or tags.get("abandoned") == "yes" or tags.get("station") in _NOT_MODELLED:
         return None
-    kind = _MODES.get(tags.get("station")) or next(
-        (_MODES[mode] for mode in _MODES if tags.get(mode) == "yes"), None
-    )
+    modes = (tags.get("station"), *(mode for mode in _MODES if tags.get(mode) == "yes"))
+    kind = next((_MODES[mode] for mode in modes if mode in _MODES), None)
     name, code = _text(tags, "name"), _text(tags, "railway:ref") or _text(tags, "uic_ref")
     if what in ("station", "halt"):
         return Stop(node, lon, lat, name, code, kind, "station")

@@ -14,21 +14,9 @@ from game.formats.streets.mvt import LINE, POINT, POLYGON, Layer, Value, read_la
 from game.formats.streets.street_names import street_names
 from game.geo.tiles import Kind, Name, Paths, TileKey, VectorTile, joined_paths
 
-_KEYS = (
-    *(
-        "kind",
-        "class",
-        "kind_detail",
-        "subclass",
-        "is_tunnel",
-        "brunnel",
-        "service",
-        "admin_level",
-        "maritime",
-    ),
-    *("name", "name:en", "name:latin"),
-)
-_NAME_COLUMNS = 3
+_NAME_KEYS = ("name", "name:en", "name:latin")
+_KIND_KEYS = ("kind", "class", "kind_detail", "subclass")
+_KEYS = (*_KIND_KEYS, "is_tunnel", "brunnel", "service", "admin_level", "maritime", *_NAME_KEYS)
 _FIRST_NAMED_ZOOM = 12  # of tiles whose streets are named
 LAST_DRAWN_LETTER = "\u052f"  # after Cyrillic come scripts that need shaping or other fonts
 
@@ -117,7 +105,7 @@ def legible_name(local: object, *others: object) -> str:
 
 def _alike(layer: Layer) -> list[tuple[Feature, Array]]:
     """The layer's paths, in groups whose features differ only in name."""
-    rows = layer.table[layer.feature_of_path, :-_NAME_COLUMNS]
+    rows = layer.table[layer.feature_of_path, : -len(_NAME_KEYS)]
     order = np.lexsort(rows.T)  # `np.unique` of rows would hold the GIL for a frame or more
     firsts = np.flatnonzero(np.diff(rows[order], axis=0, prepend=-2).any(axis=1))
     groups = []
@@ -138,7 +126,7 @@ def _alike(layer: Layer) -> list[tuple[Feature, Array]]:
 def _named(key: TileKey, layer: Layer, paths: Array, least_points: int) -> tuple[list[str], Array, Array]:
     """Of the paths that have a name: the names, the points in map coordinates, and the number in each."""
     paths = paths[np.diff(layer.paths(paths).starts) >= least_points]
-    columns = layer.table[layer.feature_of_path[paths], -_NAME_COLUMNS:].tolist()
+    columns = layer.table[layer.feature_of_path[paths], -len(_NAME_KEYS) :].tolist()
     texts = [legible_name(*map(layer.value, row)) for row in columns]
     points, starts = layer.paths(paths[np.array([bool(text) for text in texts], bool)])
     xy = points.astype(float) * (key.width, -key.width) + (key.west, key.north)

@@ -365,3 +365,10 @@ def test_a_train_crosses_a_real_city_without_reversing(name, ends, longest_km):
         if leg.found and len({s.track for s in leg.stretches}) == len(leg.stretches)
     ]
     assert min(direct) < 1_000 * longest_km
+
+
+def test_a_station_that_is_tagged_as_a_trams_gets_its_platform_on_the_tramway(build):
+    extract = Extract()
+    extract.way((0, 0), (1_000, 0), railway="tram")
+    extract.node((500, 10), railway="station", station="tram", name="Mairie")
+    assert [station.name for station in build(extract).stations.values()] == ["Mairie"]
