@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from game.build.berths import without_berths_at
 from game.build.platforms import add_platform, extend_platform, free_platform_name, room_for_platforms
 from game.build.spatial import TrackIndex
 from game.build.standards import CATCHMENTS_M, DEFAULT_CATCHMENT_M, STANDARDS
@@ -18,7 +19,7 @@ from game.geo.projection import distance_m, from_map, nearest_turn, to_map
 from game.world.lookups import station_of, users_of
 from game.world.references import Entity, renumbered
 from game.world.rules import Challenge
-from game.world.service import Pattern
+from game.world.service import Pattern, Timing
 from game.world.shapes import scale_at
 from game.world.station import Platform, Station, Walk
 from game.world.track import Position
@@ -170,13 +171,16 @@ def split_station(draft: Draft, platform_ids: Sequence[int]) -> Station:
     """Move some of a station's platforms to a new station. Lines keep calling at them."""
     world = draft.world
     old = world.stations[world.platforms[platform_ids[0]].station]
-    if len(platform_ids) >= len(world.dependants(old.id, Platform)):
+    platforms = world.dependants(old.id, Platform)
+    if len(platform_ids) >= len(platforms):
         raise Refusal(f"{old.name} must keep a platform.", (old.lon, old.lat))
     new = draft.put(replace(old, id=draft.new_id(), name=name_for(world, old.lon, old.lat), code=""))
     for platform_id in platform_ids:
         draft.update(platform_id, station=new.id)
-    for pattern in users_of(world, platform_ids, Pattern):
+    for pattern in users_of(world, (platform.id for platform in platforms), Pattern):
         draft.put(_without_foreign_alternatives(world, pattern))
+        for timing in world.dependants(pattern.id, Timing):
+            draft.put(_without_foreign_berths(world, timing))
     recentre(draft, old.id)
     recentre(draft, new.id)
     return world.stations[new.id]
@@ -191,3 +195,13 @@ def _without_foreign_alternatives(world: World, pattern: Pattern) -> Pattern:
         )
         stops.append(replace(stop, alternatives=own))
     return replace(pattern, stops=tuple(stops))
+
+
+def _without_foreign_berths(world: World, timing: Timing) -> Timing:
+    calls = zip(timing.berths, world.patterns[timing.pattern].stops, strict=False)
+    foreign = {
+        own.platform
+        for own, stop in calls
+        if world.platforms[own.platform].station != station_of(world, stop)
+    }
+    return without_berths_at(world, timing, foreign)

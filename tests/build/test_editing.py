@@ -13,7 +13,7 @@ from game.build.reshaping import drag_track, grip_at
 from game.build.signals import place_signal
 from game.build.snapping import way_to
 from game.build.station_templates import Design, Template, station_on_track
-from game.build.stations import promote
+from game.build.stations import promote, split_station
 from game.build.stroke import Style
 from game.build.upgrading import change_kind, change_level
 from game.build.ways import TrackEnd, position_along, whole
@@ -331,6 +331,12 @@ def stopping_places(site, timing):
 def test_a_timing_loses_only_its_berth_at_a_removed_platform():
     site, timing, south = timed_at_spare_platforms()
     site.build(lambda draft: remove(draft, [timing.berths[0].platform]))
+    assert site.world.timings[timing.id].berths == (Berth(south[0].id), timing.berths[1])
+
+
+def test_a_timing_does_not_follow_its_platform_to_another_station():
+    site, timing, south = timed_at_spare_platforms()
+    site.build(lambda draft: split_station(draft, [timing.berths[0].platform]))
     assert site.world.timings[timing.id].berths == (Berth(south[0].id), timing.berths[1])
 
 
