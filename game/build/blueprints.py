@@ -21,7 +21,7 @@ from game.build.ways import Way
 from game.edits.draft import Draft
 from game.geo.projection import distance_m
 from game.rail.targets import berth_target
-from game.world.lookups import station_at, users_of
+from game.world.lookups import users_of
 from game.world.service import Berth
 from game.world.station import Platform
 from game.world.track import TrackStatus
@@ -118,7 +118,7 @@ def _patterns_near(world: World, track_ids: Sequence[int]) -> list[int]:
     lons, lats = np.array([s.lons[0] for s in shapes]), np.array([s.lats[0] for s in shapes])
     near = []
     for pattern in (each for each in world.patterns.values() if shapes and len(each.stops) > 1):
-        stations = [station_at(world, stop) for stop in pattern.stops]
+        stations = [world.station_at(stop) for stop in pattern.stops]
         stop_lons, stop_lats = np.array([(station.lon, station.lat) for station in stations]).T
         reach_m = distance_m(stop_lons[1:], stop_lats[1:], stop_lons[:-1], stop_lats[:-1]).max() + _DETOUR_M
         if distance_m(stop_lons[:, None], stop_lats[:, None], lons, lats).min() < reach_m:

@@ -17,7 +17,7 @@ from game.rail.legs import Leg, LegTimer
 from game.rail.network import Network, is_built
 from game.rail.targets import berth_target, waypoint_target
 from game.timetable.legs import reference_stock
-from game.world.lookups import station_at, station_of
+from game.world.lookups import station_of
 from game.world.service import Berth, Line, Stop
 from game.world.station import Platform
 from game.world.track import Direction, End, Position
@@ -67,7 +67,7 @@ def detours(world: World, route: Route) -> list[tuple[int, float]]:
     """The stations after which trains go far out of their way to turn, and by how many metres."""
     found = []
     for pair, leg in zip(pairwise(route.stops), route.legs, strict=True):
-        start, end = (station_at(world, stop) for stop in pair)
+        start, end = (world.station_at(stop) for stop in pair)
         direct_m = float(distance_m(start.lon, start.lat, end.lon, end.lat))
         if leg.reversals and leg.metres > 1.5 * direct_m + _DETOUR_M:
             found.append((start.id, leg.metres - direct_m))
@@ -162,7 +162,7 @@ class Router:
     def no_route(self, origins: Sequence[Stop], stops: Sequence[Stop]) -> Refusal:
         """Says where the way from any of `origins` to any of `stops` breaks, and points there."""
         world = self.world
-        start, end = (station_at(world, each[0]) for each in (origins, stops))
+        start, end = (world.station_at(each[0]) for each in (origins, stops))
         legs = [self.leg(origin, stop) for origin in origins for stop in stops]
         if all(leg.too_long for leg in legs):
             return Refusal(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from game.build.line_routes import Route, Router, Visit
 from game.core.errors import Refusal
 from game.geo.projection import distance_m
-from game.world.lookups import station_at, station_of
+from game.world.lookups import station_of
 from game.world.service import Pattern, Stop
 from game.world.world import World
 
@@ -43,7 +43,7 @@ def pattern_name(world: World, pattern: Pattern) -> str:
         return pattern.name or "No stops"
     mirrored = is_mirrored(world, pattern)
     far = len(pattern.stops) // 2 if mirrored else -1
-    first, last = (station_at(world, pattern.stops[place]).name for place in (0, far))
+    first, last = (world.station_at(pattern.stops[place]).name for place in (0, far))
     if first in pattern.name:  # an imported name says as much already
         return pattern.name
     course = f"Ring from {first}" if first == last else f"{first} {'↔' if mirrored else '→'} {last}"

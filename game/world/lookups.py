@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from game.world.service import Stop
-from game.world.station import Station
 from game.world.track import TrackStatus
 from game.world.world import Kind, World
 
@@ -16,10 +15,6 @@ def users_of(world: World, entity_ids: Iterable[int], kind: type[Kind]) -> list[
 
 def station_of(world: World, stop: Stop) -> int:
     return world.platforms[stop.berth.platform].station
-
-
-def station_at(world: World, stop: Stop) -> Station:
-    return world.stations[station_of(world, stop)]
 
 
 def built_track_mm(world: World) -> int:

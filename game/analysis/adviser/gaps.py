@@ -9,8 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from game.analysis.adviser.case import Advice, Case
 from game.analysis.fields import Additions, people_per_km2
-from game.build.stations import could_widen
-from game.build.stations import bearing, compass_point
+from game.build.stations import bearing, compass_point, could_widen
 from game.core.clock import HOUR
 from game.core.records import Array
 from game.core.units import E7_PER_DEGREE

@@ -9,7 +9,6 @@ import msgspec
 from game.build.catalogue import cars_for
 from game.build.generate.plan import CLEAR_OF_PLATFORM_M, Mode, Route, Way
 from game.build.generate.works import SIGNAL_BEFORE_SWITCH_MM, DoubleTrack, Works
-from game.world.lookups import station_at
 from game.world.service import Line, Pattern, Stop
 
 _STARTER_BEYOND_PLATFORM_M = 10
@@ -55,7 +54,7 @@ def build_route(works: Works, route: Route, number: int) -> list[int]:
         out, back = [stops[0] for stops in trunk], [stops[1] for stops in reversed(trunk)]
         far = msgspec.structs.replace(away.terminus, dwell_s=2 * away.terminus.dwell_s)
         stops = (home.terminus, *home.inward, *out, *away.outward, far, *away.inward, *back, *home.outward)
-        name = station_at(works.draft.world, far).name
+        name = works.draft.world.station_at(far).name
         works.draft.put(Pattern(works.draft.new_id(), line_ids[-1], (*stops, home.terminus), name))
     return line_ids
 

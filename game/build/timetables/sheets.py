@@ -18,7 +18,6 @@ from game.edits.draft import Draft
 from game.formats.tables import Table
 from game.formats.times import format_time_of_day, parse_days, parse_time_of_day
 from game.timetable.local_time import station_offset_s
-from game.world.lookups import station_at
 from game.world.service import Pattern, Run, Shift, Stop, Timing
 from game.world.stock import Train
 from game.world.track import Position
@@ -58,7 +57,7 @@ def sheet_rows(world: World, line_id: int, runs: list[ListedRun]) -> list[list[o
 
 
 def _places(world: World, stops: tuple[Stop, ...]) -> list[tuple[str, int]]:
-    stations = (station_at(world, stop) for stop in stops)
+    stations = (world.station_at(stop) for stop in stops)
     return [(station.name, station_offset_s(world, station)) for station in stations]
 
 
@@ -214,7 +213,7 @@ class _Reader:
 
     def _calls_at(self, pattern: Pattern, names: tuple[str, ...]) -> list[int]:
         """The pattern's stops at the names, as far as it goes. The first is as late as it can be."""
-        stations = [station_at(self._draft.world, stop) for stop in pattern.stops]
+        stations = [self._draft.world.station_at(stop) for stop in pattern.stops]
         spellings = [{_plain(station.name), _plain(station.code)} - {""} for station in stations]
         places: list[int] = []
         for at, spelt in enumerate(spellings):

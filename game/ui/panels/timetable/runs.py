@@ -18,7 +18,6 @@ from game.ui.panels.timetable import inputs
 from game.ui.panels.timetable.planning import Planning
 from game.ui.tables import Column, Table
 from game.ui.widgets import icons
-from game.world.lookups import station_at
 from game.world.service import Pattern, Run, Timing
 
 _DETAIL_WIDTH = 300
@@ -73,7 +72,7 @@ class RunsView:
 
         def look_up() -> tuple[str, list[int]]:
             return pattern_name(world, pattern), [
-                station_offset_s(world, station_at(world, s)) for s in pattern.stops
+                station_offset_s(world, world.station_at(s)) for s in pattern.stops
             ]
 
         return self.ui.cached(("pattern place", pattern.id), look_up)
@@ -255,7 +254,7 @@ class RunsView:
         imgui.table_next_row()
         imgui.table_next_column()
         imgui.align_text_to_frame_padding()
-        name = station_at(self.ui.world, run.pattern.stops[stop]).name
+        name = self.ui.world.station_at(run.pattern.stops[stop]).name
         imgui.text(widgets.fitted(name, imgui.get_content_region_avail().x))
         local_s = run.start_s + self._place(run.pattern)[1][stop]
         for column, times_s in enumerate((run.arrivals_s, run.departures_s)):

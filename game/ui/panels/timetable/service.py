@@ -23,7 +23,6 @@ from game.ui.panels.timetable.planning import Planning
 from game.ui.parts import Tab
 from game.ui.tools.building import limit_field
 from game.ui.widgets import icons
-from game.world.lookups import station_at
 from game.world.service import Band, Line, Pattern
 from game.world.shapes import place_at
 from game.world.station import Platform
@@ -199,7 +198,7 @@ class ServiceTab(Tab):
             if each.id not in served and world.dependants(each.id, Platform)
         ]
         if stops:
-            home = station_at(world, stops[0])
+            home = world.station_at(stops[0])
             free.sort(key=lambda station: float(distance_m(home.lon, home.lat, station.lon, station.lat)))
         return list(dict.fromkeys([0, line.depot, *(station.id for station in free[:_DEPOTS_OFFERED])]))
 

@@ -16,7 +16,6 @@ from game.timetable.schedule import Schedule
 from game.ui import theme, widgets
 from game.ui.panels.timetable.chart import AXIS_HEIGHT, Segments, TimeChart, hint, segments
 from game.ui.panels.timetable.planning import Planning, signed
-from game.world.lookups import station_at
 from game.world.service import Shift
 from game.world.stock import Train
 
@@ -238,9 +237,7 @@ class ShiftsView:
         world, bar = self.ui.world, sheet.bars[index]
         shift, pattern = sheet.rows[bar["row"]].shift, world.patterns.get(int(bar["pattern_id"]))
         offset_s = (
-            station_offset_s(world, station_at(world, pattern.stops[0]))
-            if pattern
-            else self.planning.offset_s
+            station_offset_s(world, world.station_at(pattern.stops[0])) if pattern else self.planning.offset_s
         )
         when = f"{format_time(start_s + offset_s, seconds=True)}, for {format_duration(bar['length_s'])}"
         fault = self.planning.faults.get(RunRef(shift.id, shift.runs[bar["place"]]), "") if shift else ""

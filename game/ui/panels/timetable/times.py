@@ -14,7 +14,6 @@ from game.ui.context import Context
 from game.ui.panels.timetable import inputs
 from game.ui.parts import Tab
 from game.ui.tools.building import limit_field
-from game.world.lookups import station_at
 from game.world.service import Line, Pattern, Stop
 
 
@@ -59,7 +58,7 @@ class TimesTab(Tab):
             imgui.pop_id()
 
     def _draw_row(self, place: int, stop: Stop, course: Course | None) -> None:
-        name = station_at(self.ui.world, stop).name
+        name = self.ui.world.station_at(stop).name
         start = imgui.get_cursor_pos_x()
         if imgui.selectable(f"##{widgets.literal(name)}", self._open == place)[0]:
             self._open = None if self._open == place else place
