@@ -8,14 +8,14 @@ import pytest
 from game.core.clock import HOUR, WEEK
 from game.core.records import NONE
 from game.pax import sweeper
-from game.pax.journeys import Planner
+from game.pax.journeys import Planner, single_requests
 from game.pax.requests import END, REQUEST
 from game.pax.router import Method, Router
 from game.timetable.rides import LONGEST_RIDE
 from game.timetable.rides_builder import RideBuilder
 from game.world.rules import Rules
 from tests.support.brute_force import BruteForce, rides_of, summary
-from tests.support.timetables import A, B, C, D, E, F, G, Timetable, lined_timetable, trip
+from tests.support.timetables import A, B, C, D, E, F, G, Timetable, lined_timetable, odd_line, trip
 
 RULES = Rules(1)
 
@@ -112,3 +112,32 @@ def test_a_ride_past_hundreds_of_plain_stations_still_ends_at_the_longest_ride()
         for method in (Method.SWEEP, Method.SEARCH)
     )
     assert swept == searched and len(swept.legs) == 2
+
+
+def plain_stations_if_nothing_is_lost(timetable):
+    """Compares every journey with that found when any station may be changed at."""
+    router, count = Router(timetable.schedule()), timetable.station_count
+    router.cover(0, 3 * HOUR)
+    is_transfer = router.graph.rides.is_transfer
+    origins, times = (each.ravel() for each in np.meshgrid(np.arange(count), np.arange(0, 2_400, 60)))
+
+    def journeys(method):
+        found = []
+        for goal in range(count):
+            away = origins != goal
+            requests, ends = single_requests(origins[away], np.full(away.sum(), goal), times[away])
+            requests["deadline"], requests["least_walk_s"][::3] = 2 * HOUR, NONE
+            answers, plans, _ = router.answer(requests, ends, 0, 2_400, method=method)
+            answers = answers[answers["plan"] != NONE]
+            first_rides = [ride for ride in plans[answers["plan"]].tolist() if ride[0] != NONE]
+            found.append((answers["arrival"].tolist(), first_rides))
+        return found
+
+    swept, searched, plain = journeys(Method.SWEEP), journeys(Method.SEARCH), np.count_nonzero(~is_transfer)
+    is_transfer[:] = True
+    assert swept == searched == journeys(Method.SEARCH)
+    return plain
+
+
+def test_no_journey_is_lost_on_short_lines_full_of_oddities():
+    assert sum(plain_stations_if_nothing_is_lost(odd_line(seed)) for seed in range(300)) > 300

@@ -215,3 +215,32 @@ def lined_timetable(seed, start=WEEK - HOUR):
                 sorted(map(_within_week, trips), key=lambda trip: trip.calls[0].departure)
             )
     return timetable
+
+
+def odd_line(seed):
+    """A few trains that shuttle over parts of one short line or ring, with odd rules and times."""
+    draw = random.Random(seed)
+    count, oddness = draw.randint(3, 6), draw.choice([0.02, 0.1, 0.3])
+    timetable = Timetable(count, change_s={A + at: draw.choice([0, 60, 60, 180]) for at in range(count)})
+    if draw.random() < 0.3:
+        timetable.walks[tuple(draw.sample(timetable.stations, 2))] = draw.choice([0, 60, 300])
+    ring = draw.random() < 0.2
+    for _ in range(draw.randint(2, 5)):
+        trips, time, at, way = [], 60 * draw.randint(0, 20), draw.randrange(count), draw.choice([-1, 1])
+        for _ in range(draw.randint(1, 3)):
+            way = way if (ring or 0 <= at + way < count) and draw.random() < 0.5 else -way
+            way = way if ring or 0 <= at + way < count else -way
+            hops = draw.randint(1, count if ring else at if way < 0 else count - 1 - at)
+            calls = []
+            for stop in range(hops + 1):
+                odd = [draw.random() < oddness for _ in range(5)]
+                arrival = time + (60 * (draw.choice([0, 4]) if odd[0] else 1) if stop else 0)
+                time = arrival + 120 * (odd[1] and stop > 0)
+                calls.append(
+                    Call(A + (at + way * stop) % count, arrival, time, not odd[2], not odd[3], 100 * odd[4])
+                )
+            calls[-1].arrival = calls[-1].departure = max(calls[-1].arrival, calls[0].departure + 60)
+            trips.append(Trip(calls, stabled=draw.random() < 0.1))
+            time, at = calls[-1].arrival + draw.choice([0, 60, 240]), calls[-1].station - A
+        timetable.trains.append(trips)
+    return timetable
