@@ -4,6 +4,8 @@ A forecast is made on the simulation's thread and never changed, so any thread m
 """
 
 import math
+import time
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -103,6 +105,39 @@ def _week_gap(from_s: Array, to_s: Array) -> Array:
 
 
 def make_forecast(timetable: Timetable) -> Forecast:
+    return next(filter(None, _forecasting(timetable, _HopTable(timetable))))
+
+
+class Forecaster:
+    """Makes forecasts a little at a time, so that the simulation can run meanwhile. Use it on that thread.
+
+    Hops are timed once and kept, until an edit changes the track or the cars.
+    """
+
+    def __init__(self) -> None:
+        self._table: _HopTable | None = None
+        self._work: Iterator[Forecast | None] = iter(())
+        self._made: Forecast | None = None
+        self._timed_for: object = None
+        self._begun_for: object = None
+
+    def advance(self, timetable: Timetable, budget_s: float) -> Forecast | None:
+        """The forecast of the timetable as it now is. None means that the time ran out: ask again."""
+        if not self._table or self._timed_for != (timetable, timetable.legs_revision):
+            self._table, self._timed_for = _HopTable(timetable), (timetable, timetable.legs_revision)
+        if self._begun_for != (timetable, timetable.revision):
+            self._work, self._made = _forecasting(timetable, self._table), None
+            self._begun_for = timetable, timetable.revision
+        deadline = time.thread_time() + budget_s
+        for made in self._work:
+            self._made = made
+            if time.thread_time() >= deadline:
+                break
+        return self._made
+
+
+def _forecasting(timetable: Timetable, table: "_HopTable") -> Iterator[Forecast | None]:
+    """Gives None wherever it may be left off, and the forecast last."""
     schedule, world = timetable.schedule, timetable.world
     runs, shifts = schedule.runs, schedule.shifts
     stocks: dict[Stock, int] = {}
@@ -110,6 +145,7 @@ def make_forecast(timetable: Timetable) -> Forecast:
         stocks.setdefault(stock_of(world.trains[key]), len(stocks)) for key in shifts["train_id"].tolist()
     ]
     _, course_numbers = np.unique(timetable.run_courses, return_inverse=True)
+    yield None
     kinds = course_numbers * len(stocks) + np.array(stock_numbers, np.int64)[runs["train"]]
     _, examples, kind_of = np.unique(kinds, return_index=True, return_inverse=True)
     stock_list = list(stocks)
@@ -119,9 +155,14 @@ def make_forecast(timetable: Timetable) -> Forecast:
             timetable.run_courses[examples].tolist(), runs["train"][examples].tolist(), strict=True
         )
     ]
-    table = _HopTable(timetable)
+    hops: list[int] = []
+    for working in workings:
+        yield None
+        hops += table.along(*working)
     counts = runs["call_count"][examples]
-    stages = _stages(table, workings, schedule.calls[ranges(runs["first_call"][examples], counts)], counts)
+    stages = _stages(table, hops, schedule.calls[ranges(runs["first_call"][examples], counts)], counts)
+
+    yield None
 
     plans = np.zeros(len(runs), PLAN)
     plans["first_stage"], plans["stage_count"] = (np.cumsum(counts) - counts)[kind_of], runs["call_count"]
@@ -130,21 +171,21 @@ def make_forecast(timetable: Timetable) -> Forecast:
         plans[name] = first + (np.arange(len(runs)) - first + step) % count
     came_from = np.where(runs["stabled"][plans["previous"]], NONE, kind_of[plans["previous"]])
     joins, join_of = np.unique((came_from + 1) * len(workings) + kind_of, return_inverse=True)
-    approaches = [
-        table.approach(workings[before - 1][0] if before else None, *workings[kind])
-        for before, kind in (divmod(join, len(workings)) for join in joins.tolist())
-    ]
+    approaches = []
+    for before, kind in (divmod(join, len(workings)) for join in joins.tolist()):
+        yield None
+        approaches.append(table.approach(workings[before - 1][0] if before else None, *workings[kind]))
     plans["approach"], plans["approach_hop"] = np.array(approaches, np.int32).reshape(-1, 2)[join_of].T
     marks = timetable.legs.network.graph.marks
     is_junction = np.zeros(len(marks), bool)
     is_junction[marks["lock"][marks["kind"] == JUNCTION]] = True
-    return Forecast(schedule, plans, stages, table.finished(), is_junction, table.legs)
+    yield Forecast(schedule, plans, stages, table.finished(), is_junction, list(table.legs))
 
 
-def _stages(table: "_HopTable", workings: list[tuple[Course, Stock]], calls: Array, counts: Array) -> Array:
+def _stages(table: "_HopTable", hops: list[int], calls: Array, counts: Array) -> Array:
     """A train leaves on time, or as soon as it can if the timetable is faster than it is."""
     stages = np.zeros(len(calls), STAGE)
-    stages["hop"] = [hop for working in workings for hop in table.along(*working)]
+    stages["hop"] = hops
     firsts = np.cumsum(counts) - counts
     least_s = np.roll(np.array([*table.seconds, 0])[stages["hop"]], 1) + calls["min_dwell_s"]
     least_s[firsts] = 0
@@ -171,7 +212,7 @@ class _HopTable:
         self._paths: list[Leg | None] = []
 
     def along(self, course: Course, stock: Stock) -> list[int]:
-        key = (stock, course.stops, course.line_id)
+        key = (stock, course.stops, self._lines[course.line_id].service_speed_kmh)
         if (hops := self._courses.get(key)) is None:
             hops = self._courses[key] = [
                 self._hop(stock, *pair, course.line_id) for pair in pairwise(course.stops)
@@ -196,7 +237,7 @@ class _HopTable:
 
     def _hop(self, stock: Stock, origin: Stop | None, stop: Stop, line_id: int) -> int:
         """NONE if there is no route. With no origin, the train enters the map at the stop."""
-        key = (stock, origin, stop, line_id)
+        key = (stock, origin, stop, self._lines[line_id].service_speed_kmh)
         if (number := self._numbers.get(key)) is None:
             berths, origins = _berths(stop), _berths(origin) if origin else [None]
             paths = [self._path(stock, start, stop, berth, line_id) for start in origins for berth in berths]

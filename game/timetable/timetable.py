@@ -15,11 +15,15 @@ from game.timetable.schedule import Schedule
 from game.timetable.shift_checks import ShiftChecker
 from game.timetable.stations import StationTables
 from game.timetable.touched import Touched
-from game.world.service import Shift
+from game.world.demand import Sign
+from game.world.service import Line, Pattern, Shift, Timing
+from game.world.station import Station
 from game.world.stock import Train
 from game.world.world import Change, World
 
 Item = TypeVar("Item")
+
+_KEEP_LEGS = Line, Pattern, Timing, Shift, Train, Station, Sign
 
 
 class Timetable:
@@ -27,6 +31,8 @@ class Timetable:
 
     def __init__(self, world: World, network: Network) -> None:
         self.world = world
+        self.revision = 0  # rises with every edit
+        self.legs_revision = 0  # rises with those that may change how a train runs between two berths
         self._berths = BerthTargets(world)
         self.legs = Legs(world, network, self._berths)
         self.courses: dict[int, Course] = {}
@@ -55,6 +61,8 @@ class Timetable:
 
     def update(self, changes: Sequence[Change]) -> None:
         """Follow changes that the world and network hold. The schedule is replaced only if it differs."""
+        self.revision += 1
+        self.legs_revision += not all(isinstance(change.entity, _KEEP_LEGS) for change in changes)
         touched = Touched(self.world, changes)
         if not self.legs.is_empty:
             touched.lines |= self.legs.forget(self.legs.network.touched_by(changes))

@@ -12,11 +12,12 @@ from game.core.progress import Progress
 from game.core.records import Array
 from game.edits.draft import Draft
 from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot
-from game.timetable.forecast import Forecast, make_forecast
+from game.timetable.forecast import Forecast, Forecaster
 from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
 from game.timetable.shift_checks import ShiftChecker
 from game.ui.context import Context
+from game.ui.jobs import Job
 from game.ui.parts import Part
 from game.world.service import Line
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 RunKey = tuple[int, int]  # a run's worker and its start
 
+_SLICE_S = 0.02  # the longest that a forecast should hold up the sim at a time
 _FOREVER_S = 1e9  # for questions whose answers change only with the world
 
 
@@ -40,6 +42,8 @@ class Planning(Part):
         super().__init__(ui)
         self.line_id = 0
         self.chosen: set[RunKey] = set()
+        self._forecaster = Forecaster()  # the sim thread's
+        self._jobs: dict[Job, int] = {}  # with the revision of the world that each is for
 
     @property
     def line(self) -> Line:
@@ -103,22 +107,24 @@ class Planning(Part):
     ) -> None:
         """`done` is left out if the world changes meanwhile, as the result is then out of date."""
         ui, revision = self.ui, self.ui.revision
-        shared: list[Forecast] = ui.cached("forecast", list)
+        for job, begun_at in self._jobs.items():
+            if begun_at != revision:
+                job.cancel()
+        self._jobs = {job: begun_at for job, begun_at in self._jobs.items() if job in ui.jobs}
 
-        def forecast(sim: "Simulation") -> Forecast:
-            if not shared:
-                shared.append(make_forecast(sim.timetable))
-            return shared[0]
-
-        def start(made: Forecast) -> None:
-            if ui.revision == revision:
-                ui.run_job(title, lambda progress: work(made, progress), finish)
+        def carry_on(made: Forecast | None) -> None:
+            if ui.revision != revision:
+                return
+            if made is None:
+                ui.ask(lambda sim: self._forecaster.advance(sim.timetable, _SLICE_S), carry_on)
+            else:
+                self._jobs[ui.run_job(title, lambda progress: work(made, progress), finish)] = revision
 
         def finish(result: Result) -> None:
             if ui.revision == revision:
                 done(result)
 
-        ui.ask(forecast, start)
+        carry_on(None)
 
     def show_line(self, line_id: int) -> None:
         if line_id != self.line_id:
@@ -171,21 +177,13 @@ class Planning(Part):
         """An edit that needs something from the simulation, which may refuse."""
         ui, revision = self.ui, self.ui.revision
 
-        def attempt(sim: "Simulation") -> Result | Refusal:
-            try:
-                return question(sim)
-            except Refusal as refusal:
-                return refusal
-
-        def answered(answer: Result | Refusal) -> None:
-            if isinstance(answer, Refusal):
-                ui.refuse(answer)
-            elif ui.revision != revision:
+        def answered(answer: Result) -> None:
+            if ui.revision != revision:
                 ui.refuse("The railway changed meanwhile. Try again.")
             else:
                 ui.edit(label, lambda draft: build(draft, answer))
 
-        ui.ask(attempt, answered)
+        ui.ask(question, answered, ui.refuse)
 
     def find_free_slot(self, candidates: Sequence[RunKey]) -> None:
         """Moves whichever of these fixed runs has a clear time nearest to its own."""
@@ -208,8 +206,8 @@ class Planning(Part):
             if not slots:
                 raise Refusal("There is no clear time within three hours that its train could keep.")
             index, by_s = min(slots, key=lambda slot: abs(slot[1]))
-            run = schedule.runs[index]
-            moved = (int(schedule.shifts["train_id"][run["train"]]), int(run["start_s"] + by_s) % WEEK)
+            worker_id, start_s = key_of_run(schedule, index)
+            moved = worker_id, (start_s + by_s) % WEEK
             ui.edit(
                 "Move to a free slot",
                 lambda draft: move_runs(draft, [refs[index]], by_s),
