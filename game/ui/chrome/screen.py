@@ -6,6 +6,7 @@ from game.ui import discovery, theme, widgets
 from game.ui.chrome import toolbar
 from game.ui.chrome.inspector import Inspector
 from game.ui.chrome.map_buttons import draw_map_buttons
+from game.ui.chrome.panel_places import PanelPlaces
 from game.ui.chrome.start_menu import StartMenu
 from game.ui.chrome.top_bar import TopBar
 from game.ui.context import Context
@@ -36,6 +37,7 @@ class Screen:
         ]
         self.shortcuts = Shortcuts(ui, own)
         self._overlaying = [ui.part(w) for w in discovery.parts(Watcher) if w.overlay is not Watcher.overlay]
+        self._places = PanelPlaces()
         self._failure_shown = False
 
     @property
@@ -98,14 +100,7 @@ class Screen:
     def _draw_panel(self, panel: Panel) -> None:
         ui, screen = self.ui, imgui.get_io().display_size
         largest = (screen.x - 2 * theme.MARGIN, screen.y - theme.TOP_BAR_HEIGHT - 2 * theme.MARGIN)
-        cascade = 28 * (ui.open_panels.index(panel) if panel in ui.open_panels else 0)
-        corner: tuple[float, float] = (
-            toolbar.TOOLBAR_RIGHT + theme.MARGIN + cascade,
-            theme.TOP_BAR_HEIGHT + theme.MARGIN + cascade,
-        )
-        if panel.place == "menu":
-            corner = ((screen.x - panel.size[0]) / 2, (screen.y + theme.TOP_BAR_HEIGHT - panel.size[1]) / 2)
-        imgui.set_next_window_pos(corner, imgui.Cond_.first_use_ever)
+        imgui.set_next_window_pos(self._places.first_corner(panel), imgui.Cond_.first_use_ever)
         imgui.set_next_window_size(panel.size, imgui.Cond_.first_use_ever)
         imgui.set_next_window_size_constraints((260, 160), largest)
         with ui.app.guard(f"the {panel.title} panel"):
@@ -114,7 +109,7 @@ class Screen:
                 name = f"{panel.icon}  {panel.title}###{panel.title}"
                 _, stays_open = imgui.begin(name, True, imgui.WindowFlags_.no_collapse)
                 imgui.pop_style_var()
-            _keep_on_screen()
+            self._places.settle(panel, ui.open_panels, self.map_right)
             with ui.app.guard(f"the {panel.title} panel") as guard:
                 panel.draw()
             if guard.error:
@@ -178,12 +173,3 @@ class Screen:
             ui.selection = ui.following = 0
         else:
             self.top_bar.open_menu()
-
-
-def _keep_on_screen() -> None:
-    """A remembered place may belong to a larger window, and nothing may hide under the top bar."""
-    corner, size, screen = imgui.get_window_pos(), imgui.get_window_size(), imgui.get_io().display_size
-    x = max(min(corner.x, screen.x - size.x), 0)
-    y = max(min(corner.y, screen.y - size.y), theme.TOP_BAR_HEIGHT)
-    if (x, y) != (corner.x, corner.y) and not imgui.is_mouse_down(0):
-        imgui.set_window_pos((x, y))

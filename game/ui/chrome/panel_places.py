@@ -1,0 +1,75 @@
+"""Where a panel opens: at its own place, unless it would cover another that is open."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from game.ui import theme
+from game.ui.chrome.toolbar import TOOLBAR_RIGHT
+from game.ui.parts import Panel
+
+_LEFT, _TOP = TOOLBAR_RIGHT + theme.MARGIN, theme.TOP_BAR_HEIGHT + theme.MARGIN
+_TITLE_HEIGHT = 38
+
+
+class Area(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def overlap(self, other: "Area") -> float:
+        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return max(across, 0) * max(down, 0)
+
+
+class PanelPlaces:
+    def __init__(self) -> None:
+        self._areas: dict[Panel, Area] = {}  # as last drawn
+        self._moves: dict[Panel, tuple[Area, Area]] = {}  # from its own place, to where it made way
+
+    def first_corner(self, panel: Panel) -> tuple[float, float]:
+        if panel.place != "menu":
+            return _LEFT, _TOP
+        screen = imgui.get_io().display_size
+        return (screen.x - panel.size[0]) / 2, (screen.y + theme.TOP_BAR_HEIGHT - panel.size[1]) / 2
+
+    def settle(self, panel: Panel, open_panels: Sequence[Panel], map_right: float) -> None:
+        """Call it each frame, inside the panel's window."""
+        corner, size, screen = imgui.get_window_pos(), imgui.get_window_size(), imgui.get_io().display_size
+        area = drawn = Area(corner.x, corner.y, size.x, size.y)
+        if imgui.is_window_appearing():
+            own, lent = self._moves.get(panel, (area, area))
+            own = _within(own if area == lent else area, screen.x, screen.y)
+            others = [self._areas[each] for each in open_panels if each is not panel and each in self._areas]
+            area = clearest_place(own, others, map_right, screen.y)
+            self._moves[panel] = own, area
+        elif not imgui.is_mouse_down(0):
+            area = _within(area, screen.x, screen.y)
+        if area != drawn:
+            imgui.set_window_pos((area.x, area.y))
+        self._areas[panel] = area
+
+
+def clearest_place(own: Area, others: Sequence[Area], right: float, bottom: float) -> Area:
+    """The place that hides least of the others, and above all of their titles; of equals, the nearest."""
+    xs = [own.x, _LEFT, right - theme.MARGIN - own.width]
+    xs += [other.x + other.width + theme.MARGIN for other in others]
+    ys = [own.y, _TOP]
+    ys += [other.y + down for other in others for down in (other.height + theme.MARGIN, _TITLE_HEIGHT)]
+    places = [own, *(_within(own._replace(x=x, y=y), right, bottom) for x in xs if x >= _LEFT for y in ys)]
+
+    def cost(place: Area) -> tuple[int, float, float]:
+        titles = (other._replace(width=other.width / 4, height=_TITLE_HEIGHT / 2) for other in others)
+        hidden = sum(place.overlap(title) > 0 for title in titles)
+        return hidden, sum(map(place.overlap, others)), abs(place.x - own.x) + abs(place.y - own.y)
+
+    return min(places, key=cost)
+
+
+def _within(area: Area, right: float, bottom: float) -> Area:
+    """A remembered place may belong to a larger window, and nothing may hide under the top bar."""
+    x, y = min(area.x, right - area.width), min(area.y, bottom - area.height)
+    return Area(max(x, 0) // 1, max(y, theme.TOP_BAR_HEIGHT) // 1, area.width, area.height)
