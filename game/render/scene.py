@@ -102,6 +102,7 @@ _ROWS: list[tuple[type, str, Callable[[Any], list[tuple[Any, ...]]]]] = [
 
 def revised(scene: Scene, changes: Sequence[Change], paths: PathUpdates | None = None) -> Revision:
     latest: dict[type, dict[int, Any]] = defaultdict(dict)
+    changes = list(filter(_shows, changes))
     for change in changes:
         latest[type(change.entity)][change.entity.id] = change.after
     paths = {key: path for key, path in (paths or {}).items() if not _same_path(scene.paths.get(key), path)}
@@ -112,7 +113,7 @@ def revised(scene: Scene, changes: Sequence[Change], paths: PathUpdates | None =
 
     recoloured = ids(Line)
     touched = [np.zeros((0, 4))]
-    lines_moved = bool(paths or len(recoloured) or latest[Station] or latest[Walk])
+    lines_moved = bool(paths or len(recoloured) or latest[Walk]) or any(map(_moves_station, changes))
     for each in (scene, new):
         served = each.served
         tracks = [
@@ -130,6 +131,21 @@ def revised(scene: Scene, changes: Sequence[Change], paths: PathUpdates | None =
         touched += [each.tracks.boxes(np.unique(np.concatenate(tracks))), _point_boxes(points)]
         lines_moved |= bool(np.isin(ids(Track), served["track"]).any())
     return Revision(new, np.concatenate(touched), lines_moved)
+
+
+def _shows(change: Change) -> bool:
+    """A new fare or dwell, say, changes no row of the scene, and must not have the map drawn again."""
+    before, after = change.before, change.after
+    if not before or not after or isinstance(after, Track | Rules):
+        return True
+    return any(rows_of(before) != rows_of(after) for kind, _, rows_of in _ROWS if kind is type(after))
+
+
+def _moves_station(change: Change) -> bool:
+    before, after = change.before, change.after
+    if isinstance(before, Station) and isinstance(after, Station):
+        return (before.lon, before.lat) != (after.lon, after.lat)
+    return isinstance(change.entity, Station)
 
 
 def scene_of(entities: Iterable[Any]) -> Scene:
