@@ -10,11 +10,6 @@ flat in vec4 build;
 flat in vec4 colour;
 out vec4 fragment;
 
-float box(vec2 p, vec2 half_size, float rounding) {
-    vec2 outside = abs(p) - half_size + rounding;
-    return length(max(outside, 0.0)) + min(max(outside.x, outside.y), 0.0) - rounding;
-}
-
 float inside(float pixels) {
     return clamp(0.5 - pixels, 0.0, 1.0);
 }

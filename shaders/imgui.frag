@@ -1,4 +1,3 @@
-#version 330 core
 // Tints the font atlas, or a picture. Plain shapes sample a white texel of the atlas.
 
 uniform sampler2D picture;

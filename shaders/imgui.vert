@@ -1,4 +1,3 @@
-#version 330 core
 // ImGui's vertices are in points, from the top left of the window.
 
 uniform vec2 display_size;

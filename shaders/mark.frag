@@ -6,11 +6,6 @@ flat in vec4 colour;
 flat in vec4 outline;
 out vec4 fragment;
 
-float box(vec2 p, vec2 half_size, float rounding) {
-    vec2 outside = abs(p) - half_size + rounding;
-    return length(max(outside, 0.0)) + min(max(outside.x, outside.y), 0.0) - rounding;
-}
-
 float distance_to(int symbol, vec2 p) {
     float side = abs(p.y);
     float point = (p.x - 1.0) * 0.42 + side * 0.908;

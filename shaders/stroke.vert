@@ -13,7 +13,6 @@ uniform float point_scale;  // multiplies widths and shifts that are given in po
 uniform float dash_scale;
 uniform float grow;         // points added on each side
 uniform vec4 tint;          // its alpha is how far it replaces the stroke's own colour
-uniform float opacity;
 
 out vec2 local;  // pixels along and across the segment
 flat out vec4 shape;  // length, half width, dash phase and dash period, in pixels
@@ -41,5 +40,5 @@ void main() {
     style = vec2(in_square, in_dash.z);
     shape = vec4(span_length, half_width, period > 0.0 ? mod(in_dash.x * pixels_per_unit, period) : 0.0, period);
     // A line thinner than a pixel is drawn a pixel wide and fainter.
-    colour = vec4(mix(in_colour.bgr, tint.rgb, tint.a), in_colour.a * opacity * min(width, 1.0));
+    colour = vec4(mix(in_colour.bgr, tint.rgb, tint.a), in_colour.a * min(width, 1.0));
 }

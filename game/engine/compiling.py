@@ -67,9 +67,7 @@ class _Compilation:
 
 
 _lock = threading.Lock()
-_compilation: _Compilation | None = (
-    None  # kept once it has finished, so that even a failed one is not repeated
-)
+_compilation: _Compilation | None = None  # kept once finished, so that even a failed one is not repeated
 
 
 class Compiler:

@@ -22,12 +22,16 @@ class Listed(NamedTuple):
     problem: str = ""
 
 
-def saves_folder() -> Path:
-    """It is made if it can be."""
-    folder = data_folder() / "saves"
+def players_folder(name: str) -> Path:
+    """One that the player looks in, so it is made if it can be."""
+    folder = data_folder() / name
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def saves_folder() -> Path:
+    return players_folder("saves")
 
 
 def autosaves_folder() -> Path:

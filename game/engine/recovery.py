@@ -41,9 +41,7 @@ class Journal:
         self._folder = _recovery_folder() / secrets.token_hex(8)
         self._lock: filelock.BaseFileLock | None = None
         self._count = 0
-        self._entries: Path | None = (
-            None  # None while a failed write has left a gap that entries cannot follow
-        )
+        self._entries: Path | None = None  # None while a failed write has left a gap
 
     def checkpoint(self, capture: Capture, origin: Path | None) -> Path:
         """Start again from this state, and return the save of it. `origin` is the game's own file."""

@@ -1,6 +1,5 @@
 """The scenarios on offer, the game that each starts with, and the medals that the player has won."""
 
-import contextlib
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -10,6 +9,7 @@ from game.analysis.goals import demand_digest
 from game.core.clock import DAY
 from game.core.errors import Refusal
 from game.core.paths import bundled, data_folder
+from game.engine.library import players_folder
 from game.engine.session import NEW_GAME_CLOCK
 from game.formats.atomic import replacing
 from game.formats.save import SavedGame, read_save, summarise
@@ -32,11 +32,7 @@ class Offer(NamedTuple):
 
 
 def scenarios_folder() -> Path:
-    """The player's own. It is made if it can be."""
-    folder = data_folder() / "scenarios"
-    with contextlib.suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    return players_folder("scenarios")
 
 
 def list_scenarios() -> list[Offer]:

@@ -77,10 +77,10 @@ class Session:
             applied.append(self.apply(command))
         return applied
 
-    def capture(self, thumbnail: bytes = b"", with_calls: bool = True) -> Capture:
+    def capture(self, with_calls: bool = True) -> Capture:
         with zone("capture"):
             sim, world = self.simulation, self.simulation.world
-            summary = summarise(world, sim.clock, sim.cash_cents, thumbnail, simulation_build())
+            summary = summarise(world, sim.clock, sim.cash_cents, b"", simulation_build())
             state = sim.export_state() | sim.figures.export_state(sim.clock)
             state |= call_log.export_calls(sim) if with_calls else {}
             return Capture(summary, list(world.entities.values()), world.next_id, state)

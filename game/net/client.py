@@ -71,11 +71,8 @@ class Line:
         where = f"{self._invitation.host}:{self._invitation.port}"
         # No authority vouches for a player's certificate. Its fingerprint is checked before anything is said.
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        tls.minimum_version, tls.check_hostname, tls.verify_mode = (
-            ssl.TLSVersion.TLSv1_3,
-            False,
-            ssl.CERT_NONE,
-        )
+        tls.minimum_version = ssl.TLSVersion.TLSv1_3
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
         try:
             connection = await _ConnectThereOnly(
                 f"wss://{where}",

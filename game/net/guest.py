@@ -37,11 +37,9 @@ class GuestEngine(Engine):
         self._asked: dict[int, tuple[Done, Refused]] = {}
         self._numbers = itertools.count(1)
         self._threads = threads
-        self._tick, self._history, self._pace = (
-            Tick(0, 1.0, True, 0.0),
-            History(None, None),
-            Pace(0.0, 0.0, 0.0),
-        )
+        self._tick = Tick(0, 1.0, True, 0.0)
+        self._history = History(None, None)
+        self._pace = Pace(0.0, 0.0, 0.0)
         self._lost = False  # its own state is no use, and it waits for the whole game
         self._steps_a_turn, self._reported = 16, (0.0, 0)
         self._listening = False

@@ -99,6 +99,7 @@ class Host:
             raise Refusal(
                 f"Cannot listen on {bind}, port {port}: {getattr(error, 'strerror', error)}."
             ) from None
+        engine.runner.companion = self  # at once, so that even a game that never starts frees the port
         engine.runner.request(self._attach)
 
     @property
@@ -156,7 +157,6 @@ class Host:
             self._check_at_s = now_s + max(CHECK_EVERY_S, (time.perf_counter() - now_s) / CHECK_SHARE)
 
     def _attach(self, session: Session) -> None:
-        self._engine.runner.companion = self
         tracks = session.simulation.world.tracks.values() if self._builds else ()
         note_planners(self._planners, (Change(None, track) for track in tracks), HOST_ID)
         session.on_apply = functools.partial(self._announce, player=HOST_ID, number=0)

@@ -77,10 +77,8 @@ class Party:
         self.news.append(said)
 
     def seat(self, players: Iterable[Player]) -> None:
-        before, now = (
-            {player.id: player for player in self.players},
-            {player.id: player for player in players},
-        )
+        before = {player.id: player for player in self.players}
+        now = {player.id: player for player in players}
         self.players = tuple(now.values())
         self.cursors = {key: at for key, at in self.cursors.items() if key in now}
         for key in sorted(before.keys() ^ now.keys()) if before else ():

@@ -79,6 +79,14 @@ class Camera:
         return self.units_per_pixel * float(ground_scale(self.y))
 
     @property
+    def units_per_point(self) -> float:
+        return units_per_point(self.zoom)
+
+    @property
+    def metres_per_point(self) -> float:
+        return self.metres_per_pixel * self.scale
+
+    @property
     def min_zoom(self) -> float:
         """Where the world just fills the screen, so no place shows twice."""
         return math.log2(max(self.width, self.height) / self.scale / TILE_POINTS)

@@ -1,18 +1,16 @@
 """The pictures of the car types that have one, as layers of one texture."""
 
-import io
 from concurrent.futures import Executor, Future
 
 import moderngl
 import numpy as np
-from PIL import Image
 
 from game.core.records import NONE, Array
+from game.render.pngs import decoded_png
 from game.render.tables import Table
 
 _SIZE = (512, 64)
 _MOST_PICTURES = 256  # the least that OpenGL 3.3 promises; further car types are drawn in plain livery
-_MOST_PIXELS = 4_096 * 1_024
 
 
 class CarPictures:
@@ -44,20 +42,7 @@ class CarPictures:
 
 
 def _decoded(files: list[bytes]) -> tuple[Array, list[bytes]]:
-    pictures = {file: _pixels(file) for file in list(dict.fromkeys(filter(None, files)))[:_MOST_PICTURES]}
-    good = {file: pixels for file, pixels in pictures.items() if pixels}
+    distinct = list(dict.fromkeys(filter(None, files)))[:_MOST_PICTURES]
+    good = {file: image.tobytes() for file in distinct if (image := decoded_png(file, _SIZE))}
     layers = {file: layer for layer, file in enumerate(good)}
     return np.array([layers.get(file, NONE) for file in files], np.int64), list(good.values())
-
-
-def _pixels(file: bytes) -> bytes | None:
-    """None for a picture that cannot be read, whose car then wears the plain livery."""
-    try:
-        with Image.open(io.BytesIO(file), formats=["PNG"]) as image:
-            return (
-                image.convert("RGBA").resize(_SIZE).tobytes()
-                if image.width * image.height <= _MOST_PIXELS
-                else None
-            )
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return None

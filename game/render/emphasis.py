@@ -72,7 +72,7 @@ class Emphasis:
         frame.strokes.draw(
             self._hover_glow,
             self._glow,
-            grow=2.5 + min(1.2 / frame.camera.metres_per_pixel / frame.camera.scale, 40),
+            grow=2.5 + min(1.2 / frame.camera.metres_per_point, 40),
         )
 
     def draw_rings(self, frame: Frame) -> None:

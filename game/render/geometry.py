@@ -202,3 +202,12 @@ def distance_to_segments(point: complex | Array, starts: Array, ends: Array) -> 
     spans = ends - starts
     along = ((point - starts) * spans.conjugate()).real / np.maximum(np.abs(spans) ** 2, 1e-18)
     return np.abs(starts + spans * np.clip(along, 0, 1) - point)
+
+
+def nearest_id(point: complex, reach: float, ids: Array, starts: Array, ends: Array) -> int | None:
+    """The id of the segment that is nearest on any turn of the Earth, if one is within `reach`."""
+    if not len(ids):
+        return None
+    moved = near_turn(starts, point.real)
+    distances = distance_to_segments(point, moved, near_turn(ends, moved.real))
+    return int(ids[distances.argmin()]) if distances.min() <= reach else None

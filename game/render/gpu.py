@@ -26,13 +26,13 @@ def fixed(x: Any, y: Any) -> Array:
 
 
 def load_program(ctx: moderngl.Context, name: str) -> moderngl.Program:
-    """`shaders/NAME.vert` and `.frag`. The vertex shader can use all of `shaders/view.glsl`."""
-    view, vertex, fragment = (
+    """`shaders/NAME.vert` and `.frag`. The first can use `view.glsl`, and the second `shapes.glsl`."""
+    view, shapes, vertex, fragment = (
         (bundled("shaders") / file).read_text(encoding="utf-8")
-        for file in ("view.glsl", f"{name}.vert", f"{name}.frag")
+        for file in ("view.glsl", "shapes.glsl", f"{name}.vert", f"{name}.frag")
     )
     version = "#version 330 core\n"
-    return ctx.program(vertex_shader=version + view + vertex, fragment_shader=version + fragment)
+    return ctx.program(vertex_shader=version + view + vertex, fragment_shader=version + shapes + fragment)
 
 
 def set_uniforms(program: moderngl.Program, **values: Any) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.records import Array
-from game.render.camera import Camera, units_per_point
+from game.render.camera import Camera
 from game.render.glyphs import GlyphAtlas, Patch
 from game.render.gpu import fixed
 from game.render.layer import Labels
@@ -83,7 +83,7 @@ class Typesetter:
             ("gap", labels.gap),
             ("colour", labels.colour),
             ("angle", angle),
-            ("bend", labels.bend * units_per_point(camera.zoom) / camera.scale),
+            ("bend", labels.bend * camera.units_per_point / camera.scale),
             ("crossings", labels.crossings),
         ):
             wishes[name] = np.broadcast_to(value, len(points))[chosen]
@@ -143,7 +143,7 @@ def _thinned(camera: Camera, points: Array, priority: Array) -> Array:
     seen = np.flatnonzero(camera.box().holds(points.real, points.imag))
     seen = seen[np.argsort(-priority[seen], kind="stable")]
     if len(seen) > _MOST_IN_GROUP:
-        patches = points[seen] / (56 * units_per_point(camera.zoom))
+        patches = points[seen] / (56 * camera.units_per_point)
         keys = (
             np.floor(patches.real).astype(np.int64) << 32
             | np.floor(2 * patches.imag).astype(np.int64) & 0xFFFFFFFF

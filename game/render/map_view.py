@@ -40,6 +40,7 @@ class MapView:
         self.options = MapOptions()
         self.basemap = basemap
         self.overlays: list[Layer] = []  # drawn over the base map and under the railway
+        self.lines_hidden_by: set[object] = set()  # overlays whose colours lines and trains would confuse
         self._strokes = StrokePainter(ctx)
         self.labels = LabelPainter(ctx, self._strokes)
         self._mark_program = load_program(ctx, "mark")
@@ -181,16 +182,16 @@ class MapView:
         options, stage = self.options, self._stage
         # Ribbons have no level, so a filter shows the track itself.
         unfiltered = (options.lowest_level, options.highest_level) == (LOWEST_LEVEL, HIGHEST_LEVEL)
-        look = Look(
-            self.palette,
-            options.lowest_level,
-            options.highest_level,
-            options.lines,
-            options.lines and unfiltered,
-            options.signs,
-            options.building and camera.zoom >= BUILDING_ZOOM,
+        lines = options.lines and not self.lines_hidden_by
+        look = self._look = Look(
+            palette=self.palette,
+            lowest_level=options.lowest_level,
+            highest_level=options.highest_level,
+            coloured=lines,
+            ribbons=lines and unfiltered,
+            signs=options.signs,
+            building=options.building and camera.zoom >= BUILDING_ZOOM,
         )
-        self._look = look
         for boxes in stage.collect():
             self.tiles.touch(boxes)
             self._scene_count += 1
@@ -210,9 +211,8 @@ class MapView:
         near = tiles.level >= NEAR_ZOOM
         if not near:
             emphasis.draw_lines(frame)
-            self._draw_trains(
-                frame, snapshot, step_fraction
-            )  # under the stations, which keeps the map legible
+            # Under the stations, which keeps the map legible.
+            self._draw_trains(frame, snapshot, step_fraction)
         emphasis.draw_rings(frame)
         railway.draw_coats(frame, tiles, range(Coat.MARKER_RINGS, len(Coat)), faded)
         emphasis.draw_stops(frame)
@@ -223,7 +223,7 @@ class MapView:
         railway.draw_signals(frame, tiles, snapshot)
 
     def _draw_trains(self, frame: Frame, snapshot: Snapshot | None, step_fraction: float) -> None:
-        if not (snapshot and self.options.trains):
+        if not (snapshot and self.options.trains) or self.lines_hidden_by:
             self._trains.forget()
         else:
             sight = Sight(

@@ -8,7 +8,7 @@ import moderngl
 import numpy as np
 
 from game.core.records import Array
-from game.geo.projection import WORLD_WIDTH, from_map
+from game.geo.projection import WORLD_WIDTH, from_map, nearest_turn, to_map
 from game.render.camera import Box, Camera
 from game.render.gpu import Mesh, load_program, set_uniforms
 from game.render.layer import Frame, Layer
@@ -145,8 +145,10 @@ class LoadLayer(Layer):
         self._mesh: Mesh | None = None
         self._strokes: Array | None = None  # not yet uploaded
 
-    def show(self, starts: Array, ends: Array, widths: Array, colours: Array, left_hand: bool) -> None:
-        """Points are x + iy in map coordinates, and widths are in points."""
+    def show(self, lons: Array, lats: Array, widths: Array, colours: Array, left_hand: bool) -> None:
+        """`lons` and `lats` have a row for each band, with its start and its end. Widths are in points."""
+        x, y = to_map(lons, lats)
+        starts, ends = (nearest_turn(x, x[:, :1]) + 1j * y).T
         along = ends - starts
         aside = along / np.maximum(abs(along), 1e-9) * (1j if left_hand else -1j) * (widths / 2 + 1.5)
         order = np.argsort(-widths)

@@ -17,7 +17,6 @@ class Palette(NamedTuple):
     urban: int  # the most densely peopled land
     park: int
     building: int
-    road: int
     border: int
     place_text: int
     water_text: int
@@ -50,7 +49,6 @@ DARK = Palette(
     urban=0x2D323B,
     park=0x1F2E2A,
     building=0x2E343E,
-    road=0x363D48,
     border=0x4B5262,
     place_text=0x8591A3,
     water_text=0x4F6F94,
@@ -81,7 +79,6 @@ LIGHT = Palette(
     urban=0xE6E2DA,
     park=0xDAE9D0,
     building=0xDDD9D1,
-    road=0xFFFFFF,
     border=0xB4ADB8,
     place_text=0x7A808A,
     water_text=0x5E8BAD,

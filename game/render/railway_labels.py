@@ -27,14 +27,12 @@ def station_labels(
     rows = scene.stations.find(markers["id"])[0]
     rank = importance(markers)
     if zoom >= NEAR_ZOOM:
-        points, gap = (
-            scene.stations["point"][rows],
-            np.full(len(rows), 14 + 16 / frame.camera.metres_per_pixel / frame.camera.scale),
-        )
+        points = scene.stations["point"][rows]
+        gap = np.full(len(rows), 14 + 16 / frame.camera.metres_per_point)
     else:
         half_length = np.abs(markers["end_shift"] - markers["start_shift"]) / 2
         middle = (markers["start_shift"] + markers["end_shift"]) / 2
-        points = markers["point"] + middle * pitch(zoom) * frame.camera.units_per_pixel * frame.camera.scale
+        points = markers["point"] + middle * pitch(zoom) * frame.camera.units_per_point
         gap = (half_length + marker_width(markers, int(zoom)) / 2) * pitch(zoom) + 4
     size = 11.0 if zoom < 13 else 12.0 if zoom < NEAR_ZOOM else 14.0
     padding = float(np.interp(zoom, (10, 12, 14), (22, 9, 3)))
@@ -45,11 +43,18 @@ def station_labels(
     priority = 2 + rank + 100 * chosen + 1 / (10 + scene.stations["letters"][rows])  # short names win ties
     return [
         Labels(
-            points.real[some], points.imag[some], scene.stations["name"][rows[some]], priority[some],
-            frame.palette.text, TextStyle(size, bold), gap[some], padding=padding, crossings=crossings[some],
+            x=points.real[some],
+            y=points.imag[some],
+            texts=scene.stations["name"][rows[some]],
+            priority=priority[some],
+            colour=frame.palette.text,
+            style=TextStyle(size, bold),
+            gap=gap[some],
+            padding=padding,
+            crossings=crossings[some],
         )
         for some, bold in ((major, True), (~major, False))
-    ]  # fmt: skip
+    ]
 
 
 def line_badges(frame: Frame, scene: Scene, layout: Ribbons | None, only: Array) -> list[Labels]:
@@ -60,25 +65,11 @@ def line_badges(frame: Frame, scene: Scene, layout: Ribbons | None, only: Array)
     if len(only):
         shown = found & np.isin(layout.badges["line"], only)
     badges, rows = layout.badges[shown], rows[shown]
-    points = (
-        badges["point"]
-        + badges["shift"] * pitch(frame.camera.zoom) * frame.camera.units_per_pixel * frame.camera.scale
-    )
-    colour = legible(scene.lines["colour"][rows], frame.palette)
-    priority = np.full(len(rows), 50.0)
-    texts = scene.lines["code"][rows]
+    points = badges["point"] + badges["shift"] * pitch(frame.camera.zoom) * frame.camera.units_per_point
+    texts, colour = scene.lines["code"][rows], legible(scene.lines["colour"][rows], frame.palette)
+    priority, style = np.full(len(rows), 50.0), TextStyle(10.0, bold=True)
     return [
-        Labels(
-            points.real,
-            points.imag,
-            texts,
-            priority,
-            colour,
-            TextStyle(10.0, True),
-            7.0,
-            padding=0.5,
-            badge=True,
-        )
+        Labels(points.real, points.imag, texts, priority, colour, style, gap=7.0, padding=0.5, badge=True)
     ]
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from game.core.records import Array
-from game.render.camera import Camera, units_per_point
-from game.render.geometry import distance_to_segments, near_turn
+from game.render.camera import Camera
+from game.render.geometry import nearest_id
 from game.render.gpu import Mesh
 from game.render.layer import Frame
 from game.render.marks import MARK, Symbol
@@ -103,19 +103,11 @@ def line_at(tiles: Tiles, camera: Camera, point: complex) -> int | None:
 
 
 def _shifted(camera: Camera, points: Array, shifts: Array) -> Array:
-    return points + shifts * pitch(camera.zoom) * units_per_point(camera.zoom)
+    return points + shifts * pitch(camera.zoom) * camera.units_per_point
 
 
 def _nearest(camera: Camera, point: complex, ids: Array, starts: Array, ends: Array) -> int | None:
-    if not len(ids):
-        return None
-    moved = near_turn(starts, point.real)
-    distances = distance_to_segments(point, moved, moved + (ends - starts))
-    return (
-        int(ids[distances.argmin()])
-        if distances.min() <= _PICK_POINTS * units_per_point(camera.zoom)
-        else None
-    )
+    return nearest_id(point, _PICK_POINTS * camera.units_per_point, ids, starts, ends)
 
 
 def _discs(markers: Array, waiting: Array, colour: int) -> Array:

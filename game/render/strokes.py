@@ -23,13 +23,12 @@ STROKE = np.dtype(
 )
 
 
-def segments(
-    x0: Any,
-    y0: Any,
-    x1: Any,
-    y1: Any,
+def between(
+    starts: Array,
+    ends: Array,
     colour: Any,
     width: Any = 1.0,
+    shifts: tuple[Any, Any] = (0, 0),
     *,
     width_units: Any = 0.0,
     opacity: Any = 1.0,
@@ -38,33 +37,18 @@ def segments(
     along: Any = 0.0,
     square: Any = False,
 ) -> Array:
-    """A stroke for each pair of ends, in map coordinates. Styles are one value, or one for each stroke."""
-    strokes = np.zeros(np.size(x0), STROKE)
-    strokes["start"], strokes["end"] = fixed(x0, y0), fixed(x1, y1)
+    """A stroke for each pair of map points, as x + iy. `shifts` move the starts and the ends, in points.
+
+    Each style is one value, or one for each stroke.
+    """
+    strokes = np.zeros(len(starts), STROKE)
+    strokes["start"], strokes["end"] = fixed(starts.real, starts.imag), fixed(ends.real, ends.imag)
+    for column, shift in zip((0, 2), shifts, strict=True):
+        strokes["shift"][:, column], strokes["shift"][:, column + 1] = np.real(shift), np.imag(shift)
     strokes["width"][:, 0], strokes["width"][:, 1] = width, width_units
     strokes["dash"][:, 0], strokes["dash"][:, 1], strokes["dash"][:, 2] = along, dash, dash_share
     strokes["square"] = square
     strokes["colour"] = packed(colour, opacity)
-    return strokes
-
-
-def polylines(
-    x: Array, y: Array, owner: Array | None, colour: int, width: float = 1.0, **style: float
-) -> Array:
-    """Strokes that join each point to the next one with the same `owner`. None makes them all one line."""
-    first = np.arange(len(x) - 1) if owner is None else np.flatnonzero(owner[1:] == owner[:-1])
-    x0, y0, x1, y1 = x[first], y[first], x[first + 1], y[first + 1]
-    lengths = np.hypot(x1 - x0, y1 - y0)
-    return segments(x0, y0, x1, y1, colour, width, along=np.cumsum(lengths) - lengths, **style)
-
-
-def between(
-    starts: Array, ends: Array, colour: Any, width: Any = 1.0, shifts: tuple[Any, Any] = (0, 0), **style: Any
-) -> Array:
-    """`segments` for points written as x + iy. `shifts` move the starts and the ends, in points."""
-    strokes = segments(starts.real, starts.imag, ends.real, ends.imag, colour, width, **style)
-    for column, shift in zip((0, 2), shifts, strict=True):
-        strokes["shift"][:, column], strokes["shift"][:, column + 1] = np.real(shift), np.imag(shift)
     return strokes
 
 
@@ -85,7 +69,6 @@ class StrokePainter:
         *meshes: Mesh,
         colour: int | None = None,
         colour_share: float = 1.0,
-        opacity: float = 1.0,
         point_scale: float = 1.0,
         grow: float = 0.0,
         dash_scale: float = 1.0,
@@ -94,14 +77,7 @@ class StrokePainter:
         if not any(mesh.count for mesh in meshes):
             return
         tint = (0.0, 0.0, 0.0, 0.0) if colour is None else channels(colour, colour_share)
-        set_uniforms(
-            self._program,
-            tint=tint,
-            opacity=opacity,
-            point_scale=point_scale,
-            grow=grow,
-            dash_scale=dash_scale,
-        )
+        set_uniforms(self._program, tint=tint, point_scale=point_scale, grow=grow, dash_scale=dash_scale)
         for mesh in meshes:
             mesh.render()
 

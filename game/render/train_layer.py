@@ -9,7 +9,7 @@ from game.core.records import Array
 from game.render.camera import Camera, units_per_point
 from game.render.car_pictures import CarPictures
 from game.render.fleet import Routes
-from game.render.geometry import distance_to_segments, near_turn, units_per_metre
+from game.render.geometry import nearest_id, units_per_metre
 from game.render.gpu import Mesh, fixed, load_program, set_uniforms, set_view
 from game.render.layer import Frame
 from game.render.marks import MARK, Symbol, marks
@@ -75,12 +75,7 @@ class TrainLayer:
         self._drawn = np.zeros(0, np.int64), np.zeros(0, complex), np.zeros(0, complex)  # id, from, to
 
     def train_at(self, camera: Camera, point: complex) -> int | None:
-        ids, starts, ends = self._drawn
-        if not len(ids):
-            return None
-        distances = distance_to_segments(point, near_turn(starts, point.real), near_turn(ends, point.real))
-        reach = max(_PICK_POINTS * units_per_point(camera.zoom), 2.5)
-        return int(ids[distances.argmin()]) if distances.min() <= reach else None
+        return nearest_id(point, max(_PICK_POINTS * camera.units_per_point, 2.5), *self._drawn)
 
     def draw(self, frame: Frame, stage: Stage, sight: Sight) -> None:
         wanted = frame.camera, stage.scene, sight.snapshot, sight.selected, frame.palette, sight.near

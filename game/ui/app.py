@@ -123,8 +123,11 @@ class App:
         """Replace the game, before the next frame. Nothing is asked: see `game.ui.games`."""
 
         def swap() -> None:
+            lasting = [job for job in self.ui.jobs if job.outlasts_game]
+            self.ui.jobs = [job for job in self.ui.jobs if job not in lasting]
             self._end_game()
             self._begin(engine, index, on_start_menu)
+            self.ui.jobs += lasting
             if then:
                 then(self.ui)
 
@@ -169,6 +172,8 @@ class App:
         folders: bool = False,
         start: Path | None = None,
     ) -> None:
+        """Ask for a file with a suffix such as ".zip"; or, given a name to `save_as`, where to write."""
+
         def picked(path: Path) -> None:
             if start is None:
                 self.settings.last_folder = str(path.parent)

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -12,7 +11,7 @@ from game.build.spatial import TrackIndex
 from game.core.errors import Refusal
 from game.core.progress import Progress
 from game.core.records import Row
-from game.edits.commands import Applied, Command
+from game.edits.commands import Applied, Command, Edit
 from game.edits.draft import Draft
 from game.engine.engine import Engine
 from game.geo.projection import to_map
@@ -54,6 +53,7 @@ class Context:
         self.app = app
         self.engine = engine
         self.view = app.view
+        self.pick_file = app.pick_file
         self.camera = Camera()
         self.index = index or TrackIndex(engine.world)
         self.notices = Notices()
@@ -70,7 +70,7 @@ class Context:
         self.open_panels: list[Panel] = []
         self._parts: dict[type, Part] = {}
         self._cache: dict[Hashable, Any] = {}
-        self._due: list[Callable[[], None]] = []
+        self._due: list[Callable[[], object]] = []
         self.tool: Tool = self.part(discovery.parts(Tool)[0])
 
     # Reading the game
@@ -107,9 +107,21 @@ class Context:
             self._cache[key] = work()
         return self._cache[key]
 
-    def ask(self, question: Callable[[Any], Result], done: Callable[[Result], None]) -> None:
+    def latest(self, key: Hashable, state: object, work: Callable[[], Result]) -> Result:
+        """As `cached`, for a result that also depends on `state`, such as the view. Only the last is kept."""
+        kept = self._cache.get(key)
+        if kept is None or (kept[0] is not state and kept[0] != state):
+            kept = self._cache[key] = state, work()
+        return kept[1]
+
+    def ask(
+        self,
+        question: Callable[[Any], Result],
+        done: Callable[[Result], object],
+        refused: Callable[[Refusal], None] | None = None,
+    ) -> None:
         """Run `question(simulation)` once, on the sim's thread between steps. It must return copies."""
-        self.engine.ask(question, self.later(done))
+        self.engine.ask(question, self.later(done), self.later(refused) if refused else None)
 
     def watch(self, key: Hashable, question: Callable[[Any], Result], every_s: float = 0.5) -> Result | None:
         """The latest answer to `question(simulation)`, or None at first. Call it each frame to keep it fresh.
@@ -147,16 +159,20 @@ class Context:
         self, label: str, build: Callable[[Draft], Any], done: Callable[[Applied], None] | None = None
     ) -> bool:
         """Submit what `build(draft)` does as one step of undo. If it refuses, say why and return False."""
+        edit = self.drafted(label, build)
+        if edit and edit.changes:
+            self.submit(edit, done)
+        return edit is not None
+
+    def drafted(self, label: str, build: Callable[[Draft], Any]) -> Edit | None:
+        """What `build(draft)` does, not yet submitted. If it refuses, say why and return None."""
         try:
             with Draft(self.world) as draft:
                 build(draft)
-                edit = draft.edit(label)
+                return draft.edit(label)
         except Refusal as refusal:
             self.refuse(refusal)
-            return False
-        if edit.changes:
-            self.submit(edit, done)
-        return True
+            return None
 
     def update(self, entity: Entity, label: str, **fields: Any) -> None:
         self.edit(label, lambda draft: draft.update(entity.id, **fields))
@@ -263,18 +279,6 @@ class Context:
     def confirm(self, title: str, message: str, verb: str, action: Callable[[], None]) -> None:
         self.app.show_dialog(Question(title, message, [Answer("Cancel"), Answer(verb, action)]))
 
-    def pick_file(
-        self,
-        title: str,
-        suffixes: Sequence[str],
-        done: Callable[[Path], None],
-        *,
-        save_as: str | None = None,
-        folders: bool = False,
-    ) -> None:
-        """Ask for a file with a suffix such as ".zip"; or, given a name to `save_as`, where to write."""
-        self.app.pick_file(title, suffixes, done, save_as=save_as, folders=folders)
-
     def run_job(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> Job:
         """Run `work(progress)` on another thread, with a progress bar. Give it `world.copy()`, not `world`.
 
@@ -325,7 +329,7 @@ class Context:
 
     # For the window
 
-    def later(self, callback: Callable[[Result], None]) -> Callable[[Result], None]:
+    def later(self, callback: Callable[[Result], object]) -> Callable[[Result], None]:
         """Holds an engine's callback until the map and the index have caught up with the world."""
         return lambda value: self._due.append(lambda: callback(value))
 

@@ -6,18 +6,14 @@ import moderngl
 import numpy as np
 from imgui_bundle import imgui
 
-from game.core.paths import bundled
 from game.core.records import Array
+from game.render.gpu import load_program
 
 
 class ImguiRenderer:
     def __init__(self, gl: moderngl.Context) -> None:
         self._gl = gl
-        shaders = bundled("shaders")
-        self._program = gl.program(
-            vertex_shader=(shaders / "imgui.vert").read_text(encoding="utf-8"),
-            fragment_shader=(shaders / "imgui.frag").read_text(encoding="utf-8"),
-        )
+        self._program = load_program(gl, "imgui")
         self._vertices = gl.buffer(reserve=1 << 16, dynamic=True)
         self._indices = gl.buffer(reserve=1 << 16, dynamic=True)
         layout = [(self._vertices, "2f 2f 4f1", "position", "uv", "colour")]

@@ -32,6 +32,7 @@ class Job:
         self.fraction: float | None = None
         self.cancelled = False
         self.quiet = False  # its progress is shown elsewhere
+        self.outlasts_game = False  # it carries on when another game is opened
         self._done, self._failed, self._abandoned = done, failed, abandoned
         self._outcome: list[tuple[Any, Exception | None]] = []  # whichever thread pops it, owns it
         self._started = time.monotonic()

@@ -31,7 +31,9 @@ def link(ui: Context, entity_id: int, text: str | None = None, width: float = 0)
         ui.hovered.add(entity_id)
         widgets.tooltip(name if shown != name else "")
     if clicked:
-        ui.select(entity.station if isinstance(entity, Platform) else entity_id, show=_was_double_click())
+        ui.select(
+            entity.station if isinstance(entity, Platform) else entity_id, show=widgets.was_double_click()
+        )
     return clicked
 
 
@@ -64,10 +66,6 @@ def line_badges(ui: Context, line_ids: Sequence[int], width: float = 0) -> None:
             widgets.tooltip(line.name)
             if imgui.is_mouse_released(0):
                 ui.select(line_id)
-
-
-def _was_double_click() -> bool:
-    return imgui.get_io().mouse_clicked_last_count[0] > 1
 
 
 def _link_text(shown: str, label: str) -> bool:

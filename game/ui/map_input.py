@@ -52,7 +52,7 @@ class MapInput:
         if ui.following and ui.snapshot:
             position = ui.view.train_position(ui.following, ui.snapshot, ui.engine.step_fraction())
             if position:
-                covered = theme.INSPECTOR_WIDTH * bool(ui.selection) * camera.scale * camera.units_per_pixel
+                covered = theme.INSPECTOR_WIDTH * bool(ui.selection) * camera.units_per_point
                 camera.jump_to(position[0] + covered / 2, position[1])
 
     def use_mouse(self, tools: bool) -> None:
@@ -95,7 +95,7 @@ class MapInput:
         io, camera = imgui.get_io(), self.ui.camera
         point = (io.mouse_pos.x, io.mouse_pos.y)
         x, y = camera.from_screen(point[0] * camera.scale, point[1] * camera.scale)
-        units = camera.units_per_pixel * camera.scale
+        units = camera.units_per_point
         double = imgui.is_mouse_double_clicked(_LEFT)
         return Pointer(float(x), float(y), point, units, io.key_shift, io.key_ctrl, io.key_alt, double)
 

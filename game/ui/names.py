@@ -14,7 +14,7 @@ from game.world.stock import Train
 from game.world.track import Signal, Track
 from game.world.world import World
 
-__all__ = ["counted", "folded", "icon_of", "name_of", "natural_order", "platform_name", "searchable"]
+__all__ = ["counted", "icon_of", "name_of", "natural_order", "platform_name", "searchable"]
 
 _DIGITS = re.compile(r"\d+")
 _ICONS: dict[type, str] = {

@@ -16,21 +16,22 @@ Answer = TypeVar("Answer")
 _NEVER = float("inf")
 
 
-def _question(line_id: int, plan: Callable[[Router], Answer]) -> Callable[[Any], Answer | Refusal]:
-    def ask(simulation: Any) -> Answer | Refusal:
-        try:
-            return plan(Router(simulation.network, simulation.world.lines.get(line_id)))
-        except Refusal as refusal:
-            return refusal
-
-    return ask
+def _router(simulation: Any, line_id: int) -> Router:
+    return Router(simulation.network, simulation.world.lines.get(line_id))
 
 
 def preview(
     ui: Context, key: Hashable, line_id: int, plan: Callable[[Router], Answer]
 ) -> Answer | Refusal | None:
     """What `plan` gives for the world as it is; None until that is known. Call it each frame."""
-    return ui.watch(("route", key, line_id, ui.revision), _question(line_id, plan), _NEVER)
+
+    def question(simulation: Any) -> Answer | Refusal:
+        try:
+            return plan(_router(simulation, line_id))
+        except Refusal as refusal:
+            return refusal
+
+    return ui.watch(("route", key, line_id, ui.revision), question, _NEVER)
 
 
 def decide(
@@ -42,10 +43,7 @@ def decide(
 ) -> None:
     """Plan once. A refusal is shown at its spot, unless `refused` is given."""
 
-    def answered(answer: Answer | Refusal) -> None:
-        (refused or ui.refuse)(answer) if isinstance(answer, Refusal) else done(answer)
-
-    ui.ask(_question(line_id, plan), answered)
+    ui.ask(lambda simulation: plan(_router(simulation, line_id)), done, refused or ui.refuse)
 
 
 def restop(

@@ -1,16 +1,15 @@
 """Lists of saved games, each with its picture."""
 
-import io
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from imgui_bundle import ImVec2, imgui
-from PIL import Image
 
 from game.core.clock import format_time
 from game.engine.library import Listed, list_autosaves, list_examples, list_saves
+from game.render.pngs import decoded_png
 from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.dialogs import Dialog
@@ -18,7 +17,6 @@ from game.ui.names import counted
 from game.ui.theme import packed
 from game.ui.widgets import icons
 
-_LARGEST_THUMBNAIL = 2_048  # pixels a side; a save may come from anybody
 _PICTURE = ImVec2(112, 63)
 _INSET = 6
 
@@ -100,15 +98,8 @@ class SaveList:
         draw.add_rect(corner, far, packed(theme.colours.border), 5)
 
     def _upload(self, png: bytes) -> int | None:
-        """A picture that cannot be read is left out: the game in the save may still be sound."""
-        try:
-            picture = Image.open(io.BytesIO(png), formats=["PNG"])
-            if max(picture.size) > _LARGEST_THUMBNAIL:
-                return None
-            size = (2 * int(_PICTURE.x), 2 * int(_PICTURE.y))
-            return self._renderer.add_texture(np.asarray(picture.convert("RGBA").resize(size)))
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-            return None
+        picture = decoded_png(png, (2 * int(_PICTURE.x), 2 * int(_PICTURE.y)))
+        return self._renderer.add_texture(np.asarray(picture)) if picture else None
 
 
 def _details(listed: Listed, dated: bool) -> list[str]:

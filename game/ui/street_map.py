@@ -61,6 +61,7 @@ class StreetMap:
         self._opening = Job(
             "Opening the street map", lambda progress: open_streets(place, progress), opened, failed
         )
+        self._opening.outlasts_game = True
         self._app.ui.jobs.append(self._opening)
 
     def show_area(self) -> None:
@@ -84,10 +85,8 @@ class StreetMap:
         with theme.font(_CREDIT_SIZE):
             size, bottom = imgui.calc_text_size(words), imgui.get_io().display_size.y
             left, top = map_right - size.x - 12, bottom - size.y - 4
-            draw.add_rect_filled(
-                (left, top), (map_right, bottom), imgui.get_color_u32(theme.rgba(palette.halo, 0.6))
-            )
-            draw.add_text((left + 6, top + 2), imgui.get_color_u32(theme.rgba(palette.place_text)), words)
+            draw.add_rect_filled((left, top), (map_right, bottom), theme.packed(palette.halo, 0.6))
+            draw.add_text((left + 6, top + 2), theme.packed(palette.place_text), words)
 
     def _use(self, place: str, source: StreetSource | None) -> None:
         self.place = place

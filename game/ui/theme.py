@@ -8,6 +8,7 @@ import imgui_bundle
 from imgui_bundle import ImVec2, ImVec4, imgui
 
 from game.core.paths import bundled
+from game.render import palette
 
 TEXT_SIZE = 16.0
 SMALL_SIZE = 14.0
@@ -33,9 +34,7 @@ def packed(colour: int, alpha: float = 1.0) -> int:
 
 @functools.lru_cache(maxsize=1_024)
 def ink_on(colour: int) -> int:
-    """Black or white, whichever reads better on this colour."""
-    brightness = 0.299 * (colour >> 16 & 255) + 0.587 * (colour >> 8 & 255) + 0.114 * (colour & 255)
-    return 0x14181F if brightness > 160 else 0xFFFFFF
+    return int(palette.ink_on(colour))
 
 
 class Colours(NamedTuple):

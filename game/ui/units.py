@@ -25,14 +25,16 @@ class Units:
     def speed(self, metres_per_second: float) -> str:
         return f"{metres_per_second * self.speed_factor:.0f} {self.speed_unit}"
 
+    @property
+    def long_unit(self) -> tuple[str, float]:
+        """Its symbol, and its length in metres."""
+        return ("mi", _M_PER_MILE) if self.imperial else ("km", 1_000.0)
+
     def distance(self, metres: float) -> str:
-        if self.imperial:
-            short, long, units = metres / _M_PER_FOOT, metres / _M_PER_MILE, ("ft", "mi")
-        else:
-            short, long, units = metres, metres / 1_000, ("m", "km")
         if abs(metres) < 999.5:
-            return f"{short:,.0f} {units[0]}"
-        return f"{long:,.{0 if abs(long) >= 100 else 1}f} {units[1]}"
+            return f"{metres / _M_PER_FOOT:,.0f} ft" if self.imperial else f"{metres:,.0f} m"
+        unit, unit_m = self.long_unit
+        return f"{metres / unit_m:,.{0 if abs(metres / unit_m) >= 100 else 1}f} {unit}"
 
     @staticmethod
     def money(cents: int) -> str:

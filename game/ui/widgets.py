@@ -295,6 +295,11 @@ def search_box(name: str, query: str, hint: str = "Filter", width: float = -1) -
     return imgui.input_text_with_hint(f"##{name}", f"{icons.ICON_FA_MAGNIFYING_GLASS}  {hint}", query)[1]
 
 
+def was_double_click() -> bool:
+    """Widgets act when the button goes up, by when ImGui's own test no longer holds."""
+    return imgui.get_io().mouse_clicked_last_count[0] > 1
+
+
 def enter_pressed() -> bool:
     return imgui.is_key_pressed(imgui.Key.enter, False) or imgui.is_key_pressed(imgui.Key.keypad_enter, False)
 

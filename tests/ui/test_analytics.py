@@ -97,9 +97,9 @@ def test_did_it_help_shows_no_change_and_then_a_gain(player, save):
     player.finish_jobs()
     whole = player.ui.part(ComparePanel).result.whole
     assert whole.change("trips") > 0 and player.sees(f"+{whole.change('trips'):,}")
-    assert player.sees("The change cost $") and not player.ui.view.options.lines
+    assert player.sees("The change cost $") and player.ui.view.lines_hidden_by
     player.press("Esc")
-    assert player.ui.view.options.lines
+    assert not player.ui.view.lines_hidden_by
 
 
 def test_a_comparison_with_a_save_can_be_cancelled(player, save, monkeypatch):

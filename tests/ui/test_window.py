@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.ui import discovery, widgets
+from game.ui.chrome.panel_places import Area, clearest_place
 from game.ui.parts import Panel, Tool
 from game.ui.shortcuts import RESERVED
 from game.ui.window import open_window
@@ -239,3 +240,33 @@ def test_a_job_shows_its_progress_and_can_be_cancelled(player):
     player.finish_jobs()
     assert results == []
     assert not player.sees("Surveying")
+
+
+def test_a_panel_opens_clear_of_another_and_goes_back_to_its_place_when_alone(player):
+    def left_and_right(title):
+        window = imgui.internal.find_window_by_name(f"###{title}")
+        return window.pos.x, window.pos.x + window.size.x
+
+    player.new_game()
+    for key in ("F3", "F3", "F2"):
+        player.press(key)
+    own = left_and_right("Stations")
+    assert left_and_right("Lines") == own
+    player.press("F3")
+    assert left_and_right("Lines")[1] < left_and_right("Stations")[0]
+    for key in ("F2", "F3", "F3"):
+        player.press(key)
+    assert left_and_right("Stations") == own
+
+
+def test_with_no_room_beside_it_a_panel_leaves_the_title_of_another_in_view():
+    wide = Area(68, 56, 860, 600)
+    placed = clearest_place(wide, [wide], 960, 720)
+    assert placed.y > wide.y + 30
+
+
+def test_only_the_latest_result_for_a_changing_view_is_kept(player):
+    worked_out = []
+    for view in (1, 1, 2, 2, 1):
+        player.ui.latest("joints", view, lambda view=view: worked_out.append(view))
+    assert worked_out == [1, 2, 1]

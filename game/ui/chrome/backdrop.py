@@ -55,10 +55,7 @@ def draw_backdrop(ui: Context) -> None:
 
     for (corners, along, cities), colour in zip(_lines(), LINE_COLOURS, strict=False):
         ink, course = theme.packed(colour, opacity), points(corners)
-        if (
-            np.ptp([x for x, _ in course])
-            > 1.01 * np.ptp(corners.real) / ui.camera.units_per_pixel / ui.camera.scale
-        ):
+        if np.ptp([x for x, _ in course]) > 1.01 * np.ptp(corners.real) / ui.camera.units_per_point:
             continue  # it is cut by the edge of the map
         draw.add_polyline(list(course), ink, 3.0, 0)
         run = np.arange(imgui.get_time() * _TRAIN_UNITS_PER_S % _TRAIN_SPACING, along[-1], _TRAIN_SPACING)

@@ -126,7 +126,7 @@ class Search:
     def _results(self, query: str) -> list[Result]:
         ui = self.ui
         entries = ui.cached("searchable", lambda: searchable(ui.world))
-        own = ui.cached(("search", query), lambda: [self._own(each) for each in matching(entries, query)])
+        own = ui.latest("search", query, lambda: [self._own(each) for each in matching(entries, query)])
         return own + [self._place(place) for place in self._places.find(query)]
 
     def _own(self, entity_id: int) -> Result:

@@ -27,6 +27,8 @@ _TRAIN_IN_THE_WAY = "Wait until it has passed."  # how the simulation ends such 
 
 
 class Outlook(NamedTuple):
+    new_m: float
+    old_m: float
     cents: int
     broken_lines: list[str]  # they lose stops
     cut_lines: list[str]  # they lose the way between two stops
@@ -104,13 +106,13 @@ class Swap(Watcher):
         ui = self.ui
         planning = ui.tool.builds or any(isinstance(panel, BlueprintsPanel) for panel in ui.open_panels)
         if planning and ui.camera.zoom < _TRACK_SHOWS_ZOOM and self._old_tracks():
-            for x, y in ui.cached((self, ui.camera.box()), self._crosses):
+            for x, y in ui.latest(self, ui.camera.box(), self._crosses):
                 overlay.badge((x, y), icons.ICON_FA_XMARK, theme.LIGHT.bad)
 
     def _crosses(self) -> list[tuple[float, float]]:
         """Points on screen along the old track, one to a cell."""
         ui, old = self.ui, [track.shape for track in self._old_tracks()]
-        step_m = max(ui.camera.metres_per_pixel * ui.camera.scale * _CROSS_POINTS / 2, 100.0)
+        step_m = max(ui.camera.metres_per_point * _CROSS_POINTS / 2, 100.0)
         x, y = ui.to_screen(*shapes.sample_many(old, 5.0, step_m)[:2])
         size = imgui.get_io().display_size
         seen = (x > 0) & (x < size.x) & (y > 0) & (y < size.y)
@@ -169,10 +171,9 @@ class BlueprintsPanel(Panel):
             words = "Nothing is planned. Tick “Plan as a blueprint” in a building tool, or in the bulldozer."
             widgets.empty_state(self.icon, words)
             return
-        outlook = ui.cached((self, "outlook", id(plan)), lambda: self._outlook(plan))
-        for label, tracks in (("New track", plan.new), ("To demolish", plan.old)):
-            metres = sum(ui.world.tracks[track_id].length_mm for track_id in tracks) / 1_000
-            widgets.fact(label, ui.units.distance(metres))
+        outlook = ui.latest((self, "outlook"), plan, lambda: self._outlook(plan))
+        widgets.fact("New track", ui.units.distance(outlook.new_m))
+        widgets.fact("To demolish", ui.units.distance(outlook.old_m))
         widgets.fact("Price" if outlook.cents >= 0 else "You get back", ui.units.money(abs(outlook.cents)))
         if outlook.broken_lines:
             widgets.warning(f"These lines lose stops: {', '.join(outlook.broken_lines)}.")
@@ -188,12 +189,16 @@ class BlueprintsPanel(Panel):
         world, chosen, others = self.ui.world, self.swap.plan or self.chosen, self.ui.engine.others_plans
         if chosen is None:
             return self.ui.cached((self, others), lambda: plan_of(world, world.tracks.keys() - others))
-        among = (*chosen.new, *chosen.old)
-        return self.ui.cached((self, among), lambda: plan_of(world, among))
+        return self.ui.latest(self, chosen, lambda: plan_of(world, (*chosen.new, *chosen.old)))
 
     def _outlook(self, plan: Plan) -> Outlook:
         world, changes = self.ui.world, _building(self.ui, plan).changes
-        return Outlook(price_of(world, changes), lines_affected(world, changes), lines_cut(world, plan))
+        new_m, old_m = (
+            sum(world.tracks[key].length_mm for key in ids) / 1_000 for ids in (plan.new, plan.old)
+        )
+        return Outlook(
+            new_m, old_m, price_of(world, changes), lines_affected(world, changes), lines_cut(world, plan)
+        )
 
     def _draw_buttons(self, plan: Plan, outlook: Outlook) -> None:
         ui = self.ui

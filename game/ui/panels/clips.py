@@ -1,12 +1,10 @@
 """The clip library, and pasting from the clipboard."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from imgui_bundle import imgui
 
 from game.build import clips
-from game.core.errors import Refusal
 from game.formats.clip import SUFFIX, Clip, read_clip, write_clip
 from game.ui import widgets
 from game.ui.context import Context
@@ -59,7 +57,8 @@ class ClipsPanel(Panel):
         imgui.same_line()
         tip = "" if area.ids else "Select something with the Area tool first."
         if widgets.button("Save selection", primary=True, enabled=bool(area.ids), width=-1, tip=tip):
-            self._attempt(lambda: self._keep(clips.library_path(self.name), area.clip()))
+            with ui.app.guard("saving a clip"):
+                self._keep(clips.library_path(self.name), area.clip())
         if widgets.button("Add from a file", icons.ICON_FA_FILE_IMPORT):
             ui.pick_file(
                 "Add a clip",
@@ -73,16 +72,17 @@ class ClipsPanel(Panel):
             )
         for path in self.paths:
             imgui.push_id(path.name)
-            self._row(path)
+            with ui.app.guard("a clip"):
+                self._row(path)
             imgui.pop_id()
 
     def _row(self, path: Path) -> None:
         ui = self.ui
         if widgets.button(widgets.literal(path.stem), width=-100, tip="Paste it"):
-            self._attempt(lambda: start_paste(ui, read_clip(path)))
+            start_paste(ui, read_clip(path))
         imgui.same_line(0, 4)
         if widgets.icon_button(icons.ICON_FA_MAP_PIN, "Paste in its original place"):
-            self._attempt(lambda: start_paste(ui, read_clip(path), in_place=True))
+            start_paste(ui, read_clip(path), in_place=True)
         imgui.same_line(0, 4)
         if widgets.icon_button(icons.ICON_FA_FILE_EXPORT, "Save to a file"):
             ui.pick_file(
@@ -91,12 +91,6 @@ class ClipsPanel(Panel):
         imgui.same_line(0, 4)
         if widgets.icon_button(icons.ICON_FA_TRASH_CAN, "Delete"):
             ui.confirm("Delete clip", f"Delete “{path.stem}” for good?", "Delete", lambda: self._delete(path))
-
-    def _attempt(self, action: Callable[[], None]) -> None:
-        try:
-            action()
-        except Refusal as refusal:
-            self.ui.refuse(refusal)
 
     def _keep(self, path: Path, clip: Clip) -> None:
         def write() -> None:

@@ -1,6 +1,5 @@
 """The company's money: a statement, the profit of each line, train and station, loans, and fares."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -17,10 +16,12 @@ from game.company.books import (
 )
 from game.company.ledger import UNASSIGNED, Period
 from game.edits.commands import Borrow
+from game.engine.exports import Export, accounts_table
 from game.ui import fields, links, theme, widgets
 from game.ui.context import Context
 from game.ui.names import name_of
 from game.ui.panels.analytics.charts import bar_chart, period_name
+from game.ui.panels.analytics.reading import export_table
 from game.ui.parts import Alert, Panel, Tab, Watcher
 from game.ui.tables import Column, Table
 from game.ui.widgets import icons
@@ -164,7 +165,7 @@ class CompanyPanel(Panel):
         if widgets.button(
             "Export", icons.ICON_FA_FILE_EXPORT, width=100, tip="Every account, for a spreadsheet"
         ):
-            self.ui.pick_file("Export the accounts", (".tsv", ".csv"), self._export, save_as="accounts")
+            export_table(self.ui, "accounts", accounts_table, Export.write)
         if page in _BOOKS:
             self._draw_earners(_BOOKS[page])
         elif accounts := _accounts(self.ui, "company", self.period, UNASSIGNED):
@@ -180,9 +181,7 @@ class CompanyPanel(Panel):
         def draw_name(earner: Earner) -> None:
             imgui.text_disabled("Unassigned") if earner.id == UNASSIGNED else links.link(ui, earner.id)
 
-        def money(cents: int) -> str:
-            return ui.units.money(cents)
-
+        money = ui.units.money
         return Table(
             f"Accounts of {title}",
             [
@@ -227,17 +226,6 @@ class CompanyPanel(Panel):
             ui.submit(Borrow(-less))
         if ui.world.rules.sandbox:
             widgets.muted("This game is a sandbox, so you can build whatever the cash is.")
-
-    def _export(self, path: Path) -> None:
-        from game.engine.exports import Export, accounts_table
-
-        def write(table: Export) -> None:
-            self.ui.run_job("Exporting the accounts", lambda progress: table.write(path), done)
-
-        def done(rows: int) -> None:
-            self.ui.notify(f"Wrote {rows:,} rows to {path.name}")
-
-        self.ui.ask(accounts_table, write)
 
 
 class _MoneyTab(Tab):

@@ -86,7 +86,7 @@ class Goals(Watcher):
 
     def _mark(self, place: Landmark) -> None:
         ui, (x, y) = self.ui, self.ui.point_of(place.lon, place.lat)
-        metres_a_point = ui.camera.units_per_pixel * ui.camera.scale * ground_scale(to_map(0, place.lat)[1])
+        metres_a_point = ui.camera.units_per_point * ground_scale(to_map(0, place.lat)[1])
         radius = min(max(place.reach_m / float(metres_a_point), 8), 20_000)
         overlay.ring((x, y), radius, spotlight.COLOUR, 0.1)
         overlay.badge((x, y - min(radius, 120) - 4), place.name, spotlight.COLOUR)

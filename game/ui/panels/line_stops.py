@@ -238,10 +238,8 @@ class LineStops(Tab):
         for platform_id in others:
             name = widgets.literal(platform_name(world, world.platforms[platform_id]))
             used = any(berth.platform == platform_id for berth in stop.alternatives)
-            if (wanted := fields.toggle(f"{name}##{platform_id}", used)) is not None:
-                self._allow(pattern, place, platform_id) if wanted else self._forbid(
-                    pattern, place, platform_id
-                )
+            if fields.toggle(f"{name}##{platform_id}", used) is not None:
+                (self._forbid if used else self._allow)(pattern, place, platform_id)
             if imgui.is_item_hovered():
                 self.ui.hovered.add(platform_id)
 

@@ -93,7 +93,7 @@ class _List(Panel, ABC):
     def _draw_table(self, table: Table[Any], rows: list[Any], height: float) -> None:
         ui = self.ui
         if row := table.draw(rows, height, selected=lambda each: each.id == ui.selection):
-            ui.select(row.id, show=imgui.get_io().mouse_clicked_last_count[0] > 1)
+            ui.select(row.id, show=widgets.was_double_click())
         if table.hovered:
             ui.hovered.add(table.hovered.id)
 

@@ -7,8 +7,8 @@ from game.core.clock import MINUTE, format_duration, format_time
 from game.core.records import Row
 from game.sim.reports import NextCall, TrainReport
 from game.ui import fields, theme, widgets
+from game.ui.line_choice import line_choice
 from game.ui.links import link, linked_fact
-from game.ui.names import natural_order
 from game.ui.panels.deadlocks import clear_deadlock
 from game.ui.parts import Tab
 from game.ui.strip import draw_strip_node
@@ -92,15 +92,11 @@ class TrainOverview(Tab):
         widgets.section("Manage")
         if (name := fields.text("Name", train.name)) is not None:
             ui.update(train, "Rename train", name=name)
-        if not train.shift:
-            lines = ui.cached(
-                "lines by name",
-                lambda: sorted(world.lines.values(), key=lambda each: natural_order(each.name)),
-            )
-            ids = [0, *(line.id for line in lines)]
-            names = ["None: stored", *(line.name for line in lines)]
-            if (chosen := fields.choice("Works on", names, ids.index(train.line))) is not None:
-                ui.update(train, "Move train", line=ids[chosen])
+        if (
+            not train.shift
+            and (line_id := line_choice(ui, "Works on", train.line, "None: stored")) is not None
+        ):
+            ui.update(train, "Move train", line=line_id)
         cents = ui.cached(("resale", train.id), lambda: -price_of(world, [Change(train, None)]))
         if widgets.button(
             f"Sell for {ui.units.money(cents)}###Sell", icons.ICON_FA_TAG, danger=True, width=-1

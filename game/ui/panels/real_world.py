@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import re
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +12,7 @@ from imgui_bundle import imgui
 from game.core.progress import Progress
 from game.core.units import E7_PER_DEGREE
 from game.edits.commands import Applied
+from game.engine.library import file_stem
 from game.engine.session import Session
 from game.formats.gtfs.feed import Area
 from game.formats.osm.reading import SUFFIXES
@@ -189,7 +189,7 @@ class _PictureDialog(Dialog):
 
 
 def _file_name(ui: Context, suffix: str) -> str:
-    return (re.sub(r"[^\w \-]", "", ui.world.rules.name).strip()[:60] or "Railway") + suffix
+    return file_stem(ui.world.rules.name) + suffix
 
 
 def _wrote(ui: Context, path: Path) -> None:

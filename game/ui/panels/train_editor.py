@@ -21,11 +21,11 @@ from game.edits.draft import Draft
 from game.rail.consist import Consist
 from game.ui import fields, theme, widgets
 from game.ui.context import Context
-from game.ui.names import counted, natural_order
+from game.ui.line_choice import line_choice
+from game.ui.names import counted
 from game.ui.panels.train_editor_parts import draw_acceleration, draw_cars, draw_figures, edit_livery
 from game.ui.parts import Panel, Tab
 from game.ui.widgets import icons
-from game.world.service import Line
 from game.world.stock import CarType, Formation, Train
 
 _FOOTER_HEIGHT = 86
@@ -243,18 +243,11 @@ class TrainEditor(Panel):
 
     def _draw_orders(self, sound: bool) -> None:
         ui, design = self.ui, self.design
-        lines = ui.cached(
-            "editor's lines",
-            lambda: sorted(ui.world.lines.values(), key=lambda each: natural_order(each.name)),
-        )
-        ids = [0, *(line.id for line in lines)]
         if not imgui.begin_table("Order", 2):
             return
         imgui.table_next_column()
-        chosen = fields.choice(
-            "For line", ["None: store them", *map(_line_name, lines)], ids.index(self._line_id)
-        )
-        self._line_id = line_id = self._line_id if chosen is None else ids[chosen]
+        chosen = line_choice(ui, "For line", self._line_id, "None: store them")
+        self._line_id = line_id = self._line_id if chosen is None else chosen
         imgui.table_next_column()
         count = self._count = fields.stepper("Trains", self._count, 1, MOST_TRAINS_AT_ONCE) or self._count
         imgui.end_table()
@@ -299,10 +292,6 @@ class TrainEditor(Panel):
         ):
             done = _DONE.get(name) or label.replace("Buy", "Bought") + "."
             ui.edit(label if not subject else name, build, lambda _: ui.notify(done))
-
-
-def _line_name(line: Line) -> str:
-    return line.name if line.code in line.name.split() or not line.code else f"{line.code}: {line.name}"
 
 
 def _price(ui: Context, build: Callable[[Draft], object]) -> int | None:

@@ -95,13 +95,11 @@ class TrainGraphs(Tab):
             widgets.muted("It is plotted once the train has set off.")
             return
         caption("The leg ahead", ("limit", colours.bad), ("braking", colours.warning), ("held", colours.good))
-        per_metre, unit = (1 / 1_609.344, "mi") if units.imperial else (1 / 1_000, "km")
-        ahead, top = report.ahead_m * per_metre, _most(report.limits, 10) * units.speed_factor
+        unit, unit_m = units.long_unit
+        ahead, top = report.ahead_m / unit_m, _most(report.limits, 10) * units.speed_factor
         with plot("leg", 110, (0, max(ahead[-1], 0.01)), (0, top), f"%g {unit}") as shown:
             if shown:
-                curve(
-                    np.array([0, report.held_m * per_metre]), np.full(2, top * 1.1), colours.good, filled=True
-                )
+                curve(np.array([0, report.held_m / unit_m]), np.full(2, top * 1.1), colours.good, filled=True)
                 curve(ahead, report.limits * units.speed_factor, colours.bad, weight=1.2)
                 curve(ahead, report.envelope * units.speed_factor, colours.warning)
                 here = implot.plot_to_pixels(0.0, speed * units.speed_factor)

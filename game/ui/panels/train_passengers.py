@@ -10,6 +10,7 @@ from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.links import link
 from game.ui.names import counted
+from game.ui.panels.passenger import show_passenger
 from game.ui.parts import Tab
 from game.ui.widgets import icons
 from game.world.stock import Train
@@ -73,6 +74,4 @@ class TrainPassengers(Tab):
         imgui.same_line()
         widgets.align_right(24)
         if widgets.icon_button(icons.ICON_FA_PERSON, "Show one of them", size=24):
-            from game.ui.panels.passenger import show_passenger
-
             show_passenger(self.ui, person)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 from game.build import clips
 from game.build.auto_signals import auto_signal, reverse_running
-from game.build.blueprints import condemn, plan_of
+from game.build.blueprints import Plan, condemn, plan_of
 from game.build.demolition import remove
 from game.build.placing import Placement, extent, move
 from game.build.selection import Filter, inside, tracks_among
@@ -33,8 +34,32 @@ from game.ui.tools.building import (
 from game.ui.tools.paste import TURN_KEYS, clipboard_clip, start_paste
 from game.ui.widgets import icons
 from game.world.track import TrackKind
+from game.world.world import World
 
 _FILTERS = (Filter.TRACK, Filter.BLUEPRINTS, Filter.STATIONS, Filter.SIGNALS, Filter.SIGNS)
+
+
+class _Tracks(NamedTuple):
+    """The track in a selection, which may be too much to go through in each frame."""
+
+    ids: list[int]
+    length_m: float
+    kinds: set[TrackKind]
+    levels: set[int]
+    plan: Plan
+
+
+def _tracks_of(world: World, selection: set[int]) -> _Tracks | None:
+    if not (ids := tracks_among(world, selection)):
+        return None
+    tracks = [world.tracks[key] for key in ids]
+    return _Tracks(
+        ids,
+        length_m=sum(track.length_mm for track in tracks) / 1_000,
+        kinds={track.kind for track in tracks},
+        levels={track.start_level for track in tracks},
+        plan=plan_of(world, ids),
+    )
 
 
 class AreaTool(BuildTool):
@@ -49,7 +74,7 @@ class AreaTool(BuildTool):
         self.lasso = False
         self.wanted = Filter.ALL
         self.ids: set[int] = set()
-        self._marked_far = False
+        self._marked_for = (ui.revision, False)
         self._outline: list[tuple[float, float]] = []  # being drawn, in map coordinates
         self._grabbed: complex | None = None  # where a drag that moves the selection began
 
@@ -106,7 +131,7 @@ class AreaTool(BuildTool):
             self.commit()
 
     def overlay(self) -> None:
-        if not self.ids <= self.ui.world.entities.keys() or self._marked_far != self.is_far:
+        if self._marked_for != (self.ui.revision, self.is_far):
             self._select(self.ids & self.ui.world.entities.keys())
         if self._outline:
             overlay.path([self.on_screen(*point) for point in self._outline], closed=True, width=1.5)
@@ -119,7 +144,7 @@ class AreaTool(BuildTool):
 
     def _select(self, ids: set[int]) -> None:
         """From afar, marks on the signals would hide the track."""
-        self.ids, self._marked_far = ids, self.is_far
+        self.ids, self._marked_for = ids, (self.ui.revision, self.is_far)
         self.ui.marked = sorted((self.is_far and ids - self.ui.world.signals.keys()) or ids)
 
     # Keys and the card
@@ -145,8 +170,8 @@ class AreaTool(BuildTool):
                     self.wanted ^= flag
             imgui.end_combo()
         self._icon_row()
-        if tracks := tracks_among(self.ui.world, self.ids):
-            self._track_options(tracks)
+        if chosen := self.ui.latest(self, self.ids, lambda: _tracks_of(self.ui.world, self.ids)):
+            self._track_options(chosen)
 
     def _icon_row(self) -> None:
         buttons: tuple[tuple[str, str, str, Callable[[], object]], ...] = (
@@ -167,12 +192,10 @@ class AreaTool(BuildTool):
             ):
                 self._guarded(action)
 
-    def _track_options(self, tracks: list[int]) -> None:
+    def _track_options(self, chosen: _Tracks) -> None:
         ui, style = self.ui, self.settings.style
-        chosen = [ui.world.tracks[track_id] for track_id in tracks]
-        length_m = ui.cached((self, tuple(tracks)), lambda: sum(track.length_mm for track in chosen) / 1_000)
+        tracks, length_m, kinds, levels, plan = chosen
         widgets.section(f"{ui.units.distance(length_m)} of track")
-        kinds, levels = {track.kind for track in chosen}, {track.start_level for track in chosen}
         if (kind := fields.choice("Kind", KIND_CHOICES, min(kinds) if len(kinds) == 1 else -1)) is not None:
             edit_with_consent(ui, "Change kind", lambda draft: change_kind(draft, tracks, TrackKind(kind)))
         row = fields.choice("Level", LEVEL_CHOICES, LEVELS.index(min(levels)) if len(levels) == 1 else -1)
@@ -180,18 +203,19 @@ class AreaTool(BuildTool):
             edit_with_consent(
                 ui, "Change level", lambda draft: change_level(draft, ui.index, tracks, LEVELS[row])
             )
-        if (limit := limit_field(ui, chosen[0].limit_kmh)) is not None:
+        if (limit := limit_field(ui, ui.world.tracks[tracks[0]].limit_kmh)) is not None:
             edit_with_consent(ui, "Change speed limit", lambda draft: change_limit(draft, tracks, limit))
         actions: dict[str, Callable[[Draft], object]] = {
             "Auto-signal": lambda draft: auto_signal(draft, tracks, style),
             "Make platforms": lambda draft: promote(draft, ui.index, runs_of(draft.world, tracks)),
             "Reverse one-way track": lambda draft: reverse_running(draft, tracks, style),
-            "Plan demolition": lambda draft: condemn(draft, [whole(track) for track in chosen]),
+            "Plan demolition": lambda draft: condemn(
+                draft, [whole(draft.world.tracks[key]) for key in tracks]
+            ),
         }
         for label, build in actions.items():
             if widgets.button(label, width=-1):
                 edit_with_consent(ui, label, build)
-        plan = plan_of(ui.world, tracks)
         if (plan.new or plan.old) and widgets.button("Build the selected plans…", primary=True, width=-1):
             ui.open_panel(BlueprintsPanel).chosen = plan
 

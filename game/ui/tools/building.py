@@ -146,7 +146,7 @@ class BuildTool(Tool):
 
     @property
     def is_far(self) -> bool:
-        return self.ui.camera.metres_per_pixel * self.ui.camera.scale > _SIGNALS_M_PER_POINT
+        return self.ui.camera.metres_per_point > _SIGNALS_M_PER_POINT
 
     def _price(self, edit: Edit) -> None:
         ui, notes = self.ui, self.proposal.notes
@@ -291,12 +291,7 @@ def lost_stops(ui: Context, edit: Edit) -> str:
 
 def edit_with_consent(ui: Context, label: str, build: Callable[[Draft], object]) -> None:
     """For an edit that has no preview: if it is dear or takes stops from lines, it asks first."""
-    try:
-        with Draft(ui.world) as draft:
-            build(draft)
-            edit = draft.edit(label)
-    except Refusal as refusal:
-        ui.refuse(refusal)
+    if (edit := ui.drafted(label, build)) is None:
         return
     cents = price_of(ui.world, edit.changes)
     dear = cents > _ASK_ABOVE_CENTS and not ui.world.rules.sandbox

@@ -91,7 +91,7 @@ class ReshapeTool(BuildTool):
 
     def overlay(self) -> None:
         if self.grip is None and self.ui.camera.metres_per_pixel < 10:
-            for x, y in self.ui.cached((self, self.ui.camera.box()), self._joints):
+            for x, y in self.ui.latest(self, self.ui.camera.box(), self._joints):
                 overlay.dot(self.on_screen(x, y), 2.5)
         super().overlay()
 

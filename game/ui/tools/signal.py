@@ -5,6 +5,7 @@ from game.build.ways import Way, pose_of, turned
 from game.edits.draft import Draft
 from game.ui import fields, overlay
 from game.ui.context import Context
+from game.ui.names import counted
 from game.ui.parts import Pointer
 from game.ui.tools.building import WayTool, choose
 from game.ui.widgets import icons
@@ -69,7 +70,7 @@ class SignalTool(WayTool):
     def propose_along(self, way: Way, pointer: Pointer) -> None:
         def build(draft: Draft) -> list[str]:
             count = sum(space_signals(draft, each, self.spacing_m, self.kind) for each in ways)
-            return [f"{count} signal{'' if count == 1 else 's'} in {self.length_note(way)}"]
+            return [f"{counted(count, 'signal')} in {self.length_note(way)}"]
 
         ways, self.pose = self.with_neighbours(way), None
         self.propose("Place signals", build)

@@ -27,7 +27,7 @@ _TURN_STEP = math.radians(15)
 
 def draw_catchment(ui: Context, station: Station, colour: int | None, fill: float) -> None:
     x, y = to_map(station.lon, station.lat)
-    radius = station.catchment_m / shapes.scale_at(y) / (ui.camera.units_per_pixel * ui.camera.scale)
+    radius = station.catchment_m / shapes.scale_at(y) / ui.camera.units_per_point
     if 4 < radius < 20_000:
         overlay.ring(ui.to_screen(x, y), radius, colour, fill)
 

@@ -48,7 +48,7 @@ class _PatternTool(Tool, ABC):
     def draw_marks(self, pattern: Pattern, colour: int) -> None: ...
 
     def trace(self, route: Route) -> Trace:
-        return self.ui.cached(("trace", route.stops), lambda: Trace.of_legs(self.ui.world, route.legs))
+        return self.ui.latest("trace", route.stops, lambda: Trace.of_legs(self.ui.world, route.legs))
 
 
 class AddStopTool(_PatternTool):

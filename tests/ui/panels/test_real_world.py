@@ -1,11 +1,13 @@
 # ruff: noqa: F811 (the fixtures)
 import json
+import threading
 
 import numpy as np
 import pytest
 import rasterio
 from PIL import Image
 
+from game.formats.streets.sources import open_streets
 from game.geo.projection import from_map
 from game.geo.tiles import TileKey
 from game.render.basemap.layer import BUILT_IN_CREDIT
@@ -75,6 +77,18 @@ def test_a_street_map_opens_from_a_file(tmp_path, player):
     player.finish_jobs()
     close_street_panel(player)
     assert shows_lake(player)
+
+
+def test_a_street_map_that_is_still_opening_outlasts_the_start_menu(tmp_path, player, monkeypatch):
+    path, may_open = write_pmtiles(tmp_path / "town.pmtiles", {KEY: protomaps_town()}), threading.Event()
+    monkeypatch.setattr(
+        "game.ui.street_map.open_streets", lambda *given: may_open.wait() and open_streets(*given)
+    )
+    player.app.street_map.choose(path)
+    player.new_game(at=LAKE)
+    may_open.set()
+    player.finish_jobs()
+    assert player.app.street_map.place == str(path)
 
 
 def test_track_and_people_come_in_by_the_menu_and_files_go_out(tmp_path, player):

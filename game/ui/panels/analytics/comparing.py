@@ -15,7 +15,6 @@ from game.company.money import format_money
 from game.core.clock import WEEK, format_duration, format_time
 from game.engine.pins import Pin, pin_path, read_pin, write_pin
 from game.formats.save import read_save
-from game.geo.projection import nearest_turn, to_map
 from game.render.overlays import LoadLayer
 from game.sim.pool import default_threads
 from game.ui import theme, widgets
@@ -101,29 +100,22 @@ class ComparePanel(Panel):
         self._marked: tuple[Comparison, int, list[Bubble]] | None = None
 
     def opened(self) -> None:
-        self._close_overlays()
-        self._shown_before = self.ui.view.options.lines, self.ui.view.options.trains
+        self.ui.close_panel(self.ui.part(OverlaysPanel))  # its colours would be taken for changes
         self._bands, self._marked = LoadLayer(), None
         self.ui.view.overlays.append(self._bands)
         if not self.baseline and (path := pin_path(self.ui.world.rules)).is_file():
             self.ui.run_job("Reading the pinned baseline", lambda progress: read_pin(path), self._recall)
 
     def closed(self) -> None:
-        self._close_overlays()
         self._clear_map()
         self.ui.view.overlays.remove(self._bands)
         self._bands.release()
         if self._job:
             self._job.quiet = False
 
-    def _close_overlays(self) -> None:
-        """That panel also hides the lines, and puts back what it found."""
-        self.ui.close_panel(self.ui.part(OverlaysPanel))
-
     def _clear_map(self) -> None:
-        if self._marked:
-            self._bands.clear()
-            self.ui.view.options.lines, self.ui.view.options.trains = self._shown_before
+        self._bands.clear()
+        self.ui.view.lines_hidden_by.discard(self)
         self._marked = None
 
     def draw(self) -> None:
@@ -223,7 +215,7 @@ class ComparePanel(Panel):
         table = self._tables[by]
         row = table.draw(result.lines if by == "line" else result.stations)
         if row and row.after and row.subject[0].id in ui.world.entities:
-            ui.select(row.subject[0].id, show=imgui.get_io().mouse_clicked_last_count[0] > 1)
+            ui.select(row.subject[0].id, show=widgets.was_double_click())
         if table.hovered and table.hovered.after:
             ui.hovered.add(table.hovered.subject[0].id)
         self._mark_map(result)
@@ -243,7 +235,7 @@ class ComparePanel(Panel):
             measure = list(_MEASURES.values())[self.measure]
             self._marked = result, self.measure, _bubbles(result, measure)
             self._show_bands(result, measure)
-            self.ui.view.options.lines = self.ui.view.options.trains = False  # their colours would mislead
+            self.ui.view.lines_hidden_by.add(self)
         draw_bubbles(self.ui, self._marked[2])
 
     def _show_bands(self, result: Comparison, measure: _Measure) -> None:
@@ -257,11 +249,11 @@ class ComparePanel(Panel):
         )
         sizes = abs(changes) / abs(changes).max()
         seen = sizes >= 0.02
-        x, y = to_map(places[seen, :, 0], places[seen, :, 1])
-        starts, ends = x[:, 0] + 1j * y[:, 0], nearest_turn(x[:, 1], x[:, 0]) + 1j * y[:, 1]
         colours = np.where((changes[seen] > 0) == measure.more_is_better, _BETTER, _WORSE)
         widths = _THINNEST + (_WIDEST - _THINNEST) * sizes[seen]
-        self._bands.show(starts, ends, widths, colours, self.ui.world.rules.left_hand_running)
+        self._bands.show(
+            places[seen, :, 0], places[seen, :, 1], widths, colours, self.ui.world.rules.left_hand_running
+        )
 
 
 def _invested_cents(sim: "Simulation") -> int:

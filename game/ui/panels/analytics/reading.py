@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -89,21 +90,32 @@ def export_button(
 ) -> None:
     """At the right end of the row just drawn. `name` is what the table holds, such as "lines"."""
 
-    def export(path: Path) -> None:
-        def write(gathered: Gathered) -> None:
-            ui.run_job(f"Exporting the {name}", lambda progress: tabulate(gathered).write(path), done)
-
-        def done(rows: int) -> None:
-            ui.notify(f"Wrote {rows:,} rows to {path.name}")
-
-        ui.ask(gather, write)
-
     imgui.same_line()
     widgets.align_right(28)
     if widgets.icon_button(
         icons.ICON_FA_FILE_EXPORT, f"Export the {name}", about="As a table, for a spreadsheet"
     ):
-        ui.pick_file(f"Export the {name}", (".tsv", ".csv"), export, save_as=name)
+        export_table(ui, name, gather, lambda gathered, path: tabulate(gathered).write(path))
+
+
+def export_table(
+    ui: Context, name: str, gather: Callable[["Simulation"], Gathered], write: Callable[[Gathered, Path], int]
+) -> None:
+    """Asks where. `write` runs on another thread, and returns the number of rows."""
+
+    def start(path: Path, gathered: Gathered) -> None:
+        ui.run_job(
+            f"Exporting the {name}",
+            lambda progress: write(gathered, path),
+            lambda rows: ui.notify(f"Wrote {rows:,} rows to {path.name}"),
+        )
+
+    ui.pick_file(
+        f"Export the {name}",
+        (".tsv", ".csv"),
+        lambda path: ui.ask(gather, partial(start, path)),
+        save_as=name,
+    )
 
 
 def beside_export() -> float:

@@ -109,7 +109,7 @@ class TrafficPanel(Panel):
             if cut_short:
                 widgets.muted(f"The commonest {MOST_PAIRS_LISTED:,}. Export has them all.")
             if row and row.station in ui.world.stations:
-                ui.select(row.station, show=imgui.get_io().mouse_clicked_last_count[0] > 1)
+                ui.select(row.station, show=widgets.was_double_click())
             if table.hovered:
                 ui.hovered.add(table.hovered.station)
             self._mark_map(name, rows, table.hovered)

@@ -11,6 +11,7 @@ from game.core.clock import DAY_NAMES, format_time
 from game.core.records import Array
 from game.edits.commands import Applied
 from game.edits.draft import Draft
+from game.engine.library import file_stem
 from game.formats.curves import ReadCurve, read_curve, write_curve
 from game.pax.curves import DISTANCE_RANGES, GRIDS, Kind, curve_in_force, default_curve, demand_at, on_grid
 from game.ui import fields, widgets
@@ -122,7 +123,7 @@ class CurvesPanel(Panel):
             ui.pick_file("Choose a curve's table", _SUFFIXES, self._read)
         imgui.same_line()
         if widgets.button("Export", icons.ICON_FA_FILE_EXPORT):
-            name = "".join(c if c.isalnum() or c in " -_" else "_" for c in curve.name)
+            name = file_stem(curve.name)
             ui.pick_file(
                 "Export the curve",
                 _SUFFIXES[:2],

@@ -9,7 +9,6 @@ from imgui_bundle import ImVec2, imgui
 from game.analysis import fields
 from game.core.clock import MINUTE
 from game.core.records import Array
-from game.geo.projection import nearest_turn, to_map
 from game.pax.doorsteps import DoorPlanner, Point
 from game.render.overlays import Field, FieldLayer, LoadLayer, Scale
 from game.sim.passengers.views import HOP_LOAD, hop_loads, unserved_demand
@@ -66,7 +65,6 @@ class OverlaysPanel(Panel):
     def opened(self) -> None:
         self.field, self.loads = FieldLayer(self.ui.view.ctx), LoadLayer()
         self.ui.view.overlays += [self.field, self.loads]
-        self._shown_before = self.ui.view.options.lines, self.ui.view.options.trains
         self._planner, self.time = BackgroundPlanner(), self.ui.engine.clock
         self._forget()
 
@@ -74,7 +72,7 @@ class OverlaysPanel(Panel):
         for layer in (self.field, self.loads):
             self.ui.view.overlays.remove(layer)
             layer.release()
-        self.ui.view.options.lines, self.ui.view.options.trains = self._shown_before
+        self.ui.view.lines_hidden_by.discard(self)
         self._planner.close()
         stop_asking(self.ui, self)
 
@@ -83,9 +81,10 @@ class OverlaysPanel(Panel):
         if mode != self.mode:
             self.mode = mode
             self._forget()
-            self._ask_for_origin() if mode == TRAVEL_TIME and self.origin is None else stop_asking(
-                self.ui, self
-            )
+            if mode == TRAVEL_TIME and self.origin is None:
+                self._ask_for_origin()
+            else:
+                stop_asking(self.ui, self)
         (self._draw_population, self._draw_unserved, self._draw_loads, self._draw_travel_time)[mode]()
 
     def _forget(self) -> None:
@@ -93,9 +92,9 @@ class OverlaysPanel(Panel):
         self._hops = np.zeros(0, HOP_LOAD)
         self.field.clear()
         self.loads.clear()
-        # The lines' own colours would be taken for loads.
-        options = self.ui.view.options
-        options.lines, options.trains = (False, False) if self.mode == LOADS else self._shown_before
+        self.ui.view.lines_hidden_by.discard(self)
+        if self.mode == LOADS:
+            self.ui.view.lines_hidden_by.add(self)
 
     def _is_new(self, key: Hashable, data: object) -> bool:
         if key == self._showing[0] and data is self._showing[1]:
@@ -144,12 +143,10 @@ class OverlaysPanel(Panel):
         self._hops = hops = hops[
             np.isin(hops["origin"], stations["id"]) & np.isin(hops["destination"], stations["id"])
         ]
-        x, y = to_map(stations["lon"], stations["lat"])
-        first, last = (stations["id"].searchsorted(hops[end]) for end in ("origin", "destination"))
+        ends = stations[stations["id"].searchsorted(np.column_stack([hops["origin"], hops["destination"]]))]
         widths = _THINNEST + (_WIDEST - _THINNEST) * hops["load"] / hops["load"].max(initial=1)
         colours = _LOADS.colour_of(100 * hops["load"] / np.maximum(hops["capacity"], 1))
-        starts, ends = x[first] + 1j * y[first], nearest_turn(x[last], x[first]) + 1j * y[last]
-        self.loads.show(starts, ends, widths, colours, self.ui.world.rules.left_hand_running)
+        self.loads.show(ends["lon"], ends["lat"], widths, colours, self.ui.world.rules.left_hand_running)
 
     def _ask_for_origin(self) -> None:
         ask_for_point(self.ui, "Click where the journeys start.", self._set_origin)

@@ -28,12 +28,12 @@ class DeparturesTab(Tab):
         if schedule is None:
             return
         board = ui.cached(("board", station.id, id(schedule)), lambda: DepartureBoard(schedule, station.id))
-        shown: dict[int, list[tuple[Row, Platform | None]]] = ui.cached(("board rows", id(board)), dict)
-        if clock not in shown:
-            shown.clear()
+
+        def due() -> list[tuple[Row, Platform | None]]:
             platforms = ui.world.dependants(station.id, Platform)
-            shown[clock] = [(row, board.platform_of(row, platforms)) for row in board.after(clock, _SHOWN)]
-        if not (departures := shown[clock]):
+            return [(row, board.platform_of(row, platforms)) for row in board.after(clock, _SHOWN)]
+
+        if not (departures := ui.latest("departures", (id(board), clock), due)):
             widgets.empty_state(
                 widgets.icons.ICON_FA_CLOCK, "No train leaves here. Give a line that calls here a train."
             )

@@ -12,6 +12,7 @@ from game.build.timetables.listing import ref_of
 from game.build.timetables.runs import lengthen_dwell, move_runs
 from game.core.clock import HOUR, WEEK, format_time
 from game.core.records import Array, Row
+from game.render.geometry import distance_to_segments
 from game.timetable.conflicts import describe_conflict
 from game.timetable.local_time import station_offset_s
 from game.timetable.schedule import Schedule
@@ -195,9 +196,8 @@ class GraphView:
         strokes = drawing.strokes
         strokes = strokes[(strokes["from_s"] <= time_s + reach_s) & (strokes["to_s"] >= time_s - reach_s)]
         starts = chart.x_of(strokes["from_s"]) + 1j * chart.y_of(strokes["from_m"])
-        along = chart.x_of(strokes["to_s"]) + 1j * chart.y_of(strokes["to_m"]) - starts + 1e-9
-        offsets = complex(mouse.x, mouse.y) - starts
-        near = np.abs(offsets - np.clip(np.real(offsets / along), 0, 1) * along)
+        ends = chart.x_of(strokes["to_s"]) + 1j * chart.y_of(strokes["to_m"])
+        near = distance_to_segments(complex(mouse.x, mouse.y), starts, ends)
         if not len(near) or near.min() > _REACH:
             return None
         return _Grip(

@@ -13,11 +13,13 @@ from game.core.clock import DAY, MINUTE, WEEK
 from game.core.records import Row
 from game.edits.commands import Edit
 from game.edits.draft import Draft
+from game.engine.library import file_stem
 from game.formats.tables import Table, parse_table, read_table, table_text, write_table
 from game.timetable.conflicts import conflict_station_id
 from game.ui import fields, widgets
 from game.ui.context import Context
-from game.ui.names import counted, natural_order
+from game.ui.line_choice import line_choice, lines_by_name
+from game.ui.names import counted
 from game.ui.panels.timetable import inputs
 from game.ui.panels.timetable.conflict_list import ConflictsView
 from game.ui.panels.timetable.graph import GraphView
@@ -28,7 +30,7 @@ from game.ui.panels.timetable.shifts import ShiftsView
 from game.ui.parts import Panel
 from game.ui.widgets import icons
 from game.world.rules import ZoneMode
-from game.world.service import Line, Pattern
+from game.world.service import Pattern
 
 VIEWS = ("Graph", "Runs", "Shifts", "Platforms", "Conflicts")
 _ZONE_MODES = ("One time everywhere", "An hour for each 15°", "The real zones")
@@ -63,19 +65,15 @@ class TimetablePanel(Panel):
 
     def draw(self) -> None:
         ui = self.ui
-        lines = ui.cached(
-            "lines by name",
-            lambda: sorted(ui.world.lines.values(), key=lambda line: natural_order(line.name)),
-        )
-        if not lines:
+        if not ui.world.lines:
             widgets.empty_state(self.icon, "Make a line with the Line tool, and its timetable shows here.")
             return
         if ui.selection != self._followed and ui.selection in ui.world.lines:
             self.planning.show_line(ui.selection)
         self._followed = ui.selection
         if self.planning.line_id not in ui.world.lines:
-            self.planning.show_line(lines[0].id)
-        self._draw_header(lines)
+            self.planning.show_line(lines_by_name(ui).ids[0])
+        self._draw_header()
         self._draw_unworked()
         found = self.planning.conflicts(self.planning.line_id)
         total, late, _ = found.counts if found else (0, 0, 0)
@@ -84,18 +82,14 @@ class TimetablePanel(Panel):
         self.view = VIEWS[at]
         (self.graph, self.runs, self.shifts, self.platforms, self.conflicts)[at].draw()
 
-    def _draw_header(self, lines: list[Line]) -> None:
+    def _draw_header(self) -> None:
         ui, planning = self.ui, self.planning
-        names, places = ui.cached(
-            "line names",
-            lambda: ([line.name for line in lines], {line.id: at for at, line in enumerate(lines)}),
-        )
         imgui.align_text_to_frame_padding()
         widgets.line_badge(planning.line)
         imgui.same_line()
         imgui.set_next_item_width(260)
-        if (picked := fields.choice("##Line", names, places[planning.line_id])) is not None:
-            planning.show_line(lines[picked].id)
+        if picked := line_choice(ui, "##Line", planning.line_id):
+            planning.show_line(picked)
         line_id = planning.line_id
         fixed = ui.cached(
             ("fixed runs", id(planning.runs)), lambda: sum(bool(run.ref) for run in planning.runs)
@@ -188,10 +182,7 @@ class TimetablePanel(Panel):
             imgui.open_popup("Spreadsheet")
         if not imgui.begin_popup("Spreadsheet"):
             return
-        has_runs, name = (
-            bool(self.planning.runs),
-            "".join(c for c in self.planning.line.name if c.isalnum() or c in " -"),
-        )
+        has_runs = bool(self.planning.runs)
         copy = widgets.menu_row("Copy all runs", icons.ICON_FA_COPY, enabled=has_runs)
         paste = widgets.menu_row("Paste, replacing all runs", icons.ICON_FA_PASTE)
         if widgets.menu_row("Export to a file…", icons.ICON_FA_FILE_EXPORT, enabled=has_runs):
@@ -199,7 +190,7 @@ class TimetablePanel(Panel):
                 "Export the timetable",
                 _SHEET_SUFFIXES,
                 self._export,
-                save_as=f"{name.strip() or 'Timetable'}.tsv",
+                save_as=f"{file_stem(self.planning.line.name)}.tsv",
             )
         if widgets.menu_row("Import from a file…", icons.ICON_FA_FILE_IMPORT):
             ui.pick_file("Import a timetable", _SHEET_SUFFIXES, self._import)
