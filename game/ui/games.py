@@ -5,9 +5,11 @@ from pathlib import Path
 
 from game.build.spatial import TrackIndex
 from game.company.money import STARTING_CASH_CENTS
+from game.core.errors import Refusal
 from game.core.progress import Progress
 from game.engine.engine import Engine
 from game.engine.library import file_stem, saves_folder
+from game.engine.recovery import CrashedGame, crashed_games
 from game.engine.scenarios import starting_game
 from game.formats.scenario import Scenario
 from game.geo.zones import utc_offset_s
@@ -20,6 +22,10 @@ from game.ui.save_list import LoadDialog
 from game.ui.thumbnails import thumbnail_png
 from game.ui.tutorial_steps import CITY
 from game.world.rules import RULES_ID, Rules
+
+
+def recovery_offer(crashed: CrashedGame) -> str:
+    return f"{crashed.summary.name} was not closed properly. It can be recovered, with its last edits."
 
 
 class _Waiting(Dialog):
@@ -72,6 +78,18 @@ class Games:
     def load(self, path: Path) -> None:
         threads = self.ui.app.threads
         self.replace_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=threads))
+
+    def recover(self, crashed: CrashedGame) -> None:
+        threads = self.ui.app.threads
+        self.replace_with("Recovering", lambda: Engine.recover(crashed, threads=threads))
+
+    def offer_recovery(self, opened: Path) -> None:
+        """For a start that skips the start menu. A crash of the save that was opened comes first."""
+        crashes = crashed_games()
+        own = [each for each in crashes if each.origin and each.origin.resolve() == opened.resolve()]
+        if crashed := next(iter(own + crashes), None):
+            answers = [Answer("Not now"), Answer("Recover", lambda: self.recover(crashed))]
+            self.ui.app.show_dialog(Question("Recover your game?", recovery_offer(crashed), answers))
 
     def replace_with(self, title: str, make_engine: Callable[[], Engine]) -> None:
         self._unless_unsaved(lambda: self.open_with(title, make_engine))
@@ -144,8 +162,11 @@ class Games:
             if then:
                 then()
 
-        refused = ui.later(lambda refusal: ui.tell("The game was not saved", str(refusal)))
-        ui.engine.save(path, ui.later(saved), refused, thumbnail=self._thumbnail())
+        def refused(refusal: Refusal) -> None:
+            answers = [Answer("Cancel"), Answer("Save elsewhere", lambda: self.save_as(then))]
+            ui.app.show_dialog(Question("The game was not saved", str(refusal), answers))
+
+        ui.engine.save(path, ui.later(saved), ui.later(refused), thumbnail=self._thumbnail())
 
     def _thumbnail(self) -> Callable[[], bytes]:
         self.ui.app.paint_map()

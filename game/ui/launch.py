@@ -27,7 +27,7 @@ _CALM_FRAMES = 4  # ImGui takes a few frames to size its windows
 def play(save: Path | None = None) -> None:
     """Open the game, on a save or on the start menu, and return when the player quits."""
     engine = Engine.load(save, threads=usable_settings().threads or None) if save else None
-    _run(engine)
+    _run(engine, save)
 
 
 def join(invitation: str, name: str = "") -> None:
@@ -38,9 +38,11 @@ def join(invitation: str, name: str = "") -> None:
     _run(GuestEngine(invitation, name or settings.player_name, threads=settings.threads or None))
 
 
-def _run(engine: Engine | None) -> None:
+def _run(engine: Engine | None, save: Path | None = None) -> None:
     app = _open(engine, headless=False)
     try:
+        if save:
+            app.screen.games.offer_recovery(save)
         app.run()
     except BaseException as error:  # Ctrl+C in the terminal among them
         if app.ui.engine.unsaved:

@@ -12,7 +12,7 @@ from game.engine.library import saves_folder
 from game.engine.recovery import Journal
 from game.formats.save import read_save, read_summary
 from game.geo.projection import distance_m, from_map
-from game.ui import discovery
+from game.ui import discovery, launch
 from game.ui.parts import Panel, Tab
 from tests.support.towns import straight_town
 from tests.support.window import Player
@@ -92,7 +92,7 @@ def test_leaving_asks_before_it_loses_work(player, leave):
     assert "Changed" in [station.name for station in read_save(path).world.stations.values()]
 
 
-def test_a_save_that_fails_does_not_go_on_to_quit(player, tmp_path):
+def test_a_save_that_fails_quits_only_once_it_is_saved_elsewhere(player, tmp_path):
     player.new_game(running_town().world)
     (tmp_path / "stick").mkdir()
     path = save_as(player, tmp_path / "stick" / "game")
@@ -103,6 +103,11 @@ def test_a_save_that_fails_does_not_go_on_to_quit(player, tmp_path):
     player.click("Save first")
     player.until(lambda: player.sees("The game was not saved"))
     assert player.app.running and player.ui.engine.unsaved
+
+    player.click("Save elsewhere")
+    player.pick_file(tmp_path / "disk")
+    player.until(lambda: not player.app.running)
+    assert "Changed" in [station.name for station in read_save(tmp_path / "disk.sav").world.stations.values()]
 
 
 def test_saving_over_another_file_asks_first(player):
@@ -257,3 +262,24 @@ def test_a_crashed_game_is_offered_at_the_start(monkeypatch):
         player.click("Recover")
         player.until(lambda: "Last" in [station.name for station in player.world.stations.values()])
         assert player.ui.engine.unsaved
+
+
+def test_a_start_on_a_save_offers_that_saves_crash_before_a_later_one(monkeypatch):
+    close, paths = Journal.close, []
+    for name in ("Wanted", "Other"):
+        with monkeypatch.context() as crash, Player() as player:
+            player.new_game(running_town().world)
+            paths.append(save_as(player, name))
+            rename_a_station(player, name)
+            crash.setattr(Journal, "close", lambda journal, keep=False: close(journal, keep=True))
+
+    def recover():
+        player.click("Recover")
+        player.until(lambda: "Wanted" in [station.name for station in player.world.stations.values()])
+
+    with Player() as player, monkeypatch.context() as window:
+        window.setattr(launch, "_open", lambda engine, headless: player._open(engine) or player.app)
+        window.setattr(player.app, "run", recover)
+        window.setattr(player.app, "close", lambda: None)
+        launch.play(paths[0])
+        assert player.ui.engine.path == paths[0]

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from imgui_bundle import ImVec2, imgui
 
 from game.company.money import STARTING_CASH_CENTS
-from game.engine.engine import Engine
 from game.engine.recovery import CrashedGame, crashed_games
 from game.geo.places import Place, nearest_place
 from game.geo.projection import from_map, to_map
@@ -17,7 +16,7 @@ from game.ui.chrome.backdrop import draw_backdrop
 from game.ui.chrome.scenario_list import ScenarioList
 from game.ui.chrome.search import PlaceFinder, result_row, zoom_for
 from game.ui.context import Context
-from game.ui.games import Games
+from game.ui.games import Games, recovery_offer
 from game.ui.parts import Action, Panel
 from game.ui.save_list import SaveList
 from game.ui.widgets import icons
@@ -102,13 +101,10 @@ class StartMenu:
             self.games.quit()
 
     def _draw_recovery(self, crashed: CrashedGame) -> None:
-        widgets.warning(
-            f"{crashed.summary.name} was not closed properly. It can be recovered, with its last edits."
-        )
+        widgets.warning(recovery_offer(crashed))
         imgui.indent(24)
         if widgets.button("Recover", primary=True):
-            threads = self.ui.app.threads
-            self.games.open_with("Recovering", lambda: Engine.recover(crashed, threads=threads))
+            self.games.recover(crashed)
         imgui.same_line()
         if widgets.button("Discard"):
             message = f"What was not saved of {crashed.summary.name} will be lost."
