@@ -1,6 +1,7 @@
 """Shared widgets, so that every panel looks alike. Fields are in `fields`, and tables in `tables`."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ Item = TypeVar("Item")
 
 PLUS = "\uf067"  # the icon font's own; `icons` gives the text font's small one
 
+_BADGE_LETTERS = 6
 _LEAST_TAB_PADDING = 8
 _TAB_TEXT_SIZES = (theme.TEXT_SIZE, theme.SMALL_SIZE, 13.0, 12.0)
 _TAB_OVERHANG = 8  # into each margin, for tabs that would not fit otherwise
@@ -181,10 +183,13 @@ def line_badge(line: Line) -> None:
 
 
 def badge_text(line: Line) -> str:
-    """Of a code that is too long, such as "Metro L12", the word with the number tells lines apart."""
+    """Of a code that is too long, it keeps what tells lines apart: the end of "Metro L12" or "Green-N"."""
     code = line.code or line.name[:2]
-    numbered = (word for word in code.split() if len(code) > 6 and any(map(str.isdigit, word)))
-    return next(numbered, code)[:6]
+    if len(code) <= _BADGE_LETTERS:
+        return code
+    code = next((word for word in code.split() if any(map(str.isdigit, word))), code)
+    suffix = found[0] if (found := re.search(r"[-_ /]\w{1,2}$", code)) else ""
+    return code.removesuffix(suffix)[: _BADGE_LETTERS - len(suffix)] + suffix
 
 
 def badge_width(line: Line) -> float:

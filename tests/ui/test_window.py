@@ -13,6 +13,7 @@ from game.ui.chrome.panel_places import Area, clearest_place
 from game.ui.parts import Panel, Tool
 from game.ui.shortcuts import RESERVED
 from game.ui.window import open_window
+from game.world.service import Line
 from tests.support.towns import straight_town
 from tests.support.window import Player
 
@@ -270,3 +271,9 @@ def test_only_the_latest_result_for_a_changing_view_is_kept(player):
     for view in (1, 1, 2, 2, 1):
         player.ui.latest("joints", view, lambda view=view: worked_out.append(view))
     assert worked_out == [1, 2, 1]
+
+
+def test_badges_keep_the_part_of_a_long_code_that_tells_lines_apart():
+    codes = ("Green-N", "Green-S", "Red-N", "Metro L12", "Piccadilly")
+    badges = [widgets.badge_text(Line(1, "", code)) for code in codes]
+    assert badges == ["Gree-N", "Gree-S", "Red-N", "L12", "Piccad"]

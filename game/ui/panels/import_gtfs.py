@@ -276,24 +276,21 @@ class _Form:
         if changed:
             self._choose(routes, wanted)
         imgui.indent()
-        clipper = imgui.ListClipper()
-        clipper.begin(len(routes))
-        while clipper.step():
-            for route in routes[clipper.display_start : clipper.display_end]:
-                changed, wanted = imgui.checkbox(
-                    f"##Route {widgets.literal(route.id)}", route.id in self._chosen
-                )
-                if changed:
-                    self._choose([route], wanted)
-                imgui.same_line()
-                widgets.line_badge(
-                    Line(0, route.name, route.code, _NO_COLOUR if route.colour is None else route.colour)
-                )
-                imgui.same_line()
-                imgui.text_unformatted(widgets.fitted(route.name, imgui.get_content_region_avail().x - 50))
-                imgui.same_line()
-                widgets.right_aligned(route.mode.value, theme.colours.muted)
+        widgets.clipped(routes, self._draw_route)
         imgui.unindent()
+
+    def _draw_route(self, route: Route) -> None:
+        changed, wanted = imgui.checkbox(f"##Route {widgets.literal(route.id)}", route.id in self._chosen)
+        if changed:
+            self._choose([route], wanted)
+        imgui.same_line()
+        widgets.line_badge(
+            Line(0, route.name, route.code, _NO_COLOUR if route.colour is None else route.colour)
+        )
+        imgui.same_line()
+        imgui.text_unformatted(widgets.fitted(route.name, imgui.get_content_region_avail().x - 50))
+        imgui.same_line()
+        widgets.right_aligned(route.mode.value, theme.colours.muted)
 
     def _choose(self, routes: list[Route], wanted: bool) -> None:
         ids = {route.id for route in routes}
