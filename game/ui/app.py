@@ -33,7 +33,7 @@ from game.ui.settings import Settings, load_settings, save_settings
 from game.ui.street_map import StreetMap
 from game.ui.window import ui_scale
 
-_SHORTEST_FRAME_S = 1 / 125  # where the driver ignores vsync, the rest of the time belongs to the sim
+_SHORTEST_FRAME_S = 1 / 250  # where the driver ignores vsync, the rest of the time belongs to the sim
 _HIDDEN_FRAME_S = 0.1
 _WATCHING_FRAME_S = 1 / 20  # flat out, trains jump between frames anyway, and each frame slows the sim
 _COMPILING_FRAME_S = 0.1  # a software renderer would otherwise take processors from the compiler
