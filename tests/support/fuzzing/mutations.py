@@ -34,7 +34,7 @@ def damaged_text(text, rng):
     if rng.random() < 0.1:
         return damaged_bytes(text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])), rng)
     for _ in range(rng.choice([1, 1, 2, 4])):
-        unit = rng.choice([r"-?\d[\d._]*", r"-?\d[\d._]*", r"[\w.:-]+", r"[\w.:-]+", r".*\n", r"\W"])
+        unit = rng.choice([r"-?\d[\d._]*", r"-?\d[\d._]*", r"[\w.:-]+", r"[\w.:-]+", r"(?m)^.*\n", r"\W"])
         if found := list(re.finditer(unit, text)):
             old = rng.choice(found)
             new = rng.choice([rng.choice(WORDS), rng.choice(WORDS), rng.choice(found)[0], old[0] * 2, ""])
