@@ -42,6 +42,10 @@ def join(parts: list[Array], after: int = 0) -> Array:
 
 def indices_of(ids: Array, known_ids: Array) -> Array:
     """Where each id is among some that ascend, or NONE."""
+    if len(known_ids) and 0 < known_ids[0] <= known_ids[-1] < len(ids):  # a table is quicker, and no larger
+        table = np.full(known_ids[-1] + 2, NONE)
+        table[known_ids] = np.arange(len(known_ids))
+        return table.take(ids, mode="clip")
     found = known_ids.searchsorted(ids)
     return np.where((np.append(known_ids, 0)[found] == ids) & (ids != 0), found, NONE)
 

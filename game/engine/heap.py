@@ -6,20 +6,20 @@ from collections.abc import Iterator
 
 _USUAL_THRESHOLD = gc.get_threshold()[0]
 _BUILDING_THRESHOLD = 2_000_000  # new objects between collections
+_builders: set[object] = set()  # a token for each block that is under way, on any thread
 
 
 @contextlib.contextmanager
 def collecting_seldom() -> Iterator[None]:
     """For while a program or a game is being loaded, when nearly everything made is kept."""
-    before = gc.get_threshold()[0]
-    if before == _BUILDING_THRESHOLD:  # whoever set it, on this thread or another, will restore it
-        yield
-        return
+    _builders.add(token := object())
     gc.set_threshold(_BUILDING_THRESHOLD)
     try:
         yield
     finally:
-        gc.set_threshold(before)
+        _builders.discard(token)
+        if not _builders:
+            gc.set_threshold(_USUAL_THRESHOLD)
 
 
 def set_aside(sweep: bool) -> None:
@@ -28,4 +28,5 @@ def set_aside(sweep: bool) -> None:
         gc.unfreeze()
         gc.collect()
     gc.freeze()
+    _builders.clear()
     gc.set_threshold(_USUAL_THRESHOLD)

@@ -31,3 +31,13 @@ def test_a_game_that_was_set_aside_is_freed_when_the_next_one_is():
         assert not alive()
     finally:
         gc.unfreeze()
+
+
+def test_collections_stay_rare_until_the_last_of_two_overlapping_loads_ends():
+    usual, first, second = gc.get_threshold()[0], collecting_seldom(), collecting_seldom()
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    while_loading = gc.get_threshold()[0]
+    second.__exit__(None, None, None)
+    assert while_loading > gc.get_threshold()[0] == usual

@@ -42,7 +42,7 @@ _MAINLAND_EUROPE = (
 )  # fmt: skip
 REGIONS = {
     "city": Region("City", ("France",), 1, 0, 13, 0, 500, 600),
-    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.2, 200),
+    "country": Region("Country", ("Germany",), 28, 65_000, 36, 52, 4_000, 6_000, 1.3, 200),
     "continent": Region("Continent", _MAINLAND_EUROPE, 120, 100_000, 104, 205, 14_000, 6_000, 0.44),
 }
 _MOST_HUBS_A_ROUTE = 5

@@ -1,5 +1,8 @@
 """The crowd as columns of a save, in which stations and trains go by id."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from game.core.clock import WEEK
@@ -28,6 +31,7 @@ _DOOR_FIELDS = (
     "emptying",
     "boardable",
 )
+_ROWS_AT_A_TIME = 8_192  # which stay in the cache while their fields are filled
 _COUNTS = (*SAVED_TALLIES, "next_id")
 
 
@@ -55,28 +59,44 @@ def to_columns(crowd: Crowd, schedule: Schedule) -> Columns:
 
 def from_columns(state: Columns, schedule: Schedule, clock: int) -> Crowd:
     places = saved_column(state, "pax.people.place", np.int8)
-    people, doors = np.zeros(len(places), PASSENGER), np.zeros(len(schedule.shifts), DOOR)
-    for table, rows, fields in (("people", people, _PERSON_FIELDS), ("doors", doors, _DOOR_FIELDS)):
-        for field in fields:
-            if field in _OPTIONAL and f"pax.{table}.{field}" not in state:
-                continue
-            ids = _ids_for(schedule, field)
-            dtype = (rows[field] if ids is None else ids).dtype
-            values = saved_column(state, f"pax.{table}.{field}", dtype, len(rows))
-            rows[field] = values if ids is None else indices_of(values, ids)
-            if ids is not None and ((rows[field] == NONE) & (values != 0)).any():
-                raise Refusal("A passenger is using a station or a train that does not exist.")
+    people = _fields(state, schedule, "people", PASSENGER, _PERSON_FIELDS, len(places))
+    doors = _records(_fields(state, schedule, "doors", DOOR, _DOOR_FIELDS, len(schedule.shifts)), DOOR)
     counts = {name: int(saved_column(state, f"pax.{name}", np.int64, 1)[0]) for name in _COUNTS}
     next_id = counts.pop("next_id")
     _check(people, places, clock)
-    if counts["spawned"] != counts["arrived"] + counts["gave_up"] + len(people) or min(counts.values()) < 0:
+    if counts["spawned"] != counts["arrived"] + counts["gave_up"] + len(places) or min(counts.values()) < 0:
         raise Refusal("The passengers do not add up.")
     if (abs(doors["opened"]) > clock).any() or (abs(doors["departure"]) > clock + 2 * WEEK).any():
         raise Refusal("A train opened its doors at an impossible time.")
-    return Crowd(people, places.astype(np.int8), doors, counts, next_id)
+    return Crowd(_records(people, PASSENGER), places.astype(np.int8), doors, counts, next_id)
 
 
-def _check(people: Array, places: Array, clock: int) -> None:
+def _fields(
+    state: Columns, schedule: Schedule, table: str, kind: np.dtype[Any], names: Sequence[str], length: int
+) -> Columns:
+    """A table's saved columns by field, with indices in place of ids."""
+    fields = {}
+    for field in names:
+        name, ids = f"pax.{table}.{field}", _ids_for(schedule, field)
+        if field in _OPTIONAL and name not in state:
+            fields[field] = np.zeros(length, kind[field])
+            continue
+        values = saved_column(state, name, kind[field] if ids is None else ids.dtype, length)
+        fields[field] = values if ids is None else indices_of(values, ids)
+        if ids is not None and ((fields[field] == NONE) & (values != 0)).any():
+            raise Refusal("A passenger is using a station or a train that does not exist.")
+    return fields
+
+
+def _records(fields: Columns, kind: np.dtype[Any]) -> Array:
+    rows = np.zeros(len(fields["station"]), kind)
+    for first in range(0, len(rows), _ROWS_AT_A_TIME):
+        for field, values in fields.items():
+            rows[field][first : first + _ROWS_AT_A_TIME] = values[first : first + _ROWS_AT_A_TIME]
+    return rows
+
+
+def _check(people: Columns, places: Array, clock: int) -> None:
     nowhere = (
         ~np.isin(places, list(Place))
         | (people["final"] == NONE)

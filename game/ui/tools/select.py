@@ -8,6 +8,7 @@ from game.ui.parts import Pointer, Tool
 from game.ui.widgets import icons
 
 _PICK_EVERY_S = 0.045  # a pick costs a fifth of a frame, and a click makes its own
+_PICK_WHILE_PANNING_S = 0.25
 
 
 class SelectTool(Tool):
@@ -20,6 +21,7 @@ class SelectTool(Tool):
 
     _under = 0
     _moved = False
+    _view = (0.0, 0.0, 0.0)  # the camera's, in the last frame
     _picked_at = -_PICK_EVERY_S
 
     def hint(self) -> str:
@@ -55,7 +57,9 @@ class SelectTool(Tool):
     def overlay(self) -> None:
         ui = self.ui
         self._moved |= self._under in ui.world.trains and not ui.engine.paused  # it may have driven off
-        if ui.pointer and self._moved and imgui.get_time() - self._picked_at >= _PICK_EVERY_S:
+        view, self._view = self._view, (ui.camera.x, ui.camera.y, ui.camera.zoom)
+        every_s = _PICK_EVERY_S if view == self._view else _PICK_WHILE_PANNING_S
+        if ui.pointer and self._moved and imgui.get_time() - self._picked_at >= every_s:
             self._under, self._moved, self._picked_at = self.thing_at(ui.pointer), False, imgui.get_time()
         if ui.pointer and self._under in ui.world.entities:
             ui.hovered.add(self._under)
