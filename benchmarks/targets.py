@@ -87,6 +87,7 @@ def city_rows(folder: Path) -> Iterator[Row]:
 def region(kind: str, threads: int, folder: Path) -> tuple[float, float, float]:
     """Times real time, the mean number aboard, and GB."""
     ran = python("benchmarks.passengers", "--only", kind, "--threads", threads, "--saves", folder)
+    print(ran.output, end="", flush=True)
     patterns = rf"The {kind}, .*?([\d,]+)x", r"aboard: mean.*?([\d,]*\d), ", r"peak memory.*?([\d.]+) GB"
     return tuple(float(re.search(pattern, ran.output)[1].replace(",", "")) for pattern in patterns)
 
