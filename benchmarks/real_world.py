@@ -85,7 +85,7 @@ if __name__ == "__main__":
     parser.add_argument("--track", type=Path, action="append", default=[])
     parser.add_argument("--streets", type=Path, action="append", default=[])
     arguments = parser.parse_args()
-    sys.setswitchinterval(0.0005)  # as in the window
+    sys.setswitchinterval(0.0002)  # as in the window
     for path in arguments.track:
         time_track(path)
     for path in arguments.streets:
