@@ -71,8 +71,9 @@ def compile_demand(world: World, stations: Array, served: Array, census: Census)
     nearest = np.array(of_stations, np.int32).reshape(-1, 3)[catchments.stations[first_pair]]
     homes["clock_to_local_s"], homes["time_curve"], homes["distance_curve"] = nearest.T
 
-    inside = np.flatnonzero(np.append(cell_keys, NONE)[cell_keys.searchsorted(point_keys)] == point_keys)
-    places = homes.take(cell_keys.searchsorted(point_keys[inside]))
+    point_cells = cell_keys.searchsorted(point_keys)
+    inside = np.flatnonzero(np.append(cell_keys, NONE)[point_cells] == point_keys)
+    places = homes.take(point_cells[inside])
     places["people"] = people[inside]
     places["lon"] = lon[inside]
     places["lat"] = lat[inside]

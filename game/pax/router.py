@@ -68,9 +68,12 @@ class Router:
         # How often people at each station have lately asked the way to somewhere far.
         self.far_asks = np.zeros(len(schedule.stations), np.int32)
         self._search_ns = _SEARCH_NS + _SEARCH_NS_PER_STATION * len(schedule.stations)
-        self.sweep_ns_per_hop = _SWEEP_NS_PER_HOP * swept_share(self.graph)
         self._buffers: Buffers = predecessor._buffers if predecessor else {}
         self._shelf = 0  # which of two buffers it keeps its tables in
+
+    @property
+    def sweep_ns_per_hop(self) -> float:
+        return _SWEEP_NS_PER_HOP * swept_share(self.graph)
 
     def fork(self) -> "Router":
         """A router that may plan on half the threads while the step uses this one."""
@@ -85,7 +88,6 @@ class Router:
         if not self.graph.covers(start, end):
             with zone("graph of rides"):
                 self.graph = self.builder.build(start, end + spare_s)
-            self.sweep_ns_per_hop = _SWEEP_NS_PER_HOP * swept_share(self.graph)
             self.table = no_table(self.block_count, len(self.builder.nodes))
 
     def answer(

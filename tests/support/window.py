@@ -261,10 +261,6 @@ class Player:
         self._over_map(lon, lat)
         self.sync()
 
-    def drag_map(self, *places, **how):
-        """Through these (lon, lat) places."""
-        self.drag(*(self.point_of(*place) for place in places), **how)
-
     def move_to(self, x, y):
         self.at = (x, y)
         self.send("on_mouse_motion", *self._pixel(), 0, 0)

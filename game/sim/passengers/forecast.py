@@ -23,22 +23,22 @@ class Pace:
 
     def __init__(self) -> None:
         self.flat_out = True
-        self._planning_s = self._opened_s = 0.0
+        self._opened_s = 0.0
 
-    def note_closing(self) -> None:
+    def note_closing(self, window: Window) -> None:
         """A window has been played to its end."""
-        self.flat_out = time.perf_counter() - self._opened_s < _LEISURE * self._planning_s
+        self.flat_out = time.perf_counter() - self._opened_s < _LEISURE * window.planning_s
 
-    def note_opening(self, window: Window) -> None:
-        self._planning_s, self._opened_s = window.planning_s, time.perf_counter()
+    def note_opening(self) -> None:
+        self._opened_s = time.perf_counter()
 
     def is_time_to_plan(self, window: Window, clock: int) -> bool:
         """As late as is safe, since an edit would waste the work."""
         played, left = clock + 1 - window.start, window.end - clock - 1
-        if self._planning_s < SHORTEST_WORTHWHILE_S or not window.planned:
+        if window.planning_s < SHORTEST_WORTHWHILE_S or not window.planned:
             return False
         spent_s = time.perf_counter() - self._opened_s
-        return played >= left or spent_s * left < _HEAD_START * self._planning_s * played
+        return played >= left or spent_s * left < _HEAD_START * window.planning_s * played
 
 
 class Forecast:

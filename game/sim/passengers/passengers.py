@@ -232,7 +232,7 @@ class Passengers:
         if self.window is None:
             self._disturbed_at = now
         else:
-            self._pace.note_closing()
+            self._pace.note_closing(self.window)
         rows = everyone(self.arrays)[0]
         forecast, self._forecast = self._forecast, None
         if forecast and forecast.wanted:
@@ -269,7 +269,7 @@ class Passengers:
         pax.tallies["spare_plan_end"] = pax.tallies["spare_plan"] + SPARE_PLAN_RIDES
         routes = _routes_of(self.router, window.plans, bias_of(self.world.rules))
         self.arrays = pax._replace(seconds=window.seconds, spawns=window.spawns, routes=routes)
-        self._pace.note_opening(window)
+        self._pace.note_opening()
         return window
 
 
