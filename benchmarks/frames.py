@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 import numpy as np
@@ -53,8 +54,12 @@ def python_ms(save: Path, demand: float | None = None) -> dict[float, tuple[floa
 
 
 def frame_rates(save: Path, demand: float | None = None, size=(1280, 720)) -> dict[float, float]:
-    """By zoom, with everything drawn."""
-    with opened(save, size, demand) as window:
+    """By zoom, with everything drawn and panels open. Each frame is finished before the next begins."""
+    with (
+        opened(save, size, demand) as window,
+        mock.patch.object(window.app.window, "flip", window.app.gl.finish),
+    ):
+        open_panels(window)
         return {zoom: 1_000 / frames.gaps_ms.mean() for zoom, frames in at_each_zoom(window)}
 
 
