@@ -8,10 +8,12 @@ includes waits for the GIL. On Linux it is also given less the time for which ot
 """
 
 import argparse
+import copy
 import math
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import moderngl
@@ -60,7 +62,7 @@ def time_streets(place: Path) -> None:
     layer.show_streets(source)
     x, y = to_map((source.area.west + source.area.east) / 2, (source.area.south + source.area.north) / 2)
     frame = Frame(Camera(), DARK, StrokePainter(gl))
-    costs_ms, revision = [], -1
+    costs_ms, revision, labeller = [], -1, ThreadPoolExecutor(1)  # as in the window
     for number in range(FRAMES):
         turn = 4 * math.tau * number / FRAMES
         zoom = 13 + number * 4 // FRAMES + min(number * 4 % FRAMES / 40, 1)  # ease in a level, then rest
@@ -69,7 +71,7 @@ def time_streets(place: Path) -> None:
         layer.draw(frame)
         if layer.revision != revision:
             revision = layer.revision
-            layer.labels(frame)
+            labeller.submit(layer.labels, frame._replace(camera=copy.copy(frame.camera)))
         costs_ms.append(1e3 * (clocks() - start))
         time.sleep(1 / 60)
     layer.release()

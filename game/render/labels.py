@@ -14,7 +14,6 @@ from game.render.gpu import Mesh, load_program, set_uniforms, set_view
 from game.render.layer import Frame, Labels
 from game.render.lettering import GLYPH, Lettering, Typesetter
 from game.render.palette import channels
-from game.render.placing import overlapped
 from game.render.strokes import STROKE, StrokePainter, between
 
 _ZOOM_STEPS = 3  # labels are placed afresh this many times in a zoom level,
@@ -89,8 +88,9 @@ class LabelPainter:
 
     def _give_way(self, camera: Camera) -> None:
         """Anchors drift as the zoom changes, so the lesser of two labels that meet is hidden."""
-        shown, _, glyphs, glyph_label, _ = self._lettering
-        hidden = overlapped(self._lettering.middles(camera), shown["size"])
+        shown, _, glyphs, glyph_label, _, clashes, units_per_pixel = self._lettering
+        hidden = np.zeros(len(shown), bool)
+        hidden[clashes.at(units_per_pixel / camera.units_per_pixel)] = True
         if math.isnan(self._checked_zoom) or (hidden != self._hidden).any():
             self._hidden = hidden
             self._mesh.write(glyphs.compress(~hidden[glyph_label]))

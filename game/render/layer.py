@@ -55,7 +55,10 @@ class Layer(ABC):
     def draw(self, frame: Frame) -> None: ...
 
     def labels(self, frame: Frame) -> list[Labels]:
-        """Asked only when the view has moved some way. The frame's camera is wider than the screen."""
+        """Asked when the view has moved some way, with a camera that is wider than the screen.
+
+        Unlike the rest, it runs on the labels' thread.
+        """
         return []
 
     def release(self) -> None:  # noqa: B027 (optional)

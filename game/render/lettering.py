@@ -13,7 +13,7 @@ from game.render.glyphs import GlyphAtlas, Patch
 from game.render.gpu import fixed
 from game.render.layer import Labels
 from game.render.palette import ink_on, packed
-from game.render.placing import Wishes, place
+from game.render.placing import Clashes, Wishes, clashes, place
 
 GLYPH = np.dtype(
     [("anchor", "i4", 2), ("offset", "f4", 2), ("axis", "f4", 2), ("cell", "f4", 4), ("colour", "u4")]
@@ -36,6 +36,8 @@ class Lettering(NamedTuple):
     glyphs: Array = np.zeros(0, GLYPH)
     glyph_label: Array = np.zeros(0, np.int64)  # a row of `shown` for each glyph
     patches: Sequence[Patch] = ()  # to be written to the atlas's texture first
+    clashes: Clashes = Clashes()
+    units_per_pixel: float = 1.0  # of the view that it was placed for
 
     def middles(self, camera: Camera) -> Array:
         return _pixels(camera, self.shown["point"]) + self.offsets
@@ -70,7 +72,8 @@ class Typesetter:
         )
         shown = wishes[fitting]
         glyphs = self._glyphs(shown, offsets, groups, camera.scale)
-        return Lettering(shown, offsets, *glyphs, self._atlas.take_patches())
+        meeting = clashes(anchors[fitting], offsets, shown["size"])
+        return Lettering(shown, offsets, *glyphs, self._atlas.take_patches(), meeting, camera.units_per_pixel)
 
     def _wishes(self, camera: Camera, group: int, labels: Labels) -> Array:
         points = np.asarray(labels.x) + 1j * np.asarray(labels.y)

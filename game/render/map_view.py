@@ -242,14 +242,13 @@ class MapView:
         scene, layout, emphasis, signs = self._stage.scene, self._layout, self._emphasis, self.options.signs
         selected, lines = emphasis.selected, emphasis.lines
         only = emphasis.stations if len(lines) and frame.camera.zoom < NEAR_ZOOM else None
-        layers = [layer.labels(frame) for layer in self._layers()]
-        ink = self.tiles.extra("ink")
+        layers, ink = list(self._layers()), self.tiles.extra("ink")
 
         def gather() -> tuple[list[Labels], tuple[Array, Array]]:
             groups = station_labels(frame, scene, layout, selected, only)
             groups += line_badges(frame, scene, layout, lines)
             groups += sign_labels(frame, scene) if signs else []
-            groups += [labels for each in layers for labels in each]
+            groups += [labels for layer in layers for labels in layer.labels(frame)]
             return groups, (ink[:, 0], ink[:, 1]) if ink is not None else (np.zeros(0, complex),) * 2
 
         return gather

@@ -67,14 +67,31 @@ def place(
     return shown, offsets[shown, order[shown, chosen[shown]]]
 
 
-def overlapped(middles: Array, sizes: Array) -> Array:
-    """Whether each box overlaps an earlier one."""
-    x, y, width, height = (
-        part.astype(np.float32) for part in (middles.real, middles.imag, sizes.real, sizes.imag)
-    )
-    across = 2 * np.abs(x[:, None] - x) < width[:, None] + width
-    later, earlier = np.nonzero(across & (2 * np.abs(y[:, None] - y) < height[:, None] + height))
-    return np.bincount(later[earlier < later], minlength=len(x)) > 0
+class Clashes(NamedTuple):
+    """A label overlaps a more important one while the map is magnified by between `least` and `most`."""
+
+    label: Array = np.zeros(0, np.int64)
+    least: Array = np.zeros(0)
+    most: Array = np.zeros(0)  # ascending
+
+    def at(self, magnified: float) -> Array:
+        first = self.most.searchsorted(magnified, "right")
+        return self.label[first:][self.least[first:] < magnified]
+
+
+def clashes(anchors: Array, offsets: Array, sizes: Array) -> Clashes:
+    """Zooming moves the anchors apart or together, while offsets and sizes stay."""
+    later, earlier = np.tril_indices(len(anchors), -1)
+    least, most = np.zeros(len(later)), np.full(len(later), np.inf)
+    for axis in (np.real, np.imag):
+        apart, shift = (axis(each)[later] - axis(each)[earlier] for each in (anchors, offsets))
+        reach = (axis(sizes)[later] + axis(sizes)[earlier]) / 2
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ends = (-reach - shift) / apart, (reach - shift) / apart
+        least, most = np.maximum(least, np.minimum(*ends)), np.minimum(most, np.maximum(*ends))
+    pairs = np.flatnonzero(least < most)
+    pairs = pairs[np.argsort(most[pairs])]
+    return Clashes(later[pairs], least[pairs], most[pairs])
 
 
 def _is_free(grid: Array, box: list[int]) -> bool:

@@ -24,6 +24,8 @@ _FADED_RAILS = 0.4  # thin, and reservations mean little without the layout
 
 
 class RailwayLayer:
+    _discs: "_Discs"
+
     def __init__(self, strokes: StrokePainter, lamps: Mesh) -> None:
         self._lamps, self._crowds = lamps, strokes.mesh()
         # What each mesh was written from. A new snapshot seldom changes what is in view.
@@ -35,11 +37,11 @@ class RailwayLayer:
         markers = tiles.extra("markers")
         if markers is None or frame.camera.zoom < _FIRST_CROWD_ZOOM:
             return
-        waiting = _waiting(snapshot, markers["id"])
-        sources = tiles, tiles.revision, frame.palette.dark, (waiting * (waiting >= _LEAST_CROWD)).tobytes()
+        sources = tiles, tiles.revision, frame.palette.dark
         if sources != self._crowds_from:
-            self._crowds_from = sources
-            self._crowds.write(_discs(markers, waiting, frame.palette.text))
+            self._crowds_from, self._discs = sources, _Discs(markers, frame.palette.text)
+        if snapshot is not self._discs.snapshot:
+            self._crowds.write(self._discs.strokes(snapshot))
         frame.strokes.draw(self._crowds, point_scale=pitch(frame.camera.zoom))
 
     def draw_coats(self, frame: Frame, tiles: Tiles, coats: range, faded: bool) -> None:
@@ -110,12 +112,19 @@ def _nearest(camera: Camera, point: complex, ids: Array, starts: Array, ends: Ar
     return nearest_id(point, _PICK_POINTS * camera.units_per_point, ids, starts, ends)
 
 
-def _discs(markers: Array, waiting: Array, colour: int) -> Array:
-    rows = np.unique(markers["id"], return_index=True)[1]
-    rows = rows[waiting[rows] >= _LEAST_CROWD]
-    points, middle = markers["point"][rows], (markers["start_shift"] + markers["end_shift"])[rows] / 2
-    width = 2 + np.minimum(np.sqrt(waiting[rows]) / 5, 7)
-    return between(points, points, colour, width, (middle, middle), opacity=0.13)
+class _Discs:
+    """One for each station in view. A snapshot changes only their widths."""
+
+    def __init__(self, markers: Array, colour: int) -> None:
+        self._ids, rows = np.unique(markers["id"], return_index=True)
+        points, middle = markers["point"][rows], (markers["start_shift"] + markers["end_shift"])[rows] / 2
+        self._strokes = between(points, points, colour, 0, (middle, middle), opacity=0.13)
+        self.snapshot: Snapshot | None = None
+
+    def strokes(self, snapshot: Snapshot) -> Array:
+        self.snapshot, waiting = snapshot, _waiting(snapshot, self._ids)
+        self._strokes["width"][:, 0] = 2 + np.minimum(np.sqrt(waiting) / 5, 7)
+        return self._strokes.compress(waiting >= _LEAST_CROWD)
 
 
 def _among_many(ids: Array, many: Array) -> Array:

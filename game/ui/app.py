@@ -79,12 +79,12 @@ class App:
         last = time.perf_counter()
         while self.running:
             started = time.perf_counter()
-            self.frame(started - last, paint=not self._hidden)
+            self.frame(started - last, paint=not self._hidden, rest=True)
             last = started
             self._tend_heap()
             time.sleep(max(self._shortest_frame_s() - (time.perf_counter() - started), 0))
 
-    def frame(self, seconds: float, *, paint: bool = True) -> None:
+    def frame(self, seconds: float, *, paint: bool = True, rest: bool = False) -> None:
         self.window.switch_to()
         self.window.dispatch_events()
         while self._between_frames:
@@ -96,7 +96,7 @@ class App:
         with zone("frame"):
             with zone("interface"):
                 imgui.new_frame()
-                self._lay_out(seconds)
+                self._lay_out(seconds, rest)
                 imgui.render()
                 self.input.show_cursor()
                 self.renderer.serve_textures()
@@ -282,14 +282,14 @@ class App:
         self._heap_tended = False
         self._left_a_railway |= bool(self.ui.world.tracks)
 
-    def _lay_out(self, seconds: float) -> None:
+    def _lay_out(self, seconds: float, rest: bool) -> None:
         for dialog in [dialog for dialog in self.dialogs if dialog.closed]:
             self.dialogs.remove(dialog)
             dialog.release()
         with self.guard("the map"):
             self.ui.catch_up()
             self.view.ask_line_paths(self.ui.ask)
-        self.screen.draw(seconds)
+        self.screen.draw(seconds, rest)
         if self.dialogs:
             dialog = self.dialogs[-1]
             with self.guard(dialog.title) as guard:

@@ -126,7 +126,7 @@ class Panel(Part):
         pass
 
     def draw(self) -> None:
-        """ImGui widgets. The window is begun and ended for it."""
+        """ImGui widgets. The window is begun and ended for it. Some frames skip it while it is unused."""
 
 
 class Tab(Part):

@@ -3,7 +3,7 @@ import pytest
 
 from game.render.camera import Box
 from game.render.geometry import Tracks, clip
-from game.render.placing import overlapped
+from game.render.placing import clashes
 from game.world import shapes
 from tests.support.maps import Plan
 
@@ -53,6 +53,17 @@ def test_a_segment_cut_to_neighbouring_boxes_loses_nothing():
     assert kept == pytest.approx(1)
 
 
-def test_of_two_overlapping_boxes_the_later_gives_way():
-    middles = np.array([0, 30 + 5j, 100, 100 + 11j])
-    assert overlapped(middles, np.full(4, 40 + 10j)).tolist() == [False, True, False, False]
+def test_of_two_labels_that_overlap_at_any_zoom_the_later_gives_way():
+    random = np.random.default_rng(1)
+    anchors = random.integers(0, 12, (60, 2)) @ [50, 30j]  # some share a row, a column or a spot
+    offsets, sizes = random.uniform(-30, 30, (60, 2)) @ [1, 1j], random.uniform(8, 40, (60, 2)) @ [1, 0.5j]
+    found = clashes(anchors, offsets, sizes)
+    for magnified in (0.1, 0.5, 0.9, 1, 1.3, 4):
+        middles = anchors * magnified + offsets
+        overlapping = {
+            later
+            for later in range(60)
+            for gap, both in zip(middles[:later] - middles[later], sizes + sizes[later], strict=False)
+            if abs(gap.real) < both.real / 2 and abs(gap.imag) < both.imag / 2
+        }
+        assert overlapping and set(found.at(magnified).tolist()) == overlapping

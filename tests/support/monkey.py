@@ -127,7 +127,7 @@ class Monkey:
 
     def _catch_up(self):
         """ImGui spreads a burst of events over as many frames as it needs."""
-        self.player.frames(1, paint=self._chance.random() < 0.08)
+        self.player.frames(self._chance.randint(1, 2), paint=self._chance.random() < 0.06, rest=True)
         while len(imgui.get_current_context().input_events_queue) or self.app.input._events:
             self.player.frames(1)
         self.player.frames(1)

@@ -155,10 +155,11 @@ class Player:
 
     # Time
 
-    def frames(self, count=1, *, paint=False):
+    def frames(self, count=1, *, paint=False, rest=False):
+        """A window that rests has no `items`."""
         for _ in range(count):
             self._drawing = []
-            self.app.frame(FRAME_S, paint=paint)
+            self.app.frame(FRAME_S, paint=paint, rest=rest)
             self.items = self._drawing
             for error in () if self.expects_errors else self.app.errors.values():
                 if error not in discovery.failures().values():  # which has a test of its own

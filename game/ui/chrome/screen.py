@@ -1,5 +1,8 @@
 """One game's screen: lays out the furniture and the open panels, and routes the keys."""
 
+from collections.abc import Callable
+from functools import partial
+
 from imgui_bundle import imgui
 
 from game.ui import discovery, theme, widgets
@@ -16,6 +19,7 @@ from game.ui.jobs import progress_row
 from game.ui.map_input import MapInput
 from game.ui.names import counted
 from game.ui.parts import Panel, Watcher
+from game.ui.resting import Resting
 from game.ui.shortcuts import Shortcut, Shortcuts
 
 _ANY_POPUP = imgui.PopupFlags_.any_popup
@@ -38,6 +42,7 @@ class Screen:
         self.shortcuts = Shortcuts(ui, own)
         self._overlaying = [ui.part(w) for w in discovery.parts(Watcher) if w.overlay is not Watcher.overlay]
         self._places = PanelPlaces()
+        self._resting = Resting()
         self._failure_shown = False
 
     @property
@@ -45,7 +50,8 @@ class Screen:
         """Where the inspector cuts the map off."""
         return imgui.get_io().display_size.x - theme.INSPECTOR_WIDTH * bool(self.ui.selection)
 
-    def draw(self, seconds: float) -> None:
+    def draw(self, seconds: float, rest: bool) -> None:
+        """With `rest`, windows that are not in use may show what they did a few frames ago."""
         ui, guard = self.ui, self.ui.app.guard
         if self.start_menu and ui.revision:  # an import has filled the empty game
             self.leave_start_menu()
@@ -55,13 +61,16 @@ class Screen:
         with guard(f"the {ui.tool.title} tool"):
             self.map_input.move_camera(seconds, set() if ui.app.dialogs else ui.app.input.held)
             self.map_input.use_mouse(tools=not self.start_menu)
+        self._resting.start_frame((ui.revision, ui.selection, ui.tool, theme.colours), rest)
         if self.start_menu:
             with guard("the start menu"):
                 self.start_menu.draw()
         else:
             self._draw_game()
         for panel in list(ui.open_panels):
-            self._draw_panel(panel)
+            self._draw_window(
+                f"###{panel.title}", f"the {panel.title} panel", partial(self._draw_panel, panel)
+            )
         with guard("the map"):
             ui.view.options.building = ui.tool.builds
             selected = [ui.selection] if ui.selection and ui.tool.shows_selection else []
@@ -80,12 +89,12 @@ class Screen:
             self.start_menu.close()
 
     def _draw_game(self) -> None:
-        ui, guard = self.ui, self.ui.app.guard
-        with guard("the top bar"):
-            self.top_bar.draw(self.shortcuts)
-        with guard("the toolbar"):
-            toolbar.draw_toolbar(ui, self.shortcuts)
-            draw_map_buttons(ui, self.shortcuts, self.map_right)
+        ui, guard, keys = self.ui, self.ui.app.guard, self.shortcuts
+        self._draw_window("Top bar", "the top bar", partial(self.top_bar.draw, keys))
+        self._draw_window("Tools", "the toolbar", partial(toolbar.draw_toolbar, ui, keys))
+        self._draw_window(
+            "Map buttons", "the map's buttons", partial(draw_map_buttons, ui, keys, self.map_right)
+        )
         for watcher in self._overlaying:
             with guard(watcher.title):
                 watcher.overlay()
@@ -94,8 +103,11 @@ class Screen:
             toolbar.draw_hint(ui.tool.hint(), self.map_right)
         with guard(f"the {ui.tool.title} tool"):
             toolbar.draw_tool_options(ui)
-        with guard("the inspector"):
-            self.inspector.draw()
+        self._draw_window("Inspector", "the inspector", self.inspector.draw)
+
+    def _draw_window(self, name: str, doing: str, draw: Callable[[], None]) -> None:
+        with self.ui.app.guard(doing):
+            self._resting.draw(name, draw, self.ui.hovered)
 
     def _draw_panel(self, panel: Panel) -> None:
         ui, screen = self.ui, imgui.get_io().display_size
@@ -103,20 +115,19 @@ class Screen:
         imgui.set_next_window_pos(self._places.first_corner(panel), imgui.Cond_.first_use_ever)
         imgui.set_next_window_size(panel.size, imgui.Cond_.first_use_ever)
         imgui.set_next_window_size_constraints((260, 160), largest)
-        with ui.app.guard(f"the {panel.title} panel"):
-            with theme.font(bold=True):
-                imgui.push_style_var(imgui.StyleVar_.frame_padding, (14, 10))
-                name = f"{panel.icon}  {panel.title}###{panel.title}"
-                _, stays_open = imgui.begin(name, True, imgui.WindowFlags_.no_collapse)
-                imgui.pop_style_var()
-            self._places.settle(panel, ui.open_panels, self.map_right)
-            with ui.app.guard(f"the {panel.title} panel") as guard:
-                panel.draw()
-            if guard.error:
-                widgets.warning(describe(guard.error))
-            imgui.end()
-            if not stays_open:
-                ui.close_panel(panel)
+        with theme.font(bold=True):
+            imgui.push_style_var(imgui.StyleVar_.frame_padding, (14, 10))
+            name = f"{panel.icon}  {panel.title}###{panel.title}"
+            _, stays_open = imgui.begin(name, True, imgui.WindowFlags_.no_collapse)
+            imgui.pop_style_var()
+        self._places.settle(panel, ui.open_panels, self.map_right)
+        with ui.app.guard(f"the {panel.title} panel") as guard:
+            panel.draw()
+        if guard.error:
+            widgets.warning(describe(guard.error))
+        imgui.end()
+        if not stays_open:
+            ui.close_panel(panel)
 
     def _draw_progress(self) -> None:
         engine, jobs = self.ui.engine, [job for job in self.ui.jobs if job.visible]
