@@ -27,9 +27,9 @@ class Guard:
         if not isinstance(error, Exception):
             return False
         io = imgui.get_io()
-        io.config_error_recovery_enable_assert = False
+        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
         imgui.internal.error_recovery_try_to_recover_state(self._stacks)
-        io.config_error_recovery_enable_assert = True
+        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = True
         self.error = error
         self._report(self._doing, error)
         return True

@@ -1,5 +1,6 @@
 """Passing messages: a bubble at the spot of a refusal, and toasts under the top bar."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from game.ui.widgets import icons
 
 _MOST_TOASTS = 4
 _WRAP = 320.0
+_BY_MOUSE = 90  # points
 
 
 @dataclass
@@ -30,6 +32,12 @@ class Notices:
     def __init__(self) -> None:
         self.bubble: Notice | None = None
         self.toasts: list[Notice] = []
+
+    @property
+    def bubble_by_mouse(self) -> bool:
+        """Whether the bubble is where a note by the cursor would clash with it."""
+        spot, mouse = self.bubble and self.bubble.spot, imgui.get_mouse_pos()
+        return bool(spot and math.dist(spot(), (mouse.x, mouse.y)) < _BY_MOUSE)
 
     def toast(self, text: str, bad: bool = False) -> None:
         """It takes the place of an earlier toast with the same text, or of earlier good news."""

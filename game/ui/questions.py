@@ -11,6 +11,7 @@ _FORGET_AFTER_S = 5.0
 @dataclass
 class _Question:
     answer: Any = None
+    error: Exception | None = None  # raised by the question; one that it returns is an answer
     pending: bool = False
     revision: int = -1  # of the world when it was last asked
     answered_at: float = 0.0
@@ -33,12 +34,12 @@ class Questions:
         stale = entry.revision != revision or entry.read_at - entry.answered_at >= every_s
         if stale and not entry.pending:
             entry.pending, entry.revision = True, revision
-            self._ask(lambda simulation: _attempt(question, simulation), lambda got: _receive(entry, got))
-        if isinstance(entry.answer, Exception):
+            self._ask(lambda simulation: _attempt(question, simulation), lambda got: _receive(entry, *got))
+        if entry.error:
             # An edit can remove the subject of a question that is already on its way.
             if entry.pending or entry.revision != revision:
                 return None
-            raise entry.answer
+            raise entry.error
         return entry.answer
 
     def forget_unread(self) -> None:
@@ -46,12 +47,12 @@ class Questions:
         self._questions = {key: each for key, each in self._questions.items() if each.read_at > oldest}
 
 
-def _attempt(question: Callable[[Any], Any], simulation: Any) -> Any:
+def _attempt(question: Callable[[Any], Any], simulation: Any) -> tuple[Any, Exception | None]:
     try:
-        return question(simulation)
+        return question(simulation), None
     except Exception as error:
-        return error
+        return None, error
 
 
-def _receive(entry: _Question, answer: Any) -> None:
-    entry.answer, entry.pending, entry.answered_at = answer, False, time.monotonic()
+def _receive(entry: _Question, answer: Any, error: Exception | None) -> None:
+    entry.answer, entry.error, entry.pending, entry.answered_at = answer, error, False, time.monotonic()

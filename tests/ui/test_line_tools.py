@@ -266,3 +266,27 @@ def test_a_cut_line_says_where_it_breaks(player):
 
     player.click("Alerts")
     player.until(lambda: player.sees("Line 1 cannot run"), timeout_s=20)
+
+
+def test_pointing_at_a_station_with_no_route_says_so_by_the_cursor_and_refuses_nothing(player):
+    town = forked_town()
+    open_town(player, town)
+    player.press("L")
+    player.click_map(*town.place("A"))
+    player.hover_map(*town.place("G"))
+    player.until(lambda: player.sees("no track joins them"))
+    assert not player.refusal
+
+
+@pytest.mark.parametrize("key", ["N", "B", "L"])
+def test_a_selected_line_does_not_dim_the_map_while_something_is_being_built(player, key, monkeypatch):
+    town = straight_town()
+    line = town.line("AE")
+    open_town(player, town)
+    lit = []
+    monkeypatch.setattr(player.ui.view, "highlight", lambda selected, _: lit.append(selected))
+    player.ui.select(line)
+    player.sync()
+    assert lit[-1] == [line]
+    player.press(key)
+    assert lit[-1] == []

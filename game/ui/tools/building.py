@@ -60,6 +60,8 @@ class BuildSettings(Part):
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
         self.style = Style(catchment_m=usual_catchment_m(ui.world))
+        if tracks := ui.world.tracks:
+            self.style = self.style._replace(kind=tracks[max(tracks)].kind)
         self.level = 0
 
     def access_field(self) -> None:
@@ -105,6 +107,8 @@ class Proposal:
 
 class BuildTool(Tool):
     """A subclass calls `propose` as the pointer moves, and `commit` to build what is shown."""
+
+    shows_selection = False  # a lit line dims everything else, and so what is being built
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
@@ -188,7 +192,7 @@ class BuildTool(Tool):
             return
         if proposal.refusal and proposal.refusal.at:
             overlay.ring(self.on_screen(*to_map(*proposal.refusal.at)), 11, theme.colours.bad, fill=0.25)
-        if not self.ui.notices.bubble:
+        if not self.ui.notices.bubble_by_mouse:
             overlay.cursor_note(*proposal.notes or [""], problem=str(proposal.refusal or proposal.warning))
 
     def describe(self, centre: Shape, kind: TrackKind) -> list[str]:

@@ -29,7 +29,7 @@ class LineTool(Tool):
     key = "L"
     about = "Make a line by clicking its first and last stations."
     order = 13
-    builds = False
+    builds = shows_selection = False
 
     def __init__(self, ui: Context) -> None:
         super().__init__(ui)
