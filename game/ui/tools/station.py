@@ -1,12 +1,14 @@
 """The station tool: a station on the track under the mouse, or with its own track in the open."""
 
 import math
+from typing import NamedTuple
 
-from game.build.snapping import Node, alongside, node_at, seen_from
+from game.build import station_chain as chain
+from game.build.snapping import Node, alongside
 from game.build.standards import CATCHMENTS_M, LONGEST_PLATFORM_MM, SHORTEST_PLATFORM_MM, STANDARDS
-from game.build.station_templates import Design, Template, station_in_the_open, station_on_track
+from game.build.station_templates import Design, Template, station_on_track
 from game.build.stations import WIDER, could_widen
-from game.build.stroke import lay_stroke
+from game.edits.commands import Applied
 from game.edits.draft import Draft
 from game.geo.population import people_within
 from game.geo.projection import to_map
@@ -16,13 +18,20 @@ from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool
 from game.ui.widgets import icons
 from game.world import shapes
-from game.world.shapes import Pose
 from game.world.station import Station
 from game.world.track import Position
 
 WIDEST_CATCHMENT_M = 10_000
 _TEMPLATES = ("Standard", "One platform", "With loops", "Terminus")
 _TURN_STEP = math.radians(15)
+
+
+class _Lone(NamedTuple):
+    """The first station of a chain. Unless the player has turned it, it turns to face the second."""
+
+    site: chain.Site
+    made: list[int]  # the ids of all that came with it
+    revision: int  # of the world just afterward; a later edit may have put it to use
 
 
 def draw_catchment(ui: Context, station: Station, colour: int | None, fill: float) -> None:
@@ -47,6 +56,9 @@ class StationTool(BuildTool):
         self.open_ends: list[Node] = []  # of the station last placed in the open
         self.shown: Station | None = None
         self._shown_ends: list[Node] = []
+        self._site: chain.Site | None = None  # of the station shown, if it is in the open
+        self._lone: _Lone | None = None
+        self._ways_on: list[Node] = []  # the open ends of the terminus under the mouse
         self._in_the_way = 0  # the station under the mouse, if it leaves no room for another
 
     def leave(self) -> None:
@@ -54,8 +66,10 @@ class StationTool(BuildTool):
         self.open_ends, self.shown = [], None
 
     def hint(self) -> str:
-        if self.open_ends and self.connect:
-            return "Click to place the next station, joined to the last. [R] turns it. [Esc] starts afresh."
+        if self._chained:
+            return (
+                "Click for the next station, or on one for an interchange. [R] turns it. [Esc] starts afresh."
+            )
         return "Click track to put a station on it, or open ground for one with its own track. [R] turns it."
 
     def options(self) -> None:
@@ -87,22 +101,34 @@ class StationTool(BuildTool):
         return bool(step) or self.settings.change_level(chord)
 
     def back(self) -> bool:
-        chained, self.open_ends = bool(self.open_ends and self.connect), []
+        chained, self.open_ends = self._chained, []
         return chained
 
     def hover(self, pointer: Pointer) -> None:
-        self.shown, self._shown_ends = None, []
+        self.shown, self._shown_ends, self._site = None, [], None
+        world, index = self.ui.world, self.ui.index
         position = None if pointer.alt else self.position_under(pointer)
+        hit = index.nearest_platform(pointer.x, pointer.y, pointer.reach)
+        under = world.stations[world.platforms[hit.platform].station] if hit else None
+        own_ends = chain.open_ends(index, under.id) if under and self.connect else []
+        is_last = any(math.dist(a[:2], b[:2]) < pointer.reach for a in own_ends for b in self.open_ends)
+        crossed = under if position and self._chained and not is_last else None
 
         def build(draft: Draft) -> list[str]:
-            self.shown = self._on_track(draft, position) if position else self._in_the_open(draft, pointer)
+            if crossed or not position:
+                return self._in_the_open(draft, pointer, crossed)
+            self.shown = self._on_track(draft, position)
             return self._notes_on(self.shown)
 
         self.propose("Build station", build)
-        taken = self.proposal.refusal and self.ui.index.nearest_platform(pointer.x, pointer.y, pointer.reach)
-        self._in_the_way = self.ui.world.platforms[taken.platform].station if taken else 0
-        if taken:
+        self._in_the_way = under.id if under and self.proposal.refusal and not crossed else 0
+        self._ways_on = own_ends if self._in_the_way and not self._chained else []
+        if self._in_the_way:
             self.ui.preview(())
+
+    @property
+    def _chained(self) -> bool:
+        return bool(self.open_ends and self.connect)
 
     def _notes_on(self, station: Station) -> list[str]:
         """Until the first line is made, they say what wider access would bring."""
@@ -116,14 +142,25 @@ class StationTool(BuildTool):
 
     def click(self, pointer: Pointer) -> None:
         self.hover(pointer)
-        self.commit()
+        if self._ways_on:
+            self.open_ends, self._ways_on, self._lone = self._ways_on, [], None
+            return
+        site = self._site if not (self._chained or self.turn) else None
+
+        def built(applied: Applied) -> None:
+            made = [change.entity.id for change in applied.changes]
+            untouched = not any(change.before for change in applied.changes)
+            self._lone = _Lone(site, made, self.ui.revision) if site and untouched else None
+
+        self.commit(built)
         self.turn = 0.0 if self._shown_ends and self.connect else self.turn
-        self.open_ends, self.shown = self._shown_ends, None
+        self.open_ends, self.shown, self._lone = self._shown_ends, None, None
 
     def overlay(self) -> None:
         if self.proposal.refusal and self._in_the_way in self.ui.world.stations:
-            if not self.ui.notices.bubble:  # only a click is told that there is no room
-                overlay.cursor_note(f"{self.ui.world.stations[self._in_the_way].name} is here")
+            if not self.ui.notices.bubble_by_mouse:  # only a click is told that there is no room
+                name = self.ui.world.stations[self._in_the_way].name
+                overlay.cursor_note(f"{name} is here", "Click to carry on from it" * bool(self._ways_on))
             return
         if self.shown and self.ui.pointer:
             for station in self.ui.index.in_box(Station, self.ui.camera.box())[:60]:
@@ -137,21 +174,18 @@ class StationTool(BuildTool):
         )
         return station_on_track(draft, self.ui.index, positions, self.design, self.settings.style)
 
-    def _in_the_open(self, draft: Draft, pointer: Pointer) -> Station:
-        index, here = self.ui.index, Pose(pointer.x, pointer.y, 0.0)
-        tracks = 1 if self.design.template == Template.HALT else 2
-        ends = [node_at(index, end.x, end.y, 5 / shapes.scale_at(end.y)) for end in self.open_ends]
-        origin = min(
-            (end for end in ends if end.on and self.connect),
-            key=lambda end: abs(seen_from(here, Pose(end.x, end.y, 0.0))),
-            default=None,
+    def _in_the_open(self, draft: Draft, pointer: Pointer, crossed: Station | None) -> list[str]:
+        """With a station to cross, the new platforms go over or under it and become part of it."""
+        index, settings = self.ui.index, self.settings
+        site = self._site = chain.Site(
+            pointer.x, pointer.y, settings.level, self.design, settings.style, self.turn
         )
-        away = -seen_from(here, Pose(origin.x, origin.y, 0.0)) if origin else 1 + 0j
-        pose = here._replace(heading=math.atan2(away.imag, away.real) + self.turn)
-        style = self.settings.style._replace(tracks=tracks, stations=False, one_way=False)
-        made = station_in_the_open(draft, index, pose, self.settings.level, self.design, style)
-        if origin:
-            tracks = max(tracks, len(origin.on))  # both tracks of a pair must lead on, even to one platform
-            lay_stroke(draft, index, [origin, made.ends[0]], style._replace(tracks=tracks))
-        self._shown_ends = made.ends[bool(origin) :]
-        return made.station
+        site = chain.interchange_site(draft.world, crossed, site) if crossed else site
+        ends = chain.as_they_are(index, self.open_ends) if self.connect else []
+        if ends and (lone := self._lone) and lone.revision == self.ui.revision:
+            ends = chain.turn_toward(draft, index, lone.site, lone.made, site)
+        if crossed:
+            self.shown, self._shown_ends = chain.add_interchange(draft, index, crossed, site, ends)
+            return [crossed.name, f"An interchange, with platforms on level {site.level:+d}"]
+        self.shown, self._shown_ends = chain.add_to_chain(draft, index, site, ends)
+        return self._notes_on(self.shown)

@@ -378,3 +378,57 @@ def test_stations_of_different_layouts_placed_in_a_row_make_a_line_that_runs_bot
     builder.tap((-700, 0), (2_200, 0), (2_200, 0))
     (pattern,) = builder.world.patterns.values()
     assert len(pattern.stops) == 7
+
+
+@pytest.mark.parametrize("layout", ["Standard", "Terminus"])
+def test_the_first_station_of_a_chain_turns_to_face_the_second_and_undoes_to_as_it_was(builder, layout):
+    builder.tool("Station")
+    builder.choose("Layout", layout)
+    builder.tap((0, 800))
+    alone = dict(builder.world.entities)
+    (name,) = (station.name for station in builder.world.stations.values())
+    builder.tap((0, -700))
+    assert len(builder.world.stations) == 2 and name in {s.name for s in builder.world.stations.values()}
+    lons = [lon for track in builder.world.tracks.values() for lon in track.shape.lons]
+    assert builder.place(-20, 0)[0] < min(lons) and max(lons) < builder.place(20, 0)[0]
+    builder.click("Undo")
+    assert builder.world.entities == alone
+
+
+def test_a_click_on_a_terminus_carries_the_railway_on_from_it(builder):
+    builder.tool("Station")
+    builder.tap(WEST, (400, 0))
+    builder.press("Esc")
+    builder.point_at(400, 0)
+    assert builder.sees("Click to carry on from it")
+    builder.tap((400, 0), (1_600, 300))
+    builder.tool("Line")
+    builder.tap(WEST, (1_600, 300), (1_600, 300))
+    (pattern,) = builder.world.patterns.values()
+    assert len(pattern.stops) == 5
+
+
+def test_a_chain_through_a_station_makes_it_an_interchange(builder):
+    builder.tool("Station")
+    builder.tap(WEST, (400, 0), EAST)
+    builder.press("Esc")
+    builder.tap((400, 800))
+    builder.point_at(400, 0)
+    assert builder.sees("An interchange")
+    builder.tap((400, 0), (400, -800))
+    assert len(builder.world.stations) == 5 and len(builder.world.platforms) == 12
+    for ends in ((WEST, EAST), ((400, 800), (400, -800))):
+        builder.tool("Line")
+        builder.tap(*ends, ends[1])
+        builder.ui.select(0)
+    first, second = (builder.world.station_at(each.stops[1]) for each in builder.world.patterns.values())
+    assert first == second
+
+
+def test_new_track_is_of_the_kind_that_the_game_last_laid(builder):
+    builder.tool("Track")
+    builder.choose("Kind", "Tram")
+    builder.lay(WEST, EAST)
+    builder.new_game(builder.world)
+    builder.tool("Track")
+    assert builder.ui.tool.settings.style.kind == TrackKind.TRAM

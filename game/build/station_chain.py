@@ -1,0 +1,122 @@
+"""Stations placed one after another in the open, each joined by track to the one before."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+from game.build.demolition import remove
+from game.build.snapping import Node, node_at, seen_from
+from game.build.spatial import TrackIndex
+from game.build.station_templates import Design, OpenStation, Template, station_in_the_open
+from game.build.stations import merge_stations
+from game.build.stroke import lay_stroke
+from game.build.style import Style
+from game.build.ways import end_ahead, is_dead_end, leaving, middle_of, pose_of, turned, walk
+from game.edits.draft import Draft
+from game.geo.projection import to_map
+from game.world import shapes
+from game.world.lookups import users_of
+from game.world.shapes import Pose
+from game.world.station import Platform, Station
+from game.world.track import HIGHEST_LEVEL, LOWEST_LEVEL, Track
+from game.world.world import World
+
+_FURTHEST_END_MM = 1_200_000  # from a terminus to the end of its track
+_SAME_END_M = 5
+
+
+class Site(NamedTuple):
+    """Where a station in the open goes, and what it is like."""
+
+    x: float
+    y: float
+    level: int
+    design: Design
+    style: Style
+    turn: float = 0.0  # from the direction of the track that leads to it, or else from east
+
+
+def open_ends(index: TrackIndex, station_id: int) -> list[Node]:
+    """The dead ends just beyond a station, with no other station before them."""
+    world, ends = index.world, []
+    for platform in world.dependants(station_id, Platform):
+        middle = middle_of(platform.stretches)
+        for start in (middle, turned(middle)):
+            way = walk(world, start, _FURTHEST_END_MM, past_switches=True)
+            passed = {each.station for each in users_of(world, [part.track for part in way], Platform)}
+            end = leaving(world, *end_ahead(way[-1]))
+            reached = way[-1].to_mm == end.offset_mm and is_dead_end(world, *end_ahead(way[-1]))
+            if reached and passed == {station_id}:
+                ends.append(_end_at(index, *pose_of(world, end)[:2]))
+    return ends
+
+
+def add_to_chain(draft: Draft, index: TrackIndex, site: Site, ends: list[Node]) -> OpenStation:
+    """A station, with track from the nearest of `ends`. The ends that it returns are those left open."""
+    here = Pose(site.x, site.y, 0.0)
+    origin = min(
+        (end for end in ends if end.on),
+        key=lambda end: abs(seen_from(here, Pose(end.x, end.y, 0.0))),
+        default=None,
+    )
+    made = _build(draft, index, site, _heading(origin, site) + site.turn if origin else site.turn)
+    if origin is None:
+        return made
+    style = _track_style(site)
+    tracks = max(style.tracks, len(origin.on))  # both tracks of a pair must lead on, even to one platform
+    lay_stroke(draft, index, [origin, made.ends[0]], style._replace(tracks=tracks))
+    return made._replace(ends=made.ends[1:])
+
+
+def as_they_are(index: TrackIndex, ends: list[Node]) -> list[Node]:
+    """Ends that were found before some edits. One whose track has gone is on no track."""
+    return [_end_at(index, end.x, end.y) for end in ends]
+
+
+def turn_toward(draft: Draft, index: TrackIndex, site: Site, made: list[int], toward: Site) -> list[Node]:
+    """Build a lone station again, facing the next, and return its ends. `made` is all that came with it."""
+    world = draft.world
+    (old,) = (world.stations[key] for key in made if key in world.stations)
+    remove(draft, [key for key in made if isinstance(world.entities.get(key), Track)])
+    entered_from_behind = site.design.template == Template.TERMINUS
+    new = _build(draft, index, site, _heading(site, toward) + math.pi * entered_from_behind)
+    draft.update(new.station.id, name=old.name)
+    return new.ends
+
+
+def interchange_site(world: World, station: Station, site: Site) -> Site:
+    """At the station, on the nearest level that its platforms leave free."""
+    platforms = world.dependants(station.id, Platform)
+    taken = {world.tracks[platform.stretches[0].track].start_level for platform in platforms}
+    upward = 1 if site.level >= 0 else -1
+    levels = range(LOWEST_LEVEL, HIGHEST_LEVEL + 1)
+    level = min(levels, key=lambda level: (level in taken, abs(level - site.level), -upward * level))
+    x, y = to_map(station.lon, station.lat)
+    return site._replace(x=float(x), y=float(y), level=level)
+
+
+def add_interchange(
+    draft: Draft, index: TrackIndex, station: Station, site: Site, ends: list[Node]
+) -> OpenStation:
+    """As `add_to_chain`, but the new platforms become part of `station`."""
+    made = add_to_chain(draft, index, site, ends)
+    merge_stations(draft, station.id, made.station.id)
+    return made._replace(station=draft.world.stations[station.id])
+
+
+def _end_at(index: TrackIndex, x: float, y: float) -> Node:
+    return node_at(index, x, y, _SAME_END_M / shapes.scale_at(y))
+
+
+def _heading(start: Node | Site, end: Site) -> float:
+    return cmath.phase(seen_from(Pose(start.x, start.y, 0.0), Pose(end.x, end.y, 0.0)))
+
+
+def _track_style(site: Site) -> Style:
+    tracks = 1 if site.design.template == Template.HALT else 2
+    return site.style._replace(tracks=tracks, stations=False, one_way=False)
+
+
+def _build(draft: Draft, index: TrackIndex, site: Site, heading: float) -> OpenStation:
+    pose = Pose(site.x, site.y, heading)
+    return station_in_the_open(draft, index, pose, site.level, site.design, _track_style(site))
