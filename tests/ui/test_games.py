@@ -14,6 +14,7 @@ from game.formats.save import read_save, read_summary
 from game.geo.projection import distance_m, from_map
 from game.ui import discovery, launch
 from game.ui.parts import Panel, Tab
+from game.ui.window import SMALLEST_SIZE
 from tests.support.towns import straight_town
 from tests.support.window import Player
 
@@ -257,8 +258,9 @@ def test_a_crashed_game_is_offered_at_the_start(monkeypatch):
             player.new_game(running_town().world)
             rename_a_station(player, "First")
             rename_a_station(player, "Last")
-    with Player() as player:
+    with Player(SMALLEST_SIZE) as player:
         assert player.sees("was not closed properly")
+        assert player.find("Quit").visible_box == player.find("Quit").box
         player.click("Recover")
         player.until(lambda: "Last" in [station.name for station in player.world.stations.values()])
         assert player.ui.engine.unsaved

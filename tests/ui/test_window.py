@@ -1,5 +1,6 @@
 """The window itself: input, scale, keys, and errors in its parts."""
 
+import ctypes
 import sys
 import time
 
@@ -277,3 +278,47 @@ def test_badges_keep_the_part_of_a_long_code_that_tells_lines_apart():
     codes = ("Green-N", "Green-S", "Red-N", "Metro L12", "Piccadilly")
     badges = [widgets.badge_text(Line(1, "", code)) for code in codes]
     assert badges == ["Gree-N", "Gree-S", "Red-N", "L12", "Piccad"]
+
+
+def left_of(title):
+    return imgui.internal.find_window_by_name(f"###{title}").pos.x
+
+
+def test_a_panel_makes_way_for_a_tools_options_and_comes_back(player):
+    player.new_game()
+    player.press("F3")
+    own = left_of("Stations")
+    player.press("N")
+    assert left_of("Stations") > player.find("Build").box[2]
+    player.press("Esc")
+    assert left_of("Stations") == own
+
+
+def test_a_panel_that_made_way_has_its_own_place_in_the_next_game(player):
+    player.new_game()
+    player.press("F2")
+    player.press("F3")
+    assert left_of("Stations") > left_of("Lines")
+    player.new_game()
+    player.press("F3")
+    assert left_of("Stations") == left_of("Lines")
+
+
+def test_a_panel_opens_beside_the_start_menu(player):
+    player.click("Settings")
+    assert left_of("Settings") > player.find("New game").box[2]
+
+
+def test_a_refusal_in_the_middle_of_a_panel_prints_nothing(player, capfd):
+    class Refusing(Panel):
+        title = "Refusing"
+
+        def draw(self):
+            imgui.push_id("unclosed")
+            raise Refusal("Not like that.")
+
+    player.new_game()
+    player.ui.open_panel(Refusing)
+    player.sync()
+    ctypes.CDLL(None).fflush(None)
+    assert player.sees("Not like that.") and capfd.readouterr() == ("", "")

@@ -1,4 +1,4 @@
-"""Where a panel opens: at its own place, unless it would cover another that is open."""
+"""Where a panel opens: at its own place, unless it would cover another, a tool's card or the menu."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,8 +6,10 @@ from typing import NamedTuple
 from imgui_bundle import imgui
 
 from game.ui import theme
-from game.ui.chrome.toolbar import TOOLBAR_RIGHT
-from game.ui.parts import Panel
+from game.ui.chrome.start_menu import MENU_RIGHT
+from game.ui.chrome.toolbar import OPTIONS_WIDTH, TOOLBAR_RIGHT
+from game.ui.context import Context
+from game.ui.parts import Panel, Tool
 
 _LEFT, _TOP = TOOLBAR_RIGHT + theme.MARGIN, theme.TOP_BAR_HEIGHT + theme.MARGIN
 _TITLE_HEIGHT = 38
@@ -29,6 +31,7 @@ class PanelPlaces:
     def __init__(self) -> None:
         self._areas: dict[Panel, Area] = {}  # as last drawn
         self._moves: dict[Panel, tuple[Area, Area]] = {}  # from its own place, to where it made way
+        self._card_rights: dict[Panel, float] = {}  # as when each was last placed
 
     def first_corner(self, panel: Panel) -> tuple[float, float]:
         if panel.place != "menu":
@@ -40,17 +43,34 @@ class PanelPlaces:
         """Call it each frame, inside the panel's window."""
         corner, size, screen = imgui.get_window_pos(), imgui.get_window_size(), imgui.get_io().display_size
         area = drawn = Area(corner.x, corner.y, size.x, size.y)
-        if imgui.is_window_appearing():
+        card_right = _card_right(panel.ui)
+        if imgui.is_window_appearing() or card_right != self._card_rights.get(panel):
+            self._card_rights[panel] = card_right
             own, lent = self._moves.get(panel, (area, area))
             own = _within(own if area == lent else area, screen.x, screen.y)
             others = [self._areas[each] for each in open_panels if each is not panel and each in self._areas]
             area = clearest_place(own, others, map_right, screen.y)
+            if area.x < card_right:
+                area = _within(area._replace(x=card_right + theme.MARGIN), screen.x, screen.y)
             self._moves[panel] = own, area
         elif not imgui.is_mouse_down(0):
             area = _within(area, screen.x, screen.y)
         if area != drawn:
             imgui.set_window_pos((area.x, area.y))
         self._areas[panel] = area
+
+    def give_back(self) -> None:
+        """Return panels that made way to their own places, which are the ones to remember."""
+        for panel, (own, lent) in self._moves.items():
+            if self._areas[panel] == lent != own:
+                imgui.set_window_pos(f"###{panel.title}", (own.x, own.y))
+
+
+def _card_right(ui: Context) -> float:
+    """The right edge of the start menu, or of the options of the tool in hand; 0 with neither."""
+    if ui.app.screen.start_menu:
+        return MENU_RIGHT
+    return 0 if type(ui.tool).options is Tool.options else _LEFT + OPTIONS_WIDTH
 
 
 def clearest_place(own: Area, others: Sequence[Area], right: float, bottom: float) -> Area:

@@ -85,6 +85,7 @@ class Screen:
         self.start_menu = None
 
     def close(self) -> None:
+        self._places.give_back()
         if self.start_menu:
             self.start_menu.close()
 

@@ -23,8 +23,10 @@ from game.ui.widgets import icons
 from game.ui.window import LOGO_COLOURS
 from game.world.rules import RULES_ID, Rules
 
-_WIDTH = 400
+_LEFT, _WIDTH = 32, 400
+MENU_RIGHT = _LEFT + _WIDTH
 _PADDING = 26
+_ROOMY_HEIGHT = 680  # of the window; in a lower one the menu closes up, so that it need not scroll
 _TOWN_ZOOM = 9.0  # nearer than this, the player has chosen a place by hand
 _CASH_CENTS = {"$2 M": 2_000_000_00, "$5 M": STARTING_CASH_CENTS, "Sandbox": 0}
 _SUGGESTIONS = tuple(
@@ -52,8 +54,8 @@ class StartMenu:
         draw_backdrop(self.ui)
         tallest = imgui.get_io().display_size.y - 24
         imgui.set_next_window_size_constraints((_WIDTH, 0), (_WIDTH, tallest))
-        place, behind = (32, tallest / 2 + 12), imgui.WindowFlags_.no_bring_to_front_on_focus
-        padding = (_PADDING, _PADDING)
+        place, behind = (_LEFT, tallest / 2 + 12), imgui.WindowFlags_.no_bring_to_front_on_focus
+        padding = (_PADDING, _PADDING if _is_roomy() else 12)
         with widgets.card(
             "Start", place, pivot=(0, 0.5), size=(_WIDTH, 0), padding=padding, rounding=16, flags=behind
         ):
@@ -225,15 +227,19 @@ class _NewGameForm:
         )
 
 
+def _is_roomy() -> bool:
+    return imgui.get_io().display_size.y >= _ROOMY_HEIGHT
+
+
 def _big_button(label: str, icon: str, primary: bool = False, tip: str = "") -> bool:
-    corner = imgui.get_cursor_screen_pos()
-    imgui.push_style_var(imgui.StyleVar_.frame_padding, (46, 9))
+    corner, margin = imgui.get_cursor_screen_pos(), 9 if _is_roomy() else 4
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (46, margin))
     imgui.push_style_var(imgui.StyleVar_.button_text_align, (0, 0.5))
     with theme.font(17, bold=primary):
         pressed = widgets.button(label, primary=primary, width=-1)
         ink = theme.packed(0xFFFFFF if primary else theme.colours.muted)
         imgui.get_window_draw_list().add_text(
-            corner + ImVec2(24 - imgui.calc_text_size(icon).x / 2, 9), ink, icon
+            corner + ImVec2(24 - imgui.calc_text_size(icon).x / 2, margin), ink, icon
         )
     imgui.pop_style_var(2)
     widgets.tooltip(tip)
@@ -256,5 +262,6 @@ def _draw_logo() -> None:
     imgui.same_line()
     with theme.font(46, bold=True):
         imgui.text("Throughline")
-    widgets.muted("Build and run a railway, anywhere on Earth.")
-    imgui.dummy((0, 4))
+    if _is_roomy():
+        widgets.muted("Build and run a railway, anywhere on Earth.")
+        imgui.dummy((0, 4))
