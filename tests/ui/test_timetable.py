@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 from imgui_bundle import imgui
@@ -264,3 +266,23 @@ def test_lines_are_fitted_interleaved_and_connected_in_the_service_tab(player):
     player.press("Ctrl+Z")
     player.choose("Interleave with", "Blue")
     assert first_gap_s() == pytest.approx(600, abs=2)
+
+
+def test_a_cancelled_search_for_conflicts_says_so_and_can_be_tried_again(player, monkeypatch):
+    def endless(forecast, line_id, progress):
+        while True:
+            progress("Counting", 0.5)
+            time.sleep(0.01)
+
+    railway, line_id = fixed_railway(7 * HOUR)
+    open_timetable(player, railway.world, line_id)
+    player.click_starting("Conflicts")
+    with monkeypatch.context() as slow:
+        slow.setattr("game.ui.panels.timetable.planning.find_conflicts", endless)
+        player.click("Every line")
+        player.until(lambda: player.sees("Counting"))
+        player.ui.jobs[-1].cancel()
+        player.finish_jobs()
+    assert not player.sees("Looking through")
+    player.click("Try again")
+    player.until(lambda: player.sees("No conflicts"))

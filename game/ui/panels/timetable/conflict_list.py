@@ -56,7 +56,7 @@ class ConflictsView:
         )
         found = self.planning.conflicts(0 if self._every_line else self.planning.line_id)
         if found is None:
-            widgets.empty_state(widgets.icons.ICON_FA_HOURGLASS_HALF, "Looking through the week…")
+            self.planning.draw_wait("Looking through the week…")
             return
         grade = self._draw_grades(found.counts)
         rows = self.ui.cached(("conflict rows", id(found), grade), lambda: self._rows(found, grade))

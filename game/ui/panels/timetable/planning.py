@@ -16,6 +16,7 @@ from game.timetable.forecast import Forecast, Forecaster
 from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
 from game.timetable.shift_checks import ShiftChecker
+from game.ui import widgets
 from game.ui.context import Context
 from game.ui.jobs import Job
 from game.ui.parts import Part
@@ -102,6 +103,16 @@ class Planning(Part):
             self.with_forecast(title, work, lambda result: results.__setitem__(key, result))
         return results[key]
 
+    def draw_wait(self, words: str) -> None:
+        """In place of a result of `forecast_of`. If the player has cancelled the work, it offers it again."""
+        if not any(job.cancelled and begun_at == self.ui.revision for job, begun_at in self._jobs.items()):
+            widgets.empty_state(widgets.icons.ICON_FA_HOURGLASS_HALF, words)
+            return
+        widgets.muted("The forecast was cancelled.")
+        if widgets.button("Try again", primary=True):
+            self.ui.cached("forecast results", dict).clear()
+            self._jobs = {job: begun_at for job, begun_at in self._jobs.items() if not job.cancelled}
+
     def with_forecast(
         self, title: str, work: Callable[[Forecast, Progress], Result], done: Callable[[Result], None]
     ) -> None:
@@ -110,7 +121,7 @@ class Planning(Part):
         for job, begun_at in self._jobs.items():
             if begun_at != revision:
                 job.cancel()
-        self._jobs = {job: begun_at for job, begun_at in self._jobs.items() if job in ui.jobs}
+        self._jobs = {job: begun_at for job, begun_at in self._jobs.items() if begun_at == revision}
 
         def carry_on(made: Forecast | None) -> None:
             if ui.revision != revision:
