@@ -9,6 +9,7 @@ import numpy as np
 
 from game.core.errors import Refusal
 from game.core.records import NONE, Array
+from game.edits.commands import WAIT_FOR_TRAIN
 from game.rail.network import is_built
 from game.sim.drivers import DWELLING
 from game.sim.fleet import NAMED_ROUTE, Fleet
@@ -124,7 +125,7 @@ class Carry:
         track = world.tracks.get(tail.track)
         at = place_at(track.shape, min(tail.from_mm, track.length_mm)) if track else None
         name = world.trains[int(self._fleet.drivers[train]["id"])].name
-        return Refusal(f"{name} {problem}. Wait until it has passed.", at)
+        return Refusal(f"{name} {problem}. {WAIT_FOR_TRAIN}", at)
 
 
 def _joins(world: World, first: Stretch, second: Stretch) -> bool:

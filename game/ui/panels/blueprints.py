@@ -11,7 +11,7 @@ from game.build.blueprints import Plan, build_plan, discard_plan, lines_cut, pla
 from game.build.demolition import lines_affected
 from game.company.prices import price_of
 from game.core.errors import Refusal
-from game.edits.commands import Applied, Edit
+from game.edits.commands import WAIT_FOR_TRAIN, Applied, Edit
 from game.edits.draft import Draft
 from game.ui import overlay, theme, widgets
 from game.ui.context import Context
@@ -23,7 +23,6 @@ from game.world.track import Track, TrackStatus
 _RETRY_S = 0.5
 _TRACK_SHOWS_ZOOM, _CROSS_POINTS = 15.5, 60
 _CLOSE_LABEL = "Close track"
-_TRAIN_IN_THE_WAY = "Wait until it has passed."  # how the simulation ends such a refusal
 
 
 class Outlook(NamedTuple):
@@ -63,7 +62,7 @@ class Swap(Watcher):
         def refused(refusal: Refusal) -> None:
             if self.plan is not plan:
                 return
-            if not (plan.old and str(refusal).endswith(_TRAIN_IN_THE_WAY)):
+            if not (plan.old and str(refusal).endswith(WAIT_FOR_TRAIN)):
                 self.reopen()
                 self.ui.refuse(refusal)
             elif self.waiting_for:
