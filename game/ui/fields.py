@@ -84,7 +84,7 @@ def number(
 ) -> float | None:
     """A typed number, kept between `low` and `high`."""
     name = label(words)
-    shown_as = f"%.{decimals}f {unit.replace('%', '%%')}".rstrip()
+    shown_as = f"$%.{decimals}f" if unit == "$" else f"%.{decimals}f {unit.replace('%', '%%')}".rstrip()
     typed = _finished(name, float(value), lambda shown: imgui.input_double(name, shown, 0, 0, shown_as))
     return None if typed is None or math.isnan(typed) else min(max(typed, low), high)
 

@@ -3,6 +3,8 @@
 from game.core.clock import MINUTE
 from game.ui import theme
 
+OFF_MAP_WORDS = "Not in service"
+
 
 def delay_words(delay_s: int) -> str:
     return "On time" if delay_s < MINUTE else f"{delay_s // MINUTE:,} min late"

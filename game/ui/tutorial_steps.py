@@ -26,7 +26,7 @@ def _spots(*places: tuple[float, float]) -> tuple[Spot, ...]:
 # Madrid. The second line passes within a walk of the first one's third station.
 FIRST_TRACK = _spots((40.4120, -3.7400), (40.4200, -3.7000), (40.4340, -3.6620))
 FIRST_STATIONS = _spots(
-    (40.4123, -3.7385), (40.4153, -3.7190), (40.4200, -3.7000), (40.4262, -3.6810), (40.4335, -3.6635)
+    (40.4123, -3.7385), (40.4162, -3.7190), (40.4200, -3.7000), (40.4270, -3.6810), (40.4335, -3.6635)
 )
 SECOND_LINE = _spots(
     (40.4540, -3.7030), (40.4385, -3.7010), (40.4228, -3.6995), (40.4050, -3.6950), (40.3900, -3.6850)
@@ -49,6 +49,7 @@ class Task(NamedTuple):
     done: Callable[[Context, Takings], object]
     control: str = ""  # the label of the control to ring
     spots: Callable[[Context], tuple[Spot, ...]] = lambda ui: ()  # the places to click next, in order
+    so_far: Callable[[Takings], str] = lambda takings: ""  # for a task that is done by waiting
 
 
 class Step(NamedTuple):
@@ -182,15 +183,19 @@ STEPS = (
     ),
     Step(
         "Buy trains",
-        "The game suggests a model that fits your platforms, and enough for a train every five minutes.",
+        "The game suggests a model that fits your platforms, and enough for one about every five minutes.",
         _buy_trains(1),
     ),
     Step(
         "Open for business",
-        "It is Monday's rush hour. Every rider pays a fare, so watch your cash in the top bar.",
+        "It is Monday's rush hour. The trains enter service by themselves, and every rider pays a fare.",
         (
             Task("Press 60× to start the clock.", _runs_at(60), "60×"),
-            Task(f"Carry {RIDERS_WANTED:,} riders.", lambda _, takings: takings.riders >= RIDERS_WANTED),
+            Task(
+                f"Carry {RIDERS_WANTED:,} riders.",
+                lambda _, takings: takings.riders >= RIDERS_WANTED,
+                so_far=lambda takings: f" {takings.riders:,} so far.",
+            ),
         ),
     ),
     Step(

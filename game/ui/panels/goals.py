@@ -170,7 +170,7 @@ class Briefing(Dialog):
         if more:
             self._hints += widgets.button("Give me a hint", icons.ICON_FA_LIGHTBULB)
             imgui.same_line()
-        self.closed = button_row(["To work"]) is not None
+        self.closed = button_row(["To work"]) is not None or widgets.enter_pressed()
 
     def _draw_targets(self) -> None:
         if not imgui.begin_table("Targets", 1 + _GOLD, imgui.TableFlags_.borders_inner_h):

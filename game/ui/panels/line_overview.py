@@ -26,7 +26,7 @@ from game.ui.names import counted
 from game.ui.panels.train_editor import TrainEditor
 from game.ui.parts import Tab
 from game.ui.tools.building import BuildSettings
-from game.ui.train_words import delay_colour, delay_words
+from game.ui.train_words import OFF_MAP_WORDS, delay_colour, delay_words
 from game.ui.widgets import icons
 from game.world.lookups import station_of
 from game.world.service import Line, Pattern, Timing
@@ -130,7 +130,9 @@ class LineOverview(Tab):
             running = running.compress(running["track_count"] > 0)
             load, room = int(running["load"].sum()), int(running["capacity"].sum())
             widgets.fact("Trains running", f"{len(running):,} of {len(trains):,}")
-            widgets.meter("On board", f"{load:,} of {room:,}", load / max(room, 1), line.colour)
+            widgets.meter(
+                "On board", f"{load:,} of {room:,}" if room else "–", load / max(room, 1), line.colour
+            )
         for problem in service.problems[:4] if service else ():
             widgets.warning(problem)
 
@@ -149,7 +151,7 @@ class LineOverview(Tab):
         view = self.ui.train_view(train.id)
         imgui.same_line()
         if view is None or not view["track_count"]:
-            widgets.right_aligned("Off the map", theme.colours.muted)
+            widgets.right_aligned(OFF_MAP_WORDS, theme.colours.muted)
         else:
             widgets.right_aligned(delay_words(int(view["delay_s"])), delay_colour(int(view["delay_s"])))
 

@@ -24,7 +24,7 @@ from game.ui.panels.train_editor import TrainEditor
 from game.ui.parts import Panel
 from game.ui.tables import Column, Table
 from game.ui.tools.line import LineTool
-from game.ui.train_words import delay_colour, delay_words
+from game.ui.train_words import OFF_MAP_WORDS, delay_colour, delay_words
 from game.ui.widgets import icons
 from game.world.service import Line
 from game.world.station import Station
@@ -254,6 +254,6 @@ class TrainsPanel(_List):
 
     def _draw_delay(self, train: Train) -> None:
         if (delay_s := self._delay(train)) < 0:
-            widgets.right_aligned("Off the map", theme.colours.muted)
+            widgets.right_aligned(OFF_MAP_WORDS, theme.colours.muted)
         else:
             widgets.right_aligned(delay_words(delay_s), delay_colour(delay_s))

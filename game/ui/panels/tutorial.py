@@ -104,7 +104,8 @@ class Tutorial(Watcher):
                 widgets.note(icons.ICON_FA_CIRCLE_CHECK, task.words, theme.colours.good)
             elif position == due:
                 with theme.font(bold=True):
-                    widgets.note(icons.ICON_FA_CIRCLE_RIGHT, task.words, spotlight.COLOUR)
+                    words = task.words + task.so_far(self._takings)
+                    widgets.note(icons.ICON_FA_CIRCLE_RIGHT, words, spotlight.COLOUR)
             else:
                 widgets.note(icons.ICON_FA_CIRCLE, task.words, theme.colours.hovered)
         imgui.dummy((0, 2))

@@ -82,6 +82,10 @@ class AdviserPanel(Panel):
         super().__init__(ui)
         self.span: Span = "24h"
         self._adviser = Adviser()
+        self._sought = ""  # the title of the advice to scroll to
+
+    def turn_to(self, title: str) -> None:
+        self.span, self._sought = "24h", title
 
     def advice(self, span: Span, every_s: float) -> list[Advice] | None:
         gather = partial(gather_case, span=span, distance=self.ui.units.distance)
@@ -121,6 +125,9 @@ class AdviserPanel(Panel):
     def _draw_entry(self, advice: Advice, number: int) -> None:
         ui = self.ui
         imgui.separator()
+        if advice.title == self._sought:
+            imgui.set_scroll_here_y(0)
+            self._sought = ""
         draw_advice(advice, number)
         imgui.indent(24)
         if widgets.button("Show me", icons.ICON_FA_LOCATION_CROSSHAIRS):
@@ -148,9 +155,13 @@ class AdviceWatcher(Watcher):
         # Several connections at one station share a title.
         worst = list({each.title: each for each in advice if each.alarming}.values())[:_MOST_ALERTS]
         return [
-            Alert(f"{each.title}.", each.station or each.lines[0], remedy=("What to try", self._open_adviser))
+            Alert(
+                f"{each.title}.",
+                each.station or each.lines[0],
+                remedy=("What to try", partial(self._open_adviser, each.title)),
+            )
             for each in worst
         ]
 
-    def _open_adviser(self) -> None:
-        self.ui.open_panel(AdviserPanel)
+    def _open_adviser(self, title: str) -> None:
+        self.ui.open_panel(AdviserPanel).turn_to(title)
