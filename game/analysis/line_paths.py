@@ -9,6 +9,7 @@ import numpy as np
 
 from game.build.line_routes import reference_consist
 from game.core.records import Array, record
+from game.core.right_of_way import give_way
 from game.rail.consist import Consist
 from game.rail.legs import LegTimer
 from game.rail.network import Network
@@ -60,6 +61,7 @@ class LinePaths:
         deadline = time.perf_counter() + budget_s
         timer = self._timer = self._timer or LegTimer(network)
         while self._stale:
+            give_way()
             pattern_id = self._stale.pop()
             self._searched.pop(pattern_id, None)
             pattern = world.patterns.get(pattern_id)

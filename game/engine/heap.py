@@ -5,7 +5,7 @@ import gc
 from collections.abc import Iterator
 
 _USUAL_THRESHOLD = gc.get_threshold()[0]
-_BUILDING_THRESHOLD = 2_000_000  # new objects between collections
+_BUILDING_THRESHOLD = 8_000_000  # new objects between collections; more than a continent has
 _builders: set[object] = set()  # a token for each block that is under way, on any thread
 
 

@@ -6,11 +6,13 @@ spine. Each spine puts its colours in one order, chosen by the sides on which th
 lines seldom cross. A colour's place among those at a node is its slot.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from game.core.records import NONE, Array
+from game.core.right_of_way import giving_way
 from game.render.geometry import unit
 from game.render.tables import places_in_runs, run_starts
 
@@ -75,7 +77,7 @@ def _skeleton(points: Array, direction: Array, starts: Array, reach: float) -> _
     nodes_of: list[Array] = []
     founders = np.zeros(len(starts) - 1, bool)
     spine_count = 0
-    for i, (start, end) in enumerate(zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True)):
+    for i, (start, end) in enumerate(giving_way(itertools.pairwise(starts.tolist()))):
         near = (
             founders
             & (low_x <= high_x[i])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.records import Array
+from game.core.right_of_way import giving_way
 from game.render.camera import Camera
 from game.render.glyphs import GlyphAtlas, Patch
 from game.render.gpu import fixed
@@ -51,7 +52,7 @@ class Typesetter:
         """Place the labels that fit, off the `ink` segments where they can."""
         self._atlas.make_room()
         wishes = np.concatenate(
-            [np.zeros(0, _WISH), *(self._wishes(camera, *each) for each in enumerate(groups))]
+            [np.zeros(0, _WISH), *(self._wishes(camera, *each) for each in enumerate(giving_way(groups)))]
         )
         wishes = wishes[np.argsort(-wishes["priority"], kind="stable")]
         anchors, texts = _pixels(camera, wishes["point"]), wishes["text"].tolist()
@@ -108,7 +109,7 @@ class Typesetter:
     ) -> tuple[Array, Array]:
         """Glyphs on badges come last, since they get no halo."""
         glyphs, owners = [np.zeros(0, GLYPH)], [np.zeros(0, np.int64)]
-        for group in sorted(set(shown["group"].tolist()), key=lambda group: groups[group].badge):
+        for group in giving_way(sorted(set(shown["group"].tolist()), key=lambda group: groups[group].badge)):
             members = np.flatnonzero(shown["group"] == group)
             setting = self._atlas.set(shown["text"][members].tolist(), groups[group].style, scale)
             owner = members[setting.text]

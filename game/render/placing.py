@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.records import NONE, Array, ranges
+from game.core.right_of_way import giving_way
 
 # Where a label may stand, in order of preference: right, left, the four corners, above and below.
 _SIDES = np.array([1, -1, 1 - 1j, 1 + 1j, -1 - 1j, -1 + 1j, -1j, 1j])
@@ -51,7 +52,7 @@ def place(
     names: dict[str, complex] = {}
     chosen = np.full(len(order), NONE)
     for label, (text, anchor, count) in enumerate(
-        zip(wishes.texts, wishes.anchor.tolist(), tries.tolist(), strict=True)
+        zip(giving_way(wishes.texts), wishes.anchor.tolist(), tries.tolist(), strict=True)
     ):
         if text in names and abs(names[text] - anchor) < same_place:
             continue

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from game.analysis.line_paths import PatternPath
-from game.core.records import Array, ranges, record
+from game.core.records import Array, join, ranges, record
+from game.core.right_of_way import giving_way
 from game.geo.projection import ground_scale
 from game.render.bundles import SAMPLES_PER_REACH, Bundled, bundle
 from game.render.camera import Box, Camera, units_per_point
@@ -94,7 +95,7 @@ class Ribbons:
         if not strands:
             return
         reach = _REACH_POINTS * units_per_point(level)
-        samples = [_sampled(scene, strand, reach / SAMPLES_PER_REACH) for strand in strands]
+        samples = [_sampled(scene, strand, reach / SAMPLES_PER_REACH) for strand in giving_way(strands)]
         self._starts = np.cumsum([0, *map(len, samples)])
         self._colours = np.array([strand.colour for strand in strands])
         self._lines = np.array([strand.line for strand in strands])
@@ -209,7 +210,7 @@ class Ribbons:
 
     def _lane_table(self) -> Table:
         strand = np.repeat(np.arange(len(self._strands)), [len(each.stretches) for each in self._strands])
-        stretches = np.concatenate([each.stretches for each in self._strands])
+        stretches = join([each.stretches for each in self._strands])
         ends_mm = np.concatenate([each.ends_mm for each in self._strands])
         sense = np.where(stretches["to_mm"] >= stretches["from_mm"], 1, -1)
         rate = self._samples_per_mm()[strand]
@@ -227,7 +228,7 @@ def _strands(scene: Scene, region: Box | None) -> list[_Strand]:
     if region:
         inside = scene.tracks.table.ids[scene.tracks.meeting(region)]
         pattern_ids = np.unique(scene.served.ids[np.isin(scene.served["track"], inside)]).tolist()
-    for path in map(scene.paths.__getitem__, pattern_ids):
+    for path in map(scene.paths.__getitem__, giving_way(pattern_ids)):
         row, found = scene.lines.find(path.line_id)
         if found and not scene.lines["technical"][row]:
             colour = NO_SERVICE if scene.lines["suspended"][row] else int(scene.lines["colour"][row])
@@ -252,7 +253,7 @@ def _one_way_spans(path: PatternPath) -> list[tuple[int, int]]:
 
 def _strand(scene: Scene, path: PatternPath, colour: int, first: int, last: int) -> _Strand | None:
     legs = path.legs[first:last]
-    stretches = np.concatenate(legs)
+    stretches = join(list(legs))
     rows, found = scene.tracks.table.find(stretches["track"])
     if not found.any():  # a path may be older than the scene, and name tracks that have gone
         return None

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from game.analysis.line_paths import PathUpdates, PatternPath
-from game.core.records import Array, record
+from game.core.records import Array, join, record
+from game.core.right_of_way import giving_way
 from game.geo.projection import to_map
 from game.render.geometry import Tracks
 from game.render.tables import Table
@@ -168,7 +169,7 @@ def _with_entities(scene: Scene, latest: dict[type, dict[int, Any]]) -> Scene:
         )
     for kind, name, rows_of in _ROWS:
         if latest[kind]:
-            rows = [row for entity in latest[kind].values() if entity for row in rows_of(entity)]
+            rows = [row for entity in giving_way(latest[kind].values()) if entity for row in rows_of(entity)]
             fields[name] = fields[name].patched(latest[kind], rows)
     for rules in latest[Rules].values():
         fields["left_hand"] = rules.left_hand_running
@@ -179,12 +180,12 @@ def _with_paths(scene: Scene, updates: PathUpdates) -> Scene:
     if not updates:
         return scene
     rows = [np.zeros(0, SERVED)]
-    for pattern_id, path in updates.items():
+    for pattern_id, path in giving_way(updates.items()):
         if path:
             rows.append(np.zeros(len(path.track_ids), SERVED))
             rows[-1]["id"], rows[-1]["track"], rows[-1]["line"] = pattern_id, path.track_ids, path.line_id
     paths = {key: path for key, path in {**scene.paths, **updates}.items() if path}
-    return scene._replace(served=scene.served.patched(updates, np.concatenate(rows)), paths=paths)
+    return scene._replace(served=scene.served.patched(updates, join(rows)), paths=paths)
 
 
 def _same_path(old: PatternPath | None, new: PatternPath | None) -> bool:

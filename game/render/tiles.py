@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from game.core.records import Array
+from game.core.right_of_way import give_way
 from game.geo.projection import WORLD_WIDTH
 from game.render.camera import Camera, units_per_point
 from game.render.gpu import Mesh
@@ -37,6 +38,7 @@ Coats = dict[tuple[int, Coat], Array]
 def draw_tile(
     scene: Scene, layout: Ribbons | None, key: TileKey, look: Look
 ) -> tuple[Coats, dict[str, Array]]:
+    give_way()
     art = TileArt()
     rows = np.flatnonzero(scene.tracks.meeting(key.box.grown(key.units)))
     if len(rows):
@@ -48,6 +50,7 @@ def draw_tile(
     if key.level > NEAR_ZOOM or look.building:
         paint_signals(art, scene, key, look, rows)
     if key.level < NEAR_ZOOM:
+        give_way()
         if layout:
             paint_ribbons(art, layout, key, look)
         paint_markers(art, scene, layout, key, look)

@@ -16,6 +16,7 @@ from game.build.spatial import TrackIndex
 from game.core.errors import Refusal
 from game.core.paths import data_folder
 from game.core.profile import zone
+from game.core.right_of_way import making_a_frame
 from game.engine import heap
 from game.engine.engine import Engine
 from game.render.basemap.layer import BasemapLayer
@@ -85,23 +86,20 @@ class App:
             time.sleep(max(self._shortest_frame_s() - (time.perf_counter() - started), 0))
 
     def frame(self, seconds: float, *, paint: bool = True, rest: bool = False) -> None:
-        self.window.switch_to()
-        self.window.dispatch_events()
-        while self._between_frames:
-            self._between_frames.pop(0)()
-        width, height = (max(side, 1) for side in self.window.get_framebuffer_size())
-        scale = ui_scale(self.window, self.settings.ui_scale)
-        self.input.start_frame(seconds, (width, height), scale)
-        self.ui.camera.resize(width, height, scale)
         with zone("frame"):
-            with zone("interface"):
-                imgui.new_frame()
-                self._lay_out(seconds, rest)
-                imgui.render()
-                self.input.show_cursor()
-                self.renderer.serve_textures()
+            with making_a_frame():
+                width, height = self._take_input(seconds)
+                with zone("interface"):
+                    imgui.new_frame()
+                    self._lay_out(seconds, rest)
+                    imgui.render()
+                    self.input.show_cursor()
+                    self.renderer.serve_textures()
+                if paint:
+                    self._paint(width, height)
             if paint:
-                self._paint(width, height)
+                with zone("present"):
+                    self.window.flip()
 
     def picture(self) -> Image.Image:
         """The last frame painted."""
@@ -282,6 +280,18 @@ class App:
         self._heap_tended = False
         self._left_a_railway |= bool(self.ui.world.tracks)
 
+    def _take_input(self, seconds: float) -> tuple[int, int]:
+        """Returns the window's size in pixels."""
+        self.window.switch_to()
+        self.window.dispatch_events()
+        while self._between_frames:
+            self._between_frames.pop(0)()
+        width, height = (max(side, 1) for side in self.window.get_framebuffer_size())
+        scale = ui_scale(self.window, self.settings.ui_scale)
+        self.input.start_frame(seconds, (width, height), scale)
+        self.ui.camera.resize(width, height, scale)
+        return width, height
+
     def _lay_out(self, seconds: float, rest: bool) -> None:
         for dialog in [dialog for dialog in self.dialogs if dialog.closed]:
             self.dialogs.remove(dialog)
@@ -306,11 +316,10 @@ class App:
                 self.paint_map()
         except Exception as error:
             self.report("drawing the map", error)
-        with zone("present"):
+        with zone("draw interface"):
             self.canvas.use()
             self.renderer.draw(imgui.get_draw_data(), self.canvas)
             # moderngl never learns the window's new size, so its own copy would be cut short.
             opengl.glBindFramebuffer(opengl.GL_DRAW_FRAMEBUFFER, 0)
             whole = (0, 0, width, height)
             opengl.glBlitFramebuffer(*whole, *whole, opengl.GL_COLOR_BUFFER_BIT, opengl.GL_NEAREST)
-            self.window.flip()
