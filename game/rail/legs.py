@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from game.core.records import NONE, Array
+from game.core.records import NONE, Array, join
 from game.rail.consist import Consist
 from game.rail.leg_kernel import HOLD, NO_FIT, NO_ROOM, ride_move
 from game.rail.network import Network
@@ -67,13 +67,14 @@ class Leg:
         """HOLD rows, in seconds from departure. What it stands on at the end is held until infinity."""
         parts = [np.zeros(0, HOLD)]
         for move in self.moves:
-            holds = move.holds[move.holds["lock"] != NONE]
-            holds["from_s"] += move.start_s
-            holds["until_s"] += move.start_s
+            holds = move.holds.compress(move.holds["lock"] != NONE)
+            if move.start_s:
+                holds["from_s"] += move.start_s
+                holds["until_s"] += move.start_s
             if move is not self.moves[-1]:
                 holds["until_s"] = np.minimum(holds["until_s"], move.end_s + REVERSAL_HALT_S)
             parts.append(holds)
-        return np.concatenate(parts, dtype=HOLD)
+        return parts[1] if len(parts) == 2 else join(parts)
 
 
 class LegTimer:
@@ -112,10 +113,10 @@ class LegTimer:
                 leg.too_long = seconds == NO_FIT
                 break
             self._add_move(leg, seconds)
-        looked_at = np.concatenate(
-            (planner.log[: move["looked_at"]], planner.route["way"][: move["route_count"]])
-        )
-        leg.searched.update(graph.ways["track_id"][looked_at].tolist())
+        track_ids = graph.ways["track_id"]
+        leg.searched.update(track_ids[planner.log[: move["looked_at"]]].tolist())
+        if not leg.found:  # its last move may have a route, and yet not have been ridden
+            leg.searched.update(track_ids[planner.route["way"][: move["route_count"]]].tolist())
         return leg if leg.found else Leg(too_long=leg.too_long, searched=leg.searched)
 
     def _add_move(self, leg: Leg, seconds: float) -> None:

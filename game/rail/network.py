@@ -164,18 +164,29 @@ class _Joints:
 
     def linked(self, end: TrackEnd) -> list[TrackEnd]:
         if end not in self._linked:
-            others = set(self._world.linked_ends(*end))
-            self._linked[end] = sorted(other for other in others if is_built(self._world, other[0]))
+            self._look_at(end[0])
         return self._linked[end]
+
+    def _look_at(self, track_id: int) -> None:
+        """Both ends at once, since they are found among the same links."""
+        world = self._world
+        others: tuple[set[TrackEnd], ...] = (set(), set())
+        for link in world.dependants(track_id, Link):
+            if link.track_a == track_id and is_built(world, link.track_b):
+                others[link.end_a].add((link.track_b, link.end_b))
+            if link.track_b == track_id and is_built(world, link.track_a):
+                others[link.end_b].add((link.track_a, link.end_a))
+        self._linked[track_id, 0], self._linked[track_id, 1] = sorted(others[0]), sorted(others[1])
 
     def node(self, end: TrackEnd) -> set[TrackEnd]:
         """All the ends that meet at this one, itself included."""
         if end not in self._nodes:
             node, unexplored = {end}, [end]
             while unexplored:
-                found = set(self.linked(unexplored.pop())) - node
-                node |= found
-                unexplored.extend(found)
+                for other in self.linked(unexplored.pop()):
+                    if other not in node:
+                        node.add(other)
+                        unexplored.append(other)
             self._nodes.update(dict.fromkeys(node if is_built(self._world, end[0]) else [end], node))
         return self._nodes[end]
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from game.core.records import Array
 from game.rail.graph import SECTION, Graph
 from game.rail.leg_kernel import HOLD
 from game.rail.legs import Leg
@@ -19,11 +18,14 @@ def hold_loops_ahead(graph: Graph, leg: Leg) -> None:
         ways = move.route["way"].tolist()
         beyond = _single_line_beyond(graph, ways[-1]) if move is leg.moves[-1] else []
         single: list[int] = []
-        for place, way in enumerate(ways + beyond):
-            if graph.ways[way]["two_way"]:
+        ahead = ways + beyond
+        for place, (way, two_way) in enumerate(
+            zip(ahead, graph.ways["two_way"][ahead].tolist(), strict=True)
+        ):
+            if two_way:
                 single.append(way)
                 continue
-            if graph.ways["length_mm"][single].sum() >= SINGLE_LINE_MM:
+            if single and graph.ways["length_mm"][single].sum() >= SINGLE_LINE_MM:
                 on_single = np.isin(move.holds["track_id"], graph.ways["track_id"][single])
                 entered_s = move.start_s + move.holds["from_s"][on_single].min(
                     initial=move.end_s - move.start_s
@@ -41,15 +43,16 @@ def hold_loops_ahead(graph: Graph, leg: Leg) -> None:
 
 
 def _onward(graph: Graph, way: int) -> list[int]:
-    nexts: Array = graph.nexts[graph.ways[way]["first_next"] :][: graph.ways[way]["next_count"]]
-    return nexts[graph.ways["allowed"][nexts]].tolist()
+    first, allowed = graph.ways["first_next"].item(way), graph.ways["allowed"]
+    nexts = graph.nexts[first : first + graph.ways["next_count"].item(way)]
+    return [other for other in nexts.tolist() if allowed[other]]
 
 
 def _single_line_beyond(graph: Graph, way: int) -> list[int]:
     """From a halt on two-way track as far as the first one-way track, while there is no choice of way."""
     ways = [way]
     while (
-        graph.ways[ways[-1]]["two_way"]
+        graph.ways["two_way"][ways[-1]]
         and len(onward := _onward(graph, ways[-1])) == 1
         and onward[0] not in ways
     ):

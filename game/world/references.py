@@ -8,7 +8,7 @@ dangling ids and the index of dependants are each written once for all entities.
 
 import functools
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
@@ -62,15 +62,17 @@ def _referring_fields(value_type: type) -> tuple[_Field, ...]:
     return tuple(fields)
 
 
-def references(value: Value) -> Iterator[tuple[int, Refers]]:
+def references(value: Value) -> list[tuple[int, Refers]]:
     """Every id that `value` holds, at any depth, apart from its own and from optional ones that are unset."""
+    found = []
     for name, refers, many in _referring_fields(type(value)):
         held = getattr(value, name)
         for item in held if many else (held,):
             if refers is None:
-                yield from references(item)
+                found += references(item)
             elif item or not refers.optional:
-                yield item, refers
+                found.append((item, refers))
+    return found
 
 
 def renumbered(value: AnyValue, new_id: Callable[[int], int]) -> AnyValue:

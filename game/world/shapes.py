@@ -218,6 +218,8 @@ def cut(shape: Shape, from_mm: int, to_mm: int) -> Shape:
     """The part between two offsets, exactly that long. It is reversed where `from_mm` is the greater."""
     if from_mm > to_mm:
         return reverse(cut(shape, to_mm, from_mm))
+    if from_mm == 0 and to_mm == length_mm(shape):
+        return shape
     offsets_mm = _layout(shape).offsets_mm
     if not 0 <= from_mm < to_mm <= offsets_mm[-1]:
         raise ValueError(f"cannot cut {from_mm} to {to_mm} mm from a shape of {offsets_mm[-1]} mm")

@@ -110,8 +110,8 @@ class World:
 
     def dependants(self, entity_id: int, kind: type[Kind]) -> list[Kind]:
         """The entities of one kind that refer to an entity, by id. `Entity` gives those of every kind."""
-        found = (self.entities[other] for other in sorted(self._dependants.get(entity_id, ())))
-        return [entity for entity in found if isinstance(entity, kind)]
+        table: dict[int, Any] = self.entities if kind is Entity else self._tables[kind]
+        return [table[other] for other in sorted(self._dependants.get(entity_id, ())) if other in table]
 
     def station_at(self, stop: Stop) -> Station:
         return self.stations[self.platforms[stop.berth.platform].station]
