@@ -156,7 +156,7 @@ class Game(Session):
         """Write the timetable as a feed. Returns what GTFS could not express."""
         from game.api.gtfs import export_gtfs
 
-        return export_gtfs(self.world, self.simulation.schedule, path)
+        return export_gtfs(self.world, self.simulation.schedule, path, network=self.simulation.network)
 
     def station(self, code_or_name: int | str) -> Station:
         """An id will do too."""

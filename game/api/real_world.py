@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from game.api.game import FilePath, Game
 from game.core.progress import Progress
+from game.engine.heap import collecting_seldom
 from game.world.track import Stretch
 from game.world.world import World
 
@@ -53,6 +54,7 @@ def import_population(
     return imported
 
 
+@collecting_seldom()
 def export_geojson(world: World, path: FilePath, progress: Progress | None = None) -> int:
     """Write tracks, platforms, lines, stations and signals. Returns the number of features."""
     from game.formats.geojson import write_geojson

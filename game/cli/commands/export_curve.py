@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from game.cli.options import Json, Output, Save, check_output
-from game.cli.output import progress_bar, show
+from game.cli.output import show
 
 
 def command(
@@ -19,10 +19,9 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Write a demand curve as a table, to edit in a spreadsheet."""
-    from game.api import Game
-    from game.api.passengers import export_curve
+    from game.build.demand import find_curve
+    from game.formats.curves import write_curve
+    from game.formats.save import read_save
 
     check_output(output, save)
-    with progress_bar(), Game.load(save) as game:
-        rows = export_curve(game, output, name, kind)
-    show({"rows": rows}, as_json)
+    show({"rows": write_curve(output, find_curve(read_save(save).world, name, kind))}, as_json)

@@ -24,5 +24,5 @@ def command(
     check_output(output, save)
     with progress_bar() as progress, Game.load(save) as game:
         schedule = game.simulation.schedule
-        problems = export_gtfs(game.world, schedule, output, first_day, progress)
+        problems = export_gtfs(game.world, schedule, output, first_day, progress, game.simulation.network)
     show({"runs": int((~schedule.runs["technical"]).sum()), "problems": problems}, as_json)

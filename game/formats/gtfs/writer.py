@@ -1,24 +1,25 @@
 """Write a game's passenger timetable as a GTFS feed."""
 
+import io
 import itertools
+import re
 import zipfile
 import zoneinfo
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from game.core.clock import DAY, HOUR
+from game.core.clock import DAY, HOUR, MINUTE
 from game.core.errors import Refusal
 from game.core.records import NONE, Array, ranges
 from game.core.units import E7_PER_DEGREE
 from game.formats.atomic import replacing
 from game.formats.gtfs.calendars import WEEKDAY_COLUMNS, monday_of
 from game.formats.gtfs.feed import NOT_POSSIBLE
-from game.formats.times import format_time_of_day
 from game.geo.projection import from_map
 from game.timetable.problems import counted
 from game.timetable.schedule import Schedule
@@ -33,6 +34,9 @@ _AGENCY_URL = "https://example.com/"  # GTFS requires one, and this address is r
 _VALID_FOR = timedelta(weeks=52)
 _SHAPE_TOLERANCE_M = 1.0
 _MINIMUM_TIME = 2  # a transfer_type
+_LINE_BREAK = r"\s*[\r\n\t]\s*"
+_RUNS_A_PART = 4_000
+_CALL_BYTES = 50  # at most, in a row of stop_times, apart from the id of its stop
 
 Paths = Mapping[int, Sequence[Array]]  # by pattern id: for each leg, rows of track, from_mm and to_mm
 
@@ -42,8 +46,10 @@ def write_feed(path: Path, world: World, schedule: Schedule, paths: Paths, first
     runs = schedule.runs[~schedule.runs["technical"]]
     if not len(runs):
         raise Refusal("There is nothing to export: no train has a passenger run yet.")
-    call_rows = ranges(runs["first_call"], runs["call_count"])
-    calls = schedule.calls[call_rows]
+    # Runs with the same times share their calls, so each row is looked at once, with its number of uses.
+    firsts, once, uses = np.unique(runs["first_call"], return_index=True, return_counts=True)
+    counts = runs["call_count"][once]
+    calls = schedule.calls[ranges(firsts, counts)]
     served = np.unique(calls["station"])
     stop_ids = _stop_ids(world, schedule)
     shape_points = _shapes(
@@ -57,19 +63,23 @@ def write_feed(path: Path, world: World, schedule: Schedule, paths: Paths, first
         "stops": _stops(world, schedule, served, stop_ids),
         "routes": _routes(world, runs),
         "trips": _trips(world, schedule, runs, shape_points),
-        "stop_times": _stop_times(runs, calls, stop_ids),
         "transfers": _transfers(world, schedule, served, stop_ids),
         "shapes": shape_points,
     }
     with (
         replacing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive,
     ):
         for name, table in tables.items():
             if len(table):
-                one_line = table.with_columns(pl.col(pl.String).str.replace_all(r"\s*[\r\n\t]\s*", " "))
+                one_line = table.with_columns(pl.col(pl.String).str.replace_all(_LINE_BREAK, " "))
                 archive.writestr(f"{name}.txt", one_line.write_csv(float_precision=7))
-    if restricted := int(np.count_nonzero(calls["min_ride_s"])):
+        most_bytes = int(uses @ counts) * (_CALL_BYTES + 2 * max(len(key.encode()) for key in stop_ids))
+        with archive.open("stop_times.txt", "w", force_zip64=most_bytes > zipfile.ZIP64_LIMIT) as member:
+            for number, part in enumerate(_stop_times(schedule, runs, stop_ids)):
+                part.write_csv(text := io.BytesIO(), include_header=not number)
+                member.write(text.getbuffer())
+    if restricted := int(np.repeat(uses, counts)[calls["min_ride_s"] != 0].sum()):
         return [f"GTFS has no least ride time, so anyone may board at {counted(restricted, 'call')}."]
     return []
 
@@ -128,7 +138,7 @@ def _calendar(monday: date, weekdays: list[int]) -> pl.DataFrame:
 def _stop_ids(world: World, schedule: Schedule) -> pl.Series:
     """For each station of the schedule: its code, or its id. One that would clash gets both."""
     ids = schedule.stations["id"].tolist()
-    codes = [world.stations[key].code.strip() or str(key) for key in ids]
+    codes = [re.sub(_LINE_BREAK, " ", world.stations[key].code.strip()) or str(key) for key in ids]
     uses = Counter(codes)
     return pl.Series(
         [code if uses[code] == 1 else f"{code}#{key}" for code, key in zip(codes, ids, strict=True)]
@@ -192,23 +202,34 @@ def _trips(world: World, schedule: Schedule, runs: Array, shape_points: pl.DataF
     return trips.with_columns(pl.when(drawn).then("shape_id"))
 
 
-def _stop_times(runs: Array, calls: Array, stop_ids: pl.Series) -> pl.DataFrame:
-    counts = runs["call_count"]
-    starts_s = np.repeat(runs["start_s"] % DAY, counts)
-    arrivals_s, departures_s = np.maximum(starts_s + calls["arrival_s"], 0), starts_s + calls["departure_s"]
-    times = np.unique(np.concatenate((arrivals_s, departures_s)))
-    texts = pl.Series([format_time_of_day(time_s) for time_s in times.tolist()])
-    return pl.DataFrame(
-        {
-            "trip_id": np.repeat(np.arange(1, len(runs) + 1), counts),
-            "arrival_time": texts.gather(times.searchsorted(arrivals_s)),
-            "departure_time": texts.gather(times.searchsorted(departures_s)),
-            "stop_id": stop_ids.gather(calls["station"].copy()),
-            "stop_sequence": ranges(np.ones_like(counts), counts),
-            "pickup_type": (~calls["board"]).astype(np.int8),
-            "drop_off_type": (~calls["alight"]).astype(np.int8),
-        }
-    )
+def _stop_times(schedule: Schedule, all_runs: Array, stop_ids: pl.Series) -> Iterator[pl.DataFrame]:
+    """In parts, since a continent has ten million rows."""
+    calls = schedule.calls
+    times = _times_of_day(DAY + int(calls["departure_s"].max()))
+    for first in range(0, len(all_runs), _RUNS_A_PART):
+        runs = all_runs[first : first + _RUNS_A_PART]
+        counts = runs["call_count"]
+        rows, starts_s = ranges(runs["first_call"], counts), np.repeat(runs["start_s"] % DAY, counts)
+        yield pl.DataFrame(
+            {
+                "trip_id": np.repeat(first + 1 + np.arange(len(runs)), counts),
+                "arrival_time": times.gather(np.maximum(starts_s + calls["arrival_s"][rows], 0)),
+                "departure_time": times.gather(starts_s + calls["departure_s"][rows]),
+                "stop_id": stop_ids.gather(calls["station"][rows]),
+                "stop_sequence": ranges(np.ones_like(counts), counts),
+                "pickup_type": (~calls["board"][rows]).astype(np.int8),
+                "drop_off_type": (~calls["alight"][rows]).astype(np.int8),
+            }
+        )
+
+
+def _times_of_day(until_s: int) -> pl.Series:
+    """Each second from midnight as HH:MM:SS, with hours that pass 24."""
+    second = pl.int_range(until_s)
+    parts = second // HOUR, second % HOUR // MINUTE, second % MINUTE
+    return pl.select(
+        pl.format("{}:{}:{}", *(part.cast(pl.String).str.zfill(2) for part in parts))
+    ).to_series()
 
 
 def _transfers(world: World, schedule: Schedule, served: Array, stop_ids: pl.Series) -> pl.DataFrame:

@@ -8,8 +8,10 @@ import pytest
 
 from game.api import Game
 from game.api.gtfs import export_gtfs
-from game.core.clock import HOUR
+from game.core.clock import DAY, HOUR
 from game.core.errors import Refusal
+from game.formats.gtfs import writer
+from game.formats.times import format_time_of_day
 from tests.support.feeds import MONDAY, TinyFeed, runs_of_game
 from tests.support.shared import shared
 
@@ -85,3 +87,15 @@ def test_a_game_with_no_runs_is_refused_and_writes_nothing(tmp_path):
     with Game.new(threads=1) as game, pytest.raises(Refusal, match="nothing to export"):
         exported(game, tmp_path)
     assert not (tmp_path / "out.zip").exists()
+
+
+def test_stop_times_written_in_parts_are_the_schedule_call_by_call(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "_RUNS_A_PART", 3)
+    with Game.new(threads=1) as game:
+        game.import_gtfs(two_lines().write(tmp_path), MONDAY)
+        rows, schedule = table(exported(game, tmp_path), "stop_times.txt"), game.simulation.schedule
+    assert [(int(row["trip_id"]), row["departure_time"]) for row in rows] == [
+        (number, format_time_of_day(run["start_s"] % DAY + call["departure_s"]))
+        for number, run in enumerate(schedule.runs[~schedule.runs["technical"]], 1)
+        for call in schedule.calls[run["first_call"] :][: run["call_count"]]
+    ]
