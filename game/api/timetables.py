@@ -19,6 +19,7 @@ from game.timetable.conflicts import (
     describe_conflict,
     find_conflicts,
     free_slot,
+    lines_worked_with,
 )
 from game.timetable.forecast import make_forecast
 from game.timetable.local_time import station_offset_s
@@ -86,7 +87,7 @@ class Timetables:
         services = fixing.services_with(self._timetable, leader.id)
         runs = headways.movable_runs(self._world, self._timetable.schedule, services)
         headway_s = max(each for service in services.values() for each in service.headways_s)
-        later_s = clearest_phase(make_forecast(self._timetable), runs, headway_s)
+        later_s = clearest_phase(make_forecast(self._timetable, services), runs, headway_s)
         with self._game.edit("Fit around other trains") as draft:
             draft.update(leader.id, phase_s=headways.later_phase_s(leader, later_s, headway_s))
 
@@ -108,7 +109,8 @@ class Timetables:
         """A week's conflicts in order of time: `time`, `local_time`, `kind`, `seconds`, `late_by`, `text`,
         and the `train` that waits with its run's `start`."""
         schedule = self._timetable.schedule
-        found = find_conflicts(make_forecast(self._timetable), 0 if line is None else self.line(line).id)
+        line_id = 0 if line is None else self.line(line).id
+        found = find_conflicts(make_forecast(self._timetable, [line_id] if line_id else []), line_id)
         station_ids = [conflict_station_id(schedule, conflict) for conflict in found]
         offsets_s = {
             key: station_offset_s(self._world, self._world.stations[key]) for key in set(station_ids)
@@ -133,7 +135,7 @@ class Timetables:
         run = run_index_of(schedule, train_id, start_s)
         if run is None or not (ref := ref_of(self._world, schedule, run)):
             raise Refusal("That train has no fixed run that starts then.")
-        later_s = free_slot(make_forecast(self._timetable), run)
+        later_s = free_slot(make_forecast(self._timetable, lines_worked_with(schedule, [run])), run)
         if later_s is None:
             raise Refusal("There is no clear time within three hours that its train could keep.")
         with self._game.edit("Move to a free slot") as draft:

@@ -1,11 +1,11 @@
 """Conflicts that the timetable will cause, and the shifts in time that avoid them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from game.core.clock import DAY, HOUR, MINUTE, WEEK, format_duration
-from game.core.records import NONE, Array, Row, record
+from game.core.records import NONE, Array, Row, ranges, record
 from game.timetable.clash_sweep import sweep
 from game.timetable.courses import HURRIED_DWELL_S
 from game.timetable.forecast import DRIVES, Forecast
@@ -120,6 +120,12 @@ def describe_conflict(world: World, schedule: Schedule, conflict: Row) -> str:
         f"{waiting} needs {place} while {holding} holds it, for {format_duration(conflict['overlap_s'])}. "
         + outcome
     )
+
+
+def lines_worked_with(schedule: Schedule, runs: Sequence[int]) -> list[int]:
+    """The lines that the trains of these runs work, which a forecast for `free_slot` must be around."""
+    shifts = schedule.shifts[schedule.runs["train"][list(runs)]]
+    return np.unique(schedule.runs["line_id"][ranges(shifts["first_run"], shifts["run_count"])]).tolist()
 
 
 def free_slot(forecast: Forecast, run: int, progress: Progress | None = None) -> int | None:

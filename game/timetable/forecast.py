@@ -5,8 +5,8 @@ A forecast is made on the simulation's thread and never changed, so any thread m
 
 import math
 import time
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Collection, Iterator
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +18,14 @@ from game.rail.leg_kernel import HOLD
 from game.rail.legs import Leg
 from game.timetable.clash_sweep import HOP, MOVE, PATH, Hops
 from game.timetable.courses import Course
+from game.timetable.joined import Railways
 from game.timetable.legs import Stock, stands_at, stock_of
 from game.timetable.practice import ENTER_BEFORE_RUN_S
 from game.timetable.schedule import Schedule
 from game.timetable.timetable import Timetable
+from game.world.lookups import users_of
 from game.world.service import Berth, Stop
+from game.world.station import Platform
 
 # One call of a course as one kind of train makes it. Times are after the run's start.
 STAGE = record(hop="i4", leaves_s="i4")  # at the last call there is no hop, and it leaves once it is empty
@@ -32,6 +35,8 @@ STAYS, DRIVES, ENTERS = range(3)
 PLAN = record(
     first_stage="i4", stage_count="i4", previous="i4", following="i4", approach="i4", approach_hop="i4"
 )
+
+_MOST_KEPT = 8  # forecasts, made or under way: more than the views of one panel ask for at once
 
 
 class Forecast(NamedTuple):
@@ -104,8 +109,9 @@ def _week_gap(from_s: Array, to_s: Array) -> Array:
     return (to_s - from_s - 1) % WEEK + 1
 
 
-def make_forecast(timetable: Timetable) -> Forecast:
-    return next(filter(None, _forecasting(timetable, _HopTable(timetable))))
+def make_forecast(timetable: Timetable, around: Collection[int] = ()) -> Forecast:
+    """`around` is the ids of lines and stations. Given any, runs on other railways hold no track."""
+    return next(filter(None, _forecasting(timetable, _HopTable(timetable), around)))
 
 
 class Forecaster:
@@ -116,28 +122,31 @@ class Forecaster:
 
     def __init__(self) -> None:
         self._table: _HopTable | None = None
-        self._work: Iterator[Forecast | None] = iter(())
-        self._made: Forecast | None = None
+        self._work: dict[frozenset[int], Iterator[Forecast | None]] = {}  # by what each is around
         self._timed_for: object = None
         self._begun_for: object = None
 
-    def advance(self, timetable: Timetable, budget_s: float) -> Forecast | None:
+    def advance(self, timetable: Timetable, budget_s: float, around: Collection[int] = ()) -> Forecast | None:
         """The forecast of the timetable as it now is. None means that the time ran out: ask again."""
         if not self._table or self._timed_for != (timetable, timetable.legs_revision):
             self._table, self._timed_for = _HopTable(timetable), (timetable, timetable.legs_revision)
         if self._begun_for != (timetable, timetable.revision):
-            self._work, self._made = _forecasting(timetable, self._table), None
-            self._begun_for = timetable, timetable.revision
-        deadline = time.thread_time() + budget_s
-        for made in self._work:
-            self._made = made
-            if time.thread_time() >= deadline:
-                break
-        return self._made
+            self._work, self._begun_for = {}, (timetable, timetable.revision)
+        key, deadline = frozenset(around), time.thread_time() + budget_s
+        work = self._work.pop(key, None) or _forecasting(timetable, self._table, key)
+        while (made := next(work)) is None and time.thread_time() < deadline:
+            pass
+        self._work[key] = repeat(made) if made else work
+        if len(self._work) > _MOST_KEPT:
+            del self._work[next(iter(self._work))]
+        return made
 
 
-def _forecasting(timetable: Timetable, table: "_HopTable") -> Iterator[Forecast | None]:
+def _forecasting(
+    timetable: Timetable, table: "_HopTable", around: Collection[int]
+) -> Iterator[Forecast | None]:
     """Gives None wherever it may be left off, and the forecast last."""
+    near = yield from table.railways.platforms_joined_to(_platforms_of(timetable, around))
     schedule, world = timetable.schedule, timetable.world
     runs, shifts = schedule.runs, schedule.shifts
     stocks: dict[Stock, int] = {}
@@ -156,9 +165,11 @@ def _forecasting(timetable: Timetable, table: "_HopTable") -> Iterator[Forecast 
         )
     ]
     hops: list[int] = []
-    for working in workings:
+    wanted: list[bool] = []
+    for course, stock in workings:
         yield None
-        hops += table.along(*working)
+        wanted.append(not around or not near.isdisjoint(_platforms_used(course)))
+        hops += table.along(course, stock) if wanted[-1] else [NONE] * len(course.stops)
     counts = runs["call_count"][examples]
     stages = _stages(table, hops, schedule.calls[ranges(runs["first_call"][examples], counts)], counts)
 
@@ -174,12 +185,24 @@ def _forecasting(timetable: Timetable, table: "_HopTable") -> Iterator[Forecast 
     approaches = []
     for before, kind in (divmod(join, len(workings)) for join in joins.tolist()):
         yield None
-        approaches.append(table.approach(workings[before - 1][0] if before else None, *workings[kind]))
+        earlier = workings[before - 1][0] if before else None
+        approaches.append(table.approach(earlier, *workings[kind]) if wanted[kind] else (ENTERS, NONE))
     plans["approach"], plans["approach_hop"] = np.array(approaches, np.int32).reshape(-1, 2)[join_of].T
     marks = timetable.legs.network.graph.marks
     is_junction = np.zeros(len(marks), bool)
     is_junction[marks["lock"][marks["kind"] == JUNCTION]] = True
     yield Forecast(schedule, plans, stages, table.finished(), is_junction, list(table.legs))
+
+
+def _platforms_of(timetable: Timetable, ids: Collection[int]) -> list[int]:
+    """Of these stations, and those that these lines use."""
+    courses = (course for course in timetable.courses.values() if course.line_id in ids)
+    platforms = users_of(timetable.world, ids, Platform)
+    return [*(platform.id for platform in platforms), *chain.from_iterable(map(_platforms_used, courses))]
+
+
+def _platforms_used(course: Course) -> Iterator[int]:
+    return (berth.platform for stop in course.stops for berth in _berths(stop))
 
 
 def _stages(table: "_HopTable", hops: list[int], calls: Array, counts: Array) -> Array:
@@ -203,6 +226,7 @@ class _HopTable:
 
     def __init__(self, timetable: Timetable) -> None:
         self._legs, self._lines = timetable.legs, timetable.world.lines
+        self.railways = Railways(timetable.world)
         self.legs: list[Leg] = []  # by hop, between its own berths
         self.seconds: list[int] = []
         self._numbers: dict[tuple[Stock, Stop | None, Stop, int], int] = {}

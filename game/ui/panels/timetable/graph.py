@@ -127,6 +127,7 @@ class GraphView:
         whole = self.planning.forecast_of(
             key,
             "Finding passing trains",
+            stations,
             lambda forecast, _: calling.with_passings(find_passings(forecast, stations, calling.places_m)),
         )
         return whole if whole and whole.passings and whole.passings.forecast.schedule is schedule else calling

@@ -1,6 +1,6 @@
 """What the timetable's views share: the line in hand, the chosen runs, and what is known about them."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from game.build.timetables import fixing
@@ -11,7 +11,7 @@ from game.core.errors import Refusal
 from game.core.progress import Progress
 from game.core.records import Array
 from game.edits.draft import Draft
-from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot
+from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot, lines_worked_with
 from game.timetable.forecast import Forecast, Forecaster
 from game.timetable.local_time import line_offset_s
 from game.timetable.schedule import Schedule
@@ -91,16 +91,18 @@ class Planning(Part):
             rows = find_conflicts(forecast, line_id, progress)
             return Conflicts(forecast.schedule, rows, counts_by_grade(rows["late_s"]))
 
-        return self.forecast_of(("conflicts", line_id), "Predicting conflicts", find)
+        return self.forecast_of(
+            ("conflicts", line_id), "Predicting conflicts", [line_id] if line_id else [], find
+        )
 
     def forecast_of(
-        self, key: Hashable, title: str, work: Callable[[Forecast, Progress], Result]
+        self, key: Hashable, title: str, around: Collection[int], work: Callable[[Forecast, Progress], Result]
     ) -> Result | None:
         """The result of `work`, done once in the background each time that the world changes."""
         results: dict[Hashable, Any] = self.ui.cached("forecast results", dict)
         if key not in results:
             results[key] = None
-            self.with_forecast(title, work, lambda result: results.__setitem__(key, result))
+            self.with_forecast(title, around, work, lambda result: results.__setitem__(key, result))
         return results[key]
 
     def draw_wait(self, words: str) -> None:
@@ -114,9 +116,13 @@ class Planning(Part):
             self._jobs = {job: begun_at for job, begun_at in self._jobs.items() if not job.cancelled}
 
     def with_forecast(
-        self, title: str, work: Callable[[Forecast, Progress], Result], done: Callable[[Result], None]
+        self,
+        title: str,
+        around: Collection[int],
+        work: Callable[[Forecast, Progress], Result],
+        done: Callable[[Result], None],
     ) -> None:
-        """`done` is left out if the world changes meanwhile, as the result is then out of date."""
+        """`around` is as for `make_forecast`. `done` is left out if the world changes meanwhile."""
         ui, revision = self.ui, self.ui.revision
         for job, begun_at in self._jobs.items():
             if begun_at != revision:
@@ -127,7 +133,7 @@ class Planning(Part):
             if ui.revision != revision:
                 return
             if made is None:
-                ui.ask(lambda sim: self._forecaster.advance(sim.timetable, _SLICE_S), carry_on)
+                ui.ask(lambda sim: self._forecaster.advance(sim.timetable, _SLICE_S, around), carry_on)
             else:
                 self._jobs[ui.run_job(title, lambda progress: work(made, progress), finish)] = revision
 
@@ -227,7 +233,7 @@ class Planning(Part):
             way = "later" if by_s > 0 else "earlier"
             ui.notify(f"Moved {format_duration(abs(by_s))} {way}." if by_s else "This run is clear already.")
 
-        self.with_forecast("Finding a free slot", search, take)
+        self.with_forecast("Finding a free slot", lines_worked_with(schedule, indices), search, take)
 
 
 def key_of_run(schedule: Schedule, run_index: int) -> RunKey:

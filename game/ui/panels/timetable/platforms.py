@@ -58,7 +58,7 @@ class PlatformsView:
         for row, platform in enumerate(platforms):
             chart.rule(row + 0.5)
             chart.row_label(platform_name(ui.world, platform), row)
-        found = self.planning.forecast_of(("stays", station.id), "Working out platforms", find)
+        found = self.planning.forecast_of(("stays", station.id), "Working out platforms", [station.id], find)
         with chart.plotting() as visible:
             if visible and found and platforms:
                 self._draw_stays(*found, [platform.id for platform in platforms], offset_s)

@@ -262,6 +262,7 @@ class ServiceTab(Tab):
 
         ui.part(Planning).with_forecast(
             "Fitting around other trains",
+            services,
             lambda forecast, progress: clearest_phase(forecast, runs, headway_s, progress),
             done,
         )
