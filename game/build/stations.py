@@ -120,12 +120,19 @@ def compass_point(heading: float) -> str:
     return _COMPASS[round(heading / (math.pi / 4)) % 8]
 
 
-def name_for(world: World, lon: int, lat: int, suffix: str = "") -> str:
-    """The nearest place's name, with a compass point and then a number if other stations have it."""
+def station_names(world: World) -> set[str]:
+    return {station.name for station in world.stations.values()}
+
+
+def name_for(world: World, lon: int, lat: int, suffix: str = "", taken: set[str] | None = None) -> str:
+    """The nearest place's name, with a compass point and then a number if other stations have it.
+
+    A caller that names many stations keeps `taken`, the names of all that there are, up to date itself.
+    """
     place = nearest_place(lon, lat)
     plain = f"{place.name} {suffix}".strip()
     pointed = f"{place.name} {compass_point(bearing(place.lon, place.lat, lon, lat))} {suffix}".strip()
-    taken = {station.name for station in world.stations.values()}
+    taken = station_names(world) if taken is None else taken
     names = itertools.chain((plain, pointed), (f"{pointed} {number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)
 

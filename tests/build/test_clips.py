@@ -6,8 +6,10 @@ from msgspec.structs import replace
 
 from game.build import clips
 from game.build.catalogue import cars_for
+from game.build.lines import add_line, buy_trains
 from game.build.placing import Placement, extent, move
 from game.build.selection import Filter, inside
+from game.build.stations import name_for
 from game.build.stroke import Style
 from game.core.errors import Refusal
 from game.formats.clip import MOST_BYTES, clip_from_text, clip_to_text, read_clip, write_clip
@@ -15,6 +17,7 @@ from game.world import shapes
 from game.world.demand import DemandCurve, Sign
 from game.world.service import Berth, Line, Pattern, Run, Shift, Stop, Timing
 from game.world.stock import Car, Train
+from game.world.world import World
 from tests.support.building import Site
 
 
@@ -189,3 +192,20 @@ def test_a_fixed_timetable_is_pasted_at_the_same_local_times_less_its_runs_on_ot
     (train,), (timing_id,) = far_west.world.trains.values(), far_west.world.timings
     # It left at 09:30 in the outback, which is two and a half hours ahead of its new home.
     assert far_west.world.shifts[train.shift].runs == (Run(timing_id, 9_000, stabled=True),)
+
+
+def test_each_pasted_station_and_train_gets_the_first_name_that_is_free():
+    site = railway()
+    with_trains = [Stop(Berth(key)) for key in sorted(site.world.platforms)[:1] * 2]
+    site.build(lambda draft: buy_trains(draft, add_line(draft, with_trains).id, 3))
+    clip = clips.copy(site.world, select(site, -50, 2_050))
+    for north in (3_000, 3_200):
+        paste(site, clip, 1_000, north)
+    assert sorted(train.name for train in site.world.trains.values()) == [
+        f"Train {line}-0{number}" for line in (1, 2, 3) for number in (1, 2, 3)
+    ]
+    stations = [station for _, station in sorted(site.world.stations.items())]
+    for count in range(len(stations) // 3, len(stations)):
+        assert stations[count].name == name_for(
+            World(stations[:count]), stations[count].lon, stations[count].lat
+        )
