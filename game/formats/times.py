@@ -6,6 +6,7 @@ from game.core.clock import DAY_NAMES, HOUR, MINUTE
 from game.core.errors import Refusal
 
 _TIME = re.compile(r"(\d{1,3})[:.h](\d\d)(?:[:.](\d\d)(?:[.,]0+)?)?\s*(?:([ap])\.?m\.?)?")
+_FRACTION = re.compile(r"0[.,]\d+")
 _DAY_SETS = {
     "daily": range(7),
     "every day": range(7),
@@ -18,12 +19,13 @@ _DAY_SETS = {
 
 def parse_time_of_day(text: str) -> int:
     """Seconds after midnight of `8:05`, `08:05:30` or `5:30 pm`. Hours past 24 are on later days."""
-    if re.fullmatch(r"0[.,]\d+", text.strip()):
+    cleaned = text.strip().lower()
+    if _FRACTION.fullmatch(cleaned):
         raise Refusal(
             f"'{text}' may be a spreadsheet's fraction of a day. Format the cell as a time, like 06:00."
         )
-    if match := _TIME.fullmatch(text.strip().lower()):
-        hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
+    if match := _TIME.fullmatch(cleaned):
+        hour, minute, second = int(match[1]), int(match[2]), int(match[3] or 0)
         if minute < 60 and second < 60 and (1 <= hour <= 12 if match[4] else hour < 7 * 24):
             hour = hour % 12 + 12 * (match[4] == "p") if match[4] else hour
             return hour * HOUR + minute * MINUTE + second

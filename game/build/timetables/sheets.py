@@ -1,6 +1,7 @@
 """A line's timetable as a spreadsheet: a row for each call, with times in each station's local time."""
 
 import contextlib
+import functools
 import itertools
 import unicodedata
 from collections import defaultdict
@@ -102,6 +103,10 @@ class _Route(NamedTuple):
 class _Reader:
     def __init__(self, draft: Draft, line_id: int, table: Table) -> None:
         self._draft, self._line_id, self._table = draft, line_id, table
+        self._times = {
+            column: [cell if cell.strip(_NO_TIME) else "" for cell in table.columns[column]]
+            for column in ("arrival", "departure")
+        }
         self._patterns = draft.world.dependants(line_id, Pattern)
         self._routes: dict[tuple[str, tuple[str, ...]], _Route] = {}
         self._timings: dict[tuple[int, tuple[int, ...], tuple[int, ...]], int] = {
@@ -167,15 +172,14 @@ class _Reader:
         )
 
     def _time_cells(self, row: int) -> dict[str, str]:
-        cells = {column: self._table.columns[column][row] for column in ("arrival", "departure")}
-        return {column: cell if cell.strip(_NO_TIME) else "" for column, cell in cells.items()}
+        return {column: cells[row] for column, cells in self._times.items()}
 
     def _shared(self, rows: list[int], column: str) -> str:
         """The value that a run's rows have in a column, wherever it is not blank."""
         found = ""
         for row in rows if column in self._table.columns else ():
             cell = self._table.columns[column][row]
-            if cell and found and _plain(cell) != _plain(found):
+            if cell and found and cell != found and _plain(cell) != _plain(found):
                 advice = " Give only the day that the run leaves on." * (column == "day")
                 raise self._table.refusal(
                     row, column, f"'{cell}' differs from '{found}' earlier in the same run.{advice}"
@@ -230,8 +234,10 @@ class _Reader:
             if not any((cells := self._time_cells(row)).values()):
                 raise self._table.refusal(row, "departure", "a run needs a time at its first and last stops.")
             for column, other in (("arrival", "departure"), ("departure", "arrival")):
-                with self._blaming(row, column if cells[column] else other):
+                try:  # not `_blaming`, which would cost more than reading the time
                     times_s.append(_following(times_s, cells[column] or cells[other], offset_s))
+                except Refusal as refusal:
+                    raise self._table.refusal(row, column if cells[column] else other, refusal) from None
         start_s = times_s[1]
         after_s = tuple(time_s - start_s for time_s in times_s)
         key = (route.pattern_id, after_s[::2], after_s[1::2])
@@ -273,6 +279,7 @@ def _skipping(stops: tuple[Stop, ...], places: list[int]) -> tuple[Stop, ...]:
     return tuple(kept)
 
 
+@functools.lru_cache(maxsize=4_096)  # a sheet repeats its few names on every run
 def _plain(name: str) -> str:
     """Without what typing and spreadsheets change: case, spacing, and the style of quotes and dashes."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(_PLAIN_MARKS).split())
