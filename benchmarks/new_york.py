@@ -27,12 +27,14 @@ class Ran(NamedTuple):
     peak_gb: float
 
 
-def python(*arguments: object) -> Ran:
-    """Each in a process of its own, so that its memory is measured alone."""
+def python(*arguments: object, typed: str = "") -> Ran:
+    """Each in a process of its own, so that its memory is measured alone. `typed` is its input."""
     started_s = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, "-m", *map(str, arguments)], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-m", *map(str, arguments)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as child:
+        child.stdin.write(typed)
+        child.stdin.close()
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
     if status:

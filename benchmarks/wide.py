@@ -1,14 +1,15 @@
 """Every API call, command, panel, tab and tool, on a tiny railway and on a large one. The slowest come first.
 
-uv run python -m benchmarks.wide [LARGE.sav] [--seed N] [--demand FACTOR] [--only calls|commands|window]
+uv run python -m benchmarks.wide [LARGE.sav] [--seed N] [--demand FACTOR] [--only PART]
 
 With no save it generates a continent. Times are CPU time. A panel, tab or tool gets three: all threads' while
 it opens, the window thread's longest frame, and its mean frame with the game at 60x and the mouse moving.
-The importers, `compare` and `serve` are left to their own scripts, since they go by their input or duration.
+Each importer adds one small file. `compare` runs two game days, so it is timed with no demand.
 """
 
 import argparse
 import random
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -16,9 +17,10 @@ from pathlib import Path
 from typing import get_args
 
 from benchmarks.new_york import python
+from benchmarks.small_imports import write_imports
 from benchmarks.windowed import Script, Window, drawing_aside, opened
 from game.analysis.sheets import Name
-from game.api import Game, Refusal, analytics, passengers, real_world
+from game.api import Game, Refusal, analytics, mods, passengers, real_world
 from game.api.generate import generate
 from game.api.stations import code_of
 from game.api.timetables import Timetables
@@ -51,6 +53,7 @@ def calls(game: Game, seed: int, out: Path) -> dict[str, Callable[[], object]]:
     ids, draw = sorted(game.world.stations), random.Random(seed)
     far = game.world.stations[draw.choice(ids)]
     doors = [(each.lon / 1e7, each.lat / 1e7) for each in (first, middle)]
+    files = write_imports(out / "imports", *doors[0])
 
     def update(entity_id: int, **fields: object) -> None:
         with game.edit("Benchmark") as draft:
@@ -101,6 +104,11 @@ def calls(game: Game, seed: int, out: Path) -> dict[str, Callable[[], object]]:
         "import_curve": lambda: passengers.import_curve(game, out / "curve.tsv", "Copy"),
         "a step after the timetable changed": lambda: game.run(1),
         "move_clock": lambda: game.move_clock("Thu 08:00"),
+        "import_mod": lambda: mods.import_mod(game, files.mod),
+        "import_pois": lambda: passengers.import_pois(game, files.pois),
+        "import_population": lambda: real_world.import_population(game, files.population),
+        "import_osm": lambda: real_world.import_osm(game, files.osm),
+        "import_gtfs": lambda: game.import_gtfs(files.gtfs),
     }
 
 
@@ -124,21 +132,41 @@ def time_commands(save: Path, seed: int, out: Path) -> Timings:
     from game.formats.save import read_save
 
     line, _, first, middle = subjects(read_save(save).world, seed)
+    sheet, curve, copy, log = (out / name for name in ("sheet.tsv", "curve.tsv", "copy.sav", "served.log"))
+    files = write_imports(out / "imports", first.lon / 1e7, first.lat / 1e7)
     commands = {
-        "info": (),
-        "simulate": ("--for", "1m"),
-        "journey": (code_of(first), code_of(middle), "--at", AT),
-        "conflicts": ("--line", line.name),
-        "advise": (),
-        "screenshot": ("-o", out / "window.png"),
-        "export png": ("-o", out / "map.png"),
-        "export gtfs": ("-o", out / "feed.zip"),
-        "export geojson": ("-o", out / "map.geojson"),
-        "export timetable": ("--line", line.name, "-o", out / "sheet.tsv"),
-        **{f"export {name}": ("-o", out / "table.tsv") for name in ("accounts", "calls", "curve", "figures")},
+        "info": (save,),
+        "simulate": (save, "--for", "1m"),
+        "journey": (save, code_of(first), code_of(middle), "--at", AT),
+        "conflicts": (save, "--line", line.name),
+        "advise": (save,),
+        "screenshot": (save, "-o", out / "window.png"),
+        "export png": (save, "-o", out / "map.png"),
+        "export gtfs": (save, "-o", out / "feed.zip"),
+        "export geojson": (save, "-o", out / "map.geojson"),
+        "export timetable": (save, "--line", line.name, "-o", sheet),
+        "export curve": (save, "-o", curve),
+        **{f"export {name}": (save, "-o", out / "table.tsv") for name in ("accounts", "calls", "figures")},
+        "import timetable": (sheet, "--line", line.name, "--into", copy),
+        "import curve": (curve, "--into", copy),
+        "import mod": (files.mod, "--into", copy),
+        "import pois": (files.pois, "--into", copy),
+        "import population": (files.population, "--into", copy),
+        "import osm": (files.osm, "--into", save, "-o", copy),
+        "import gtfs": (files.gtfs, "--into", save, "-o", copy),
+        "serve": (copy, "--port", 0, "--record", log),  # until it reads the word stop
+        "replay": (log,),
     }
-    for name, options in commands.items():
-        yield f"throughline {name}", 1e3 * python("game", *name.split(), save, *options).cpu_s
+    for name, arguments in commands.items():
+        shutil.copyfile(save, copy)
+        yield f"throughline {name}", 1e3 * python("game", *name.split(), *arguments, typed="stop\n").cpu_s
+
+
+def time_compare(save: Path, seed: int, out: Path) -> Timings:
+    with Game.load(save) as game:
+        game.set_rules(demand_factor=0.0)
+        game.save(out / "quiet.sav")
+    yield "throughline compare, no demand", 1e3 * python("game", "compare", save, out / "quiet.sav").cpu_s
 
 
 def time_part(window: Window, name: str, show: Callable[[], object]) -> Timings:
@@ -189,7 +217,7 @@ def time_window(save: Path, seed: int, out: Path) -> Timings:
                 yield from time_part(window, name, lambda tool=tool: ui.use_tool(tool))
 
 
-PARTS = {"calls": time_calls, "commands": time_commands, "window": time_window}
+PARTS = {"calls": time_calls, "commands": time_commands, "compare": time_compare, "window": time_window}
 
 
 def in_use(game: Game, demand: float, path: Path) -> Path:
