@@ -14,6 +14,7 @@ import zstandard
 
 from game.core.errors import Refusal
 from game.core.records import Columns
+from game.core.right_of_way import giving_way
 from game.edits.checks import check_world
 from game.edits.limits import MOST_ID, check_limits
 from game.formats.atomic import replacing
@@ -98,7 +99,9 @@ def encode_save(capture: Capture) -> list[bytes]:
     entities = sorted(capture.entities, key=lambda entity: entity.id)
     groups = (entities[at : at + _ENTITIES_A_GROUP] for at in range(0, len(entities), _ENTITIES_A_GROUP))
     pieces = [
-        *_body_pieces(capture.next_id, [msgspec.msgpack.encode(group) for group in groups], capture.state)
+        *_body_pieces(
+            capture.next_id, [msgspec.msgpack.encode(group) for group in giving_way(groups)], capture.state
+        )
     ]
     size = sum(map(len, pieces))
     if size > MOST_BYTES:

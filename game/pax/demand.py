@@ -6,6 +6,7 @@ from game.core.clock import HOUR, WEEK
 from game.core.interpolation import interpolate
 from game.core.maths import chord_m, position_m
 from game.core.records import NONE, Array, join
+from game.core.right_of_way import giving_way
 from game.core.units import E7_PER_DEGREE
 from game.pax.catchments import WIDEST_CATCHMENT_M, cell_of, find_catchments
 from game.pax.census import Census
@@ -67,7 +68,7 @@ def compile_demand(world: World, stations: Array, served: Array, census: Census)
     times, distances = _CurveList(world, "time"), _CurveList(world, "distance")
     homes = np.zeros(len(cell_keys), SOURCE)
     homes["key"], homes["people"], homes["cell"] = cell_keys, residents, np.arange(len(cell_keys))
-    of_stations = [_local_rules(world, key, times, distances) for key in stations["id"].tolist()]
+    of_stations = [_local_rules(world, key, times, distances) for key in giving_way(stations["id"].tolist())]
     nearest = np.array(of_stations, np.int32).reshape(-1, 3)[catchments.stations[first_pair]]
     homes["clock_to_local_s"], homes["time_curve"], homes["distance_curve"] = nearest.T
 

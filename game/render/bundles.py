@@ -54,7 +54,7 @@ def bundle(points: Array, starts: Array, colours: Array, reach: float) -> Bundle
     slots = _Slots(node, spine, colours[strand], strand)
     shift = np.zeros(len(points), complex)
     junctions = _junctions(node, spine, starts, strand)
-    for _ in range(_ORDERING_ROUNDS):
+    for _ in giving_way(range(_ORDERING_ROUNDS)):
         shift = 1j * along * slots.under(_sides(junctions, base, shift, along, slots, reach))
     first_here = (slots.first_strand == strand).astype(float)
     drawn = _smoothed(first_here, inner, 5) > 0  # a little further, so that a branch merges into its trunk

@@ -7,6 +7,7 @@ import numpy as np
 from game.core.clock import WEEK
 from game.core.maths import position_m
 from game.core.records import Array, ranges
+from game.core.right_of_way import give_way
 from game.timetable.rides import (
     DEPARTURE,
     INBOUND,
@@ -146,6 +147,7 @@ def _in_clusters(points: Array, members: Array) -> Array:
     """`members` in the order of a k-d tree."""
     if len(members) <= _NEIGHBOURHOOD:
         return members
+    give_way()
     own = points[members]
     members = members[np.argsort(own[:, np.ptp(own, axis=0).argmax()], kind="stable")]
     unit = _RANK_ALIGNMENT if len(members) > _RANK_ALIGNMENT else _NEIGHBOURHOOD

@@ -8,6 +8,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from game.core.progress import Progress
+from game.core.right_of_way import give_way
 from game.ui import theme, widgets
 
 _QUIET_S = 0.3  # quicker work is not worth a progress bar
@@ -81,6 +82,7 @@ class Job:
         if self.cancelled:
             raise Cancelled
         self.stage, self.fraction = stage, fraction
+        give_way()
 
 
 def progress_row(title: str, stage: str, fraction: float | None, *, can_cancel: bool = False) -> bool:
