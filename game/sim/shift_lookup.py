@@ -6,9 +6,9 @@ from game.core.records import NONE, Row
 from game.timetable.schedule import Schedule
 
 # After a timetable change, a train that has lost its run takes over a call at the same berth that is at most
-# this late or this early.
+# this late or this early. An early one waits at its platform, and so holds up every train behind it.
 ADOPT_LATE_S = 300
-ADOPT_EARLY_S = 600
+ADOPT_EARLY_S = 180
 
 
 @inline

@@ -69,6 +69,16 @@ def test_a_train_whose_run_is_taken_away_finishes_its_leg_and_leaves():
     assert game.run_until(lambda: game.train(train)["doing"] == Doing.OFF_MAP) == 522
 
 
+def test_a_train_that_a_retiming_makes_far_too_early_does_not_block_its_platform():
+    railway, _, (a, b, c) = three_stops()
+    train = railway.train((railway.timing((a, 0), (b, 600), (c, 1_200)), 0))
+    game = Running(railway).run(100)
+    shift = game.world.shifts[game.world.trains[train].shift]
+    game.edit(lambda draft: draft.update(shift.id, runs=(replace(shift.runs[0], start_s=400),)))
+    game.sim.run(700)
+    assert not game.sim.snapshot().trains["track_count"].any()
+
+
 def test_a_running_train_takes_over_its_retimed_run():
     railway, _, (a, b, c) = three_stops()
     train = railway.train((railway.timing((a, 0), (b, 600), (c, 1_200)), 0))
