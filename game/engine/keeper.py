@@ -17,6 +17,7 @@ from game.engine import autosaves
 from game.engine.library import SUFFIX, file_stem, saves_folder
 from game.engine.recovery import Journal
 from game.engine.session import Session
+from game.engine.sketch import sketched
 from game.formats.save import Capture, write_save
 
 AUTOSAVE_EVERY_S = 300.0
@@ -63,7 +64,7 @@ class Keeper:
         capture, self._replay_s = session.capture(with_calls=False), 0.0
 
         def write() -> None:
-            base = self._journal.checkpoint(capture, self.path)
+            base = self._journal.checkpoint(sketched(capture) if autosave else capture, self.path)
             self._failing = False
             if autosave:
                 self._autosaves = self._autosaves or autosaves.folder_for(capture.summary.name, self.path)

@@ -1,3 +1,4 @@
+import io
 import math
 import os
 import subprocess
@@ -5,6 +6,7 @@ import sys
 import threading
 
 import pytest
+from PIL import Image
 
 from game.api import Game, Refusal
 from game.edits.commands import Borrow
@@ -13,9 +15,12 @@ from game.engine.engine import Engine
 from game.engine.library import file_stem, list_autosaves, list_saves, saves_folder
 from game.engine.pace import Pace
 from game.engine.recovery import crashed_games
+from game.engine.sketch import sketched
+from game.formats.save import Capture, summarise
 from game.world.demand import Sign
 from game.world.station import Station
 from tests.support.games import answer, drafted, named, pump, town_edit
+from tests.support.towns import straight_town
 
 
 @pytest.fixture
@@ -125,9 +130,19 @@ def test_closing_finishes_a_save_and_leaves_no_thread_and_nothing_to_recover(tmp
 def test_it_autosaves_in_the_background_and_an_autosave_is_not_saved_over(engine):
     engine.autosave_every_s = 0.01
     pump(engine, list_autosaves)
+    assert list_autosaves()[0].summary.thumbnail
     loaded = Engine.load(list_autosaves()[0].path)
     assert loaded.world.entities == engine.world.entities and loaded.path is None
     loaded.close()
+
+
+def test_an_autosave_has_a_picture_of_its_lines():
+    town = straight_town()
+    line = town.world.lines[town.line("AE")]
+    summary = summarise(town.world, 0, 0)
+    capture = sketched(Capture(summary, list(town.world.entities.values()), 0, {}))
+    picture = Image.open(io.BytesIO(capture.summary.thumbnail))
+    assert picture.getpixel((125, 90)) == tuple(line.colour.to_bytes(3, "big")) != picture.getpixel((125, 30))
 
 
 def test_an_autosave_that_fails_is_reported_once_and_the_game_goes_on(home):
