@@ -9,7 +9,8 @@ from game.core.right_of_way import giving_way
 
 # Where a label may stand, in order of preference: right, left, the four corners, above and below.
 _SIDES = np.array([1, -1, 1 - 1j, 1 + 1j, -1 - 1j, -1 + 1j, -1j, 1j])
-_TRIES = 4
+_TRIES = 6
+_NAMESAKE_REACH = 4  # times `same_place`: a town's label this near its station only repeats it
 
 
 class Wishes(NamedTuple):
@@ -38,6 +39,7 @@ def place(
     offsets = (_SIDES.real * (half.real + gap) + 1j * _SIDES.imag * (half.imag + gap)) * (gap > 0)
     middles = wishes.anchor[:, None] + offsets
     tight = _cells(middles, half, cell, columns, rows)
+    outer = _cells(middles, half + (0.25 + 0.25j) * cell, cell, columns, rows)  # rounded outward
     padded = _cells(middles, half + (1 + 0.6j) * wishes.padding[:, None], cell, columns, rows)
     covered = _sums(_inked(ink, cell, columns, rows), tight)
     order = np.argsort(covered + 0.6 * np.arange(len(_SIDES)), axis=1, kind="stable")[:, :_TRIES]
@@ -45,24 +47,30 @@ def place(
         np.take_along_axis(covered, order, 1) <= wishes.crossings[:, None] * wishes.size.imag[:, None] / cell
     )
     tries = np.minimum(clear.sum(axis=1), np.where(wishes.gap > 0, _TRIES, 1))
-    tight, padded = (np.take_along_axis(boxes, order[:, :, None], 1).tolist() for boxes in (tight, padded))
+    outer, padded = (np.take_along_axis(boxes, order[:, :, None], 1).tolist() for boxes in (outer, padded))
     dots = _cells(wishes.anchor, (0.4 + 0.4j) * wishes.gap, cell, columns, rows).tolist()
 
     taken, written = np.zeros((2, rows, columns), bool)  # by anything, and by all but badges
     names: dict[str, complex] = {}
+    beside: dict[str, complex] = {}  # the names that stand beside a marker, whatever their case
     chosen = np.full(len(order), NONE)
     for label, (text, anchor, count) in enumerate(
         zip(giving_way(wishes.texts), wishes.anchor.tolist(), tries.tolist(), strict=True)
     ):
         if text in names and abs(names[text] - anchor) < same_place:
             continue
+        name, centred = text.casefold(), not wishes.gap[label]
+        if centred and name in beside and abs(beside[name] - anchor) < _NAMESAKE_REACH * same_place:
+            continue
         for attempt in range(count):
-            if _is_free(written, padded[label][attempt]) and _is_free(taken, tight[label][attempt]):
-                for left, top, right, bottom in (tight[label][attempt], dots[label]):
+            if _is_free(written, padded[label][attempt]) and _is_free(taken, outer[label][attempt]):
+                for left, top, right, bottom in (outer[label][attempt], dots[label]):
                     taken[top:bottom, left:right] = True
                     if not wishes.badge[label]:
                         written[top:bottom, left:right] = True
                 chosen[label], names[text] = attempt, anchor
+                if not centred:
+                    beside[name] = anchor
                 break
     shown = np.flatnonzero(chosen != NONE)
     return shown, offsets[shown, order[shown, chosen[shown]]]

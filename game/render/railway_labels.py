@@ -37,8 +37,9 @@ def station_labels(
     size = 11.0 if zoom < 13 else 12.0 if zoom < NEAR_ZOOM else 14.0
     padding = float(np.interp(zoom, (10, 12, 14), (22, 9, 3)))
     major = (rank > _MAJOR) | chosen | (zoom >= NEAR_ZOOM)
+    least = float(np.interp(zoom, (12, 13), (0.8, 2.0)))  # so that a station where lines cross is named
     crossings = np.where(
-        chosen | (zoom >= 14), np.inf, np.where(major, np.maximum(rank - 0.5, rank**2 / 6), 0.8)
+        chosen | (zoom >= 14), np.inf, np.maximum(major * np.maximum(rank - 0.5, rank**2 / 6), least)
     )
     priority = 2 + rank + 100 * chosen + 1 / (10 + scene.stations["letters"][rows])  # short names win ties
     return [

@@ -9,6 +9,7 @@ from PIL import Image
 
 from game.edits.draft import Draft
 from game.render.palette import DARK, LIGHT
+from game.render.placing import Wishes, place
 from game.world import shapes
 from game.world.demand import Sign
 from game.world.station import Station
@@ -372,3 +373,21 @@ def test_from_very_far_an_arrow_is_never_a_pixel_behind_its_train(screen):
         screen.look(0, 7, snapshot)
         (drawn,) = screen.view._trains._drawn[1]
         assert abs(drawn - plan.origin - 80 * clock) < screen.camera.units_per_pixel
+
+
+def test_a_name_that_a_badge_pushes_aside_is_placed_wholly_clear_of_it():
+    for shift in np.arange(0, 4, 0.5):
+        anchors, sizes = np.full(2, 200 + 200j + shift * (1 + 1j)), np.array([15.5 + 15.5j, 63 + 14.4j])
+        gaps, paddings, badges = np.array([7.0, 9.0]), np.array([0.5, 6.0]), np.array([True, False])
+        wishes = Wishes(anchors, sizes, gaps, paddings, np.full(2, 2.0), ["1", "Terminus"], badges)
+        shown, offsets = place(wishes, (anchors[:1], anchors[:1] - 100 + 50j), (400, 400), 1.0, 40)
+        apart, room = offsets[1] - offsets[0], sizes.sum() / 2
+        assert len(shown) == 2 and (abs(apart.real) >= room.real or abs(apart.imag) >= room.imag)
+
+
+@pytest.mark.parametrize(("apart", "count"), [(60, 1), (300, 2)])
+def test_a_towns_label_gives_way_to_a_station_of_its_name_nearby(apart, count):
+    anchors, texts = np.array([200 + 50j, 200 + 50j + apart * 1j]), ["Retiro", "RETIRO"]
+    sizes, gaps = np.full(2, 40 + 14j), np.array([9.0, 0.0])
+    wishes = Wishes(anchors, sizes, gaps, np.zeros(2), np.full(2, np.inf), texts, np.zeros(2, bool))
+    assert len(place(wishes, (anchors[:0], anchors[:0]), (400, 400), 1.0, 40)[0]) == count
