@@ -20,9 +20,10 @@ from game.build import layouts
 from game.build.catalogue import FAMILIES
 from game.build.station_templates import Template
 from game.company.money import STARTING_CASH_CENTS
-from game.core.clock import DAY, HOUR, parse_week_time
+from game.core.clock import DAY, HOUR
 from game.core.units import E7_PER_DEGREE
 from game.formats.save import summarise, write_save
+from game.formats.times import parse_week_time
 from game.geo.projection import distance_m
 from game.ui.launch import screenshot
 from game.ui.thumbnails import thumbnail_png

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from game.api import reports
 from game.api.stations import StationFinder
 from game.company.money import STARTING_CASH_CENTS
-from game.core.clock import WEEK, parse_duration, parse_week_time
+from game.core.clock import WEEK, parse_duration
 from game.core.errors import Refusal
 from game.core.profile import zone
 from game.core.progress import Progress
@@ -19,6 +19,7 @@ from game.edits.draft import Draft
 from game.engine.heap import collecting_seldom
 from game.engine.session import Session, blank_game, start_simulation
 from game.formats.save import read_save, refusing_to_open, write_save
+from game.formats.times import parse_week_time
 from game.world.rules import RULES_ID, Rules
 from game.world.station import Station
 from game.world.world import World

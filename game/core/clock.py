@@ -15,7 +15,6 @@ DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 
 _UNIT_SECONDS = {"s": 1, "m": MINUTE, "min": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}
 _DURATION_PART = r"(\d+(?:\.\d+)?)\s*(min|[smhdw])\s*"
-_WEEK_TIME = re.compile(r"([a-z]{2,})[.,]?\s*(\d{1,2})[:.](\d\d)(?::(\d\d))?\s*([ap]m)?")
 
 
 def parse_duration(text: str) -> int:
@@ -25,19 +24,6 @@ def parse_duration(text: str) -> int:
         raise Refusal(f"'{text}' is not a duration. Write one like 90s, 30m, 3h or 7d.")
     parts = re.findall(_DURATION_PART, cleaned)
     return round(sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts))
-
-
-def parse_week_time(text: str) -> int:
-    """Seconds after Monday 00:00 of a time like `Wed 08:00`, `wednesday 8:00:30` or `Wed 5:30 pm`."""
-    match = _WEEK_TIME.fullmatch(text.strip().lower())
-    if match:
-        day_text, half = match[1], match[5]
-        hour, minute, second = (int(part or 0) for part in match.group(2, 3, 4))
-        days = [day for day, name in enumerate(DAY_NAMES) if name.lower().startswith(day_text)]
-        if days and minute < 60 and second < 60 and (1 <= hour <= 12 if half else hour < 24):
-            hour = hour % 12 + 12 * (half == "pm") if half else hour
-            return days[0] * DAY + hour * HOUR + minute * MINUTE + second
-    raise Refusal(f"'{text}' is not a day and time. Write one like \"Wed 08:00\".")
 
 
 def format_time(time: int, *, day: bool = True, seconds: bool = False) -> str:

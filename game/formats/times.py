@@ -1,8 +1,9 @@
 """Times of day and days of the week, as people type them."""
 
+import contextlib
 import re
 
-from game.core.clock import DAY_NAMES, HOUR, MINUTE
+from game.core.clock import DAY, DAY_NAMES, HOUR, MINUTE
 from game.core.errors import Refusal
 
 _TIME = re.compile(r"(\d{1,3})[:.h](\d\d)(?:[:.](\d\d)(?:[.,]0+)?)?\s*(?:([ap])\.?m\.?)?")
@@ -30,6 +31,15 @@ def parse_time_of_day(text: str) -> int:
             hour = hour % 12 + 12 * (match[4] == "p") if match[4] else hour
             return hour * HOUR + minute * MINUTE + second
     raise Refusal(f"'{text}' is not a time. Write one like 08:05 or 08:05:30.")
+
+
+def parse_week_time(text: str) -> int:
+    """Seconds after Monday 00:00 of a time like `Wed 08:00`, `wednesday 8:00:30` or `Wed 5:30 pm`."""
+    if match := re.fullmatch(r"([a-z]+)[.,]?\s*(.+)", text.strip().lower()):
+        with contextlib.suppress(Refusal):
+            if (seconds := parse_time_of_day(match[2])) < DAY:
+                return _day(match[1], text) * DAY + seconds
+    raise Refusal(f"'{text}' is not a day and time. Write one like \"Wed 08:00\".")
 
 
 def format_time_of_day(seconds: int) -> str:

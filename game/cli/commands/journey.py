@@ -10,8 +10,9 @@ import typer
 
 from game.cli.options import Json, Save
 from game.cli.output import printable, progress_bar
-from game.core.clock import format_duration, format_time, parse_week_time
+from game.core.clock import format_duration, format_time
 from game.core.errors import Refusal
+from game.formats.times import parse_week_time
 
 if TYPE_CHECKING:
     from game.pax.journeys import Journey

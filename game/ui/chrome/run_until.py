@@ -4,8 +4,9 @@ import math
 
 from imgui_bundle import imgui
 
-from game.core.clock import DAY, HOUR, MINUTE, WEEK, format_time, parse_duration, parse_week_time
+from game.core.clock import DAY, HOUR, MINUTE, WEEK, format_time, parse_duration
 from game.core.errors import Refusal
+from game.formats.times import parse_week_time
 from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.widgets import icons
