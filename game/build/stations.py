@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -28,6 +28,9 @@ from game.world.world import World
 WIDER = "Bicycles"  # the access that is suggested in place of walking
 FURTHEST_MERGE_M = 1_000
 _SAME_STATION_M = 80  # a platform painted this near a station becomes part of it
+_CENTRE_M = 1_000  # at least; a larger city has a larger centre
+_CITY_PEOPLE = 50_000
+_PEOPLE_PER_KM2 = 3_000  # of a usual city, to guess its size
 _COMPASS = ("East", "Northeast", "North", "Northwest", "West", "Southwest", "South", "Southeast")
 
 
@@ -125,16 +128,29 @@ def station_names(world: World) -> set[str]:
 
 
 def name_for(world: World, lon: int, lat: int, suffix: str = "", taken: set[str] | None = None) -> str:
-    """The nearest place's name, with a compass point and then a number if other stations have it.
+    """The first name that is free of those that say where this is in the nearest place.
 
     A caller that names many stations keeps `taken`, the names of all that there are, up to date itself.
     """
-    place = nearest_place(lon, lat)
-    plain = f"{place.name} {suffix}".strip()
-    pointed = f"{place.name} {compass_point(bearing(place.lon, place.lat, lon, lat))} {suffix}".strip()
     taken = station_names(world) if taken is None else taken
-    names = itertools.chain((plain, pointed), (f"{pointed} {number}" for number in itertools.count(2)))
+    names = (f"{name} {suffix}".strip() for name in _names_at(lon, lat))
     return next(name for name in names if name not in taken)
+
+
+def _names_at(lon: int, lat: int) -> Iterator[str]:
+    """A city's own name is kept for its centre. A village gives its name to any station near it."""
+    place = nearest_place(lon, lat)
+    away_m = distance_m(place.lon, place.lat, lon, lat)
+    radius_m = 1_000 * math.sqrt(place.population / _PEOPLE_PER_KM2 / math.pi)
+    central = away_m <= max(_CENTRE_M, radius_m / 6)
+    if central or place.population < _CITY_PEOPLE:
+        yield place.name
+    if central:
+        yield f"{place.name} Central"
+    point = compass_point(bearing(place.lon, place.lat, lon, lat))
+    yield f"{place.name} {point}"
+    yield f"{place.name} {'Outer' if away_m > max(2 * _CENTRE_M, radius_m / 3) else 'Inner'} {point}"
+    yield from (f"{place.name} {point} {number}" for number in itertools.count(2))
 
 
 def set_walk(draft: Draft, station_id: int, other_id: int, seconds: int | None) -> None:

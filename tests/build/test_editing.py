@@ -13,15 +13,17 @@ from game.build.reshaping import drag_track, grip_at
 from game.build.signals import place_signal
 from game.build.snapping import way_to
 from game.build.station_templates import Design, Template, station_on_track
-from game.build.stations import promote, split_station
+from game.build.stations import name_for, promote, split_station
 from game.build.stroke import Style
 from game.build.upgrading import change_kind, change_level
 from game.build.ways import TrackEnd, position_along, whole
 from game.core.errors import Refusal
+from game.geo.places import search_places
 from game.rail.targets import berth_target
 from game.world.service import Berth, Line, Pattern, Run, Shift, Stop, Timing
 from game.world.station import Platform
 from game.world.track import Position, SignalKind, TrackKind, TrackStatus
+from game.world.world import World
 from tests.support.building import Site
 
 
@@ -363,3 +365,13 @@ def test_a_painted_station_gets_the_catchment_of_the_last_one_built():
     site.station(500, catchment_m=3_000)
     site.build(lambda draft: promote(draft, site.index, [way(site, (3_000, 0), (3_200, 0))]))
     assert [station.catchment_m for station in site.world.stations.values()] == [3_000, 3_000]
+
+
+def test_stations_are_named_for_where_they_lie_in_their_city_whichever_comes_first():
+    city, taken = search_places("Łódź")[0], set()
+    names = []
+    for north_km in (4, 2, 0, 0.3, -2, -4):
+        names.append(name_for(World(), city.lon, city.lat + round(north_km * 90_000), taken=taken))
+        taken.add(names[-1])
+    parts = ["North", "Inner North", "", "Central", "South", "Outer South"]
+    assert names == [f"Łódź {part}".strip() for part in parts]
