@@ -98,11 +98,8 @@ def encode_save(capture: Capture) -> list[bytes]:
     """The parts of a file, in order."""
     entities = sorted(capture.entities, key=lambda entity: entity.id)
     groups = (entities[at : at + _ENTITIES_A_GROUP] for at in range(0, len(entities), _ENTITIES_A_GROUP))
-    pieces = [
-        *_body_pieces(
-            capture.next_id, [msgspec.msgpack.encode(group) for group in giving_way(groups)], capture.state
-        )
-    ]
+    encoded = [msgspec.msgpack.encode(group) for group in giving_way(groups)]
+    pieces = [*_body_pieces(capture.next_id, encoded, capture.state)]
     size = sum(map(len, pieces))
     if size > MOST_BYTES:
         raise Refusal(f"The game is larger than the {MOST_BYTES >> 30} GB that a save holds.")

@@ -10,6 +10,7 @@ from game.analysis.evidence import of_kind
 from game.analysis.performance import CAUSES, Connection, Score, connections, delays_in
 from game.core.clock import HOUR, MINUTE, format_duration, format_time
 from game.core.records import Array
+from game.core.right_of_way import giving_way
 from game.sim.figures import kinds
 from game.timetable.problems import counted
 
@@ -65,7 +66,7 @@ def overcrowding(case: Case) -> Iterator[Advice]:
     refused, hops = of_kind(evidence.incidents, kinds.LEFT_BEHIND, kinds.TURNED_AWAY), evidence.departures
     hops = of_kind(hops, kinds.HOP)
     crowds = {hour: of_kind(rows[rows["crowded"] > 0], kinds.HOP) for hour, rows in case.hours.items()}
-    for line_id, score in case.scores.items():
+    for line_id, score in giving_way(case.scores.items()):
         overflows = score.left_behind >= max(_FEWEST_PEOPLE, _LEFT_BEHIND_SHARE * score.riders)
         if not score.load or not (overflows or score.crowded >= _CROWDED_SHARE * score.load):
             continue
@@ -180,7 +181,7 @@ def _short_services(case: Case) -> Iterator[Advice]:
 
 def missed_connections(case: Case) -> Iterator[Advice]:
     evidence = case.evidence
-    for change in connections(evidence, fewest=_FEWEST_PEOPLE):
+    for change in giving_way(connections(evidence, fewest=_FEWEST_PEOPLE)):
         lines = tuple(dict.fromkeys((change.from_line, change.to_line)))
         if change.station not in evidence.stations or not all(key in evidence.lines for key in lines):
             continue
