@@ -137,6 +137,7 @@ class Game(Session):
         """Counts and problems, as `throughline info --json` gives them."""
         return reports.counts(self.simulation) | {"state_hash": self.state_hash()}
 
+    @collecting_seldom()
     def import_gtfs(
         self,
         feed: FilePath,

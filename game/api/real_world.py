@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from game.formats.gtfs.feed import Area, Choice
 
 
+@collecting_seldom()
 def import_osm(game: Game, extract: FilePath, progress: Progress | None = None) -> "ImportedTrack":
     """Add the track, signals and stations of a .osm.pbf or .osm file, free of charge."""
     from game.build.osm import importer
@@ -26,6 +27,7 @@ def import_osm(game: Game, extract: FilePath, progress: Progress | None = None) 
     return imported
 
 
+@collecting_seldom()
 def import_gtfs_on_track(
     game: Game,
     feed: FilePath,

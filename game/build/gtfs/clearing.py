@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from game.build.gtfs.centrelines import port_pose
-from game.build.gtfs.corridors import Corridors
+from game.build.gtfs.corridors import Corridors, Way
 from game.build.gtfs.levels import Levels
 from game.build.gtfs.polyline import Polyline
 from game.build.gtfs.sites import Port, opposite, site_of
@@ -43,15 +43,15 @@ def slide_clear(corridors: Corridors, crossed: dict[int, list[float]]) -> bool:
                 for way in leaving.get(port, ())
             )
             if min(rooms_m, default=np.inf) > slide_m + _LEAST_TRACK_LEFT * site.half_m:
-                _slide(corridors, port, slide_m)
+                _slide(corridors, leaving, port, slide_m)
                 moved = True
                 break
     return moved
 
 
-def _slide(corridors: Corridors, port: Port, metres: float) -> None:
+def _slide(corridors: Corridors, leaving: dict[Port, list[Way]], port: Port, metres: float) -> None:
     """Toward a port. The corridors ahead give up what those behind gain."""
-    site, leaving = corridors.sites[site_of(port)], corridors.leaving()
+    site = corridors.sites[site_of(port)]
     ahead = [corridors.polyline(way) for way in leaving.get(port, ()) if way in corridors.shaped]
     if len(ahead) == 1:
         passed = ahead[0].cut(0, metres).points

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from game.build.grid import Grid
 from game.build.gtfs.courses import Course
 from game.build.gtfs.polyline import Polyline, alignment, as_xy
 from game.build.gtfs.sites import Port, Site, opposite, site_of
@@ -36,6 +37,7 @@ class Corridors:
         self.sites = sites
         self.polylines: dict[Way, Polyline] = {}  # one direction of each corridor
         self.shaped: set[Way] = set()  # both directions of those that follow a shape
+        self._shared: dict[tuple[tuple[Way, Polyline], ...], tuple[float, Polyline]] = {}
         self.ways = {
             course: [[Way(leaves, enters)] for (_, leaves), (enters, _) in itertools.pairwise(course_ports)]
             for course, course_ports in ports.items()
@@ -123,32 +125,55 @@ class Corridors:
 
     def _add_junctions(self) -> bool:
         """Put a junction where corridors that leave one port together part, if that is well beyond it."""
-        added: list[Site] = []
-        railways = defaultdict(list)
-        for site in self.sites:
-            railways[site.railway].append(site)
+        count, sites = len(self.sites), _site_grid(self.sites)
         for port, ways in self.leaving().items():
             site = self.sites[site_of(port)]
-            standard = STANDARDS[site.mode]
-            throat_m = 2 * math.sqrt(standard.turnout_radius_m * standard.spacing_m)
-            lines = [self.polyline(way) for way in ways if way in self.shaped] if len(ways) > 1 else []
-            shared = [
-                (_shared_length_m(a, b, standard.alongside_m), a) for a, b in itertools.combinations(lines, 2)
-            ]
-            shared_m, line = max(shared, key=lambda pair: pair[0], default=(0.0, None))
+            throat_m = _throat_m(site)
+            shared_m, line = self._longest_shared(site, [way for way in ways if way in self.shaped])
             nearest_m = site.half_m + 2 * throat_m
-            if line and (along_m := np.arange(shared_m - 1.5 * throat_m, nearest_m, -throat_m / 2)[:8]).size:
-                # It steps back toward the port until it is clear of every other site.
-                others = [other for other in railways[site.railway] if other is not site]
-                places = np.array([other.point for other in others])
-                clearances_m = np.array([other.half_m + 1.5 * throat_m for other in others])
-                apart_m = np.abs(line.at(along_m)[:, None] - places) * scale_at(site.point.imag)
-                for at_m in along_m[(apart_m > clearances_m).all(axis=1)][:1].tolist():
+            # It steps back toward the port until it is clear of every other site.
+            for at_m in np.arange(shared_m - 1.5 * throat_m, nearest_m, -throat_m / 2)[:8].tolist():
+                if line and _is_clear(point := complex(line.at(at_m)), site, sites):
                     heading = line.heading(at_m - throat_m / 2, at_m + throat_m / 2)
-                    added.append(Site(site.mode, site.railway, complex(line.at(at_m)), heading))
-                    railways[site.railway].append(added[-1])
-        self.sites += added
-        return bool(added)
+                    self.sites.append(Site(site.mode, site.railway, point, heading))
+                    sites.add(point, self.sites[-1])
+                    break
+        return len(self.sites) > count
+
+    def _longest_shared(self, site: Site, ways: list[Way]) -> tuple[float, Polyline | None]:
+        """How far two of a port's corridors run together, and one of them. Few change between rounds."""
+        if len(ways) < 2:
+            return 0.0, None
+        key = tuple((way, self.polylines.get(way) or self.polylines[way.reversed()]) for way in ways)
+        if key not in self._shared:
+            pairs, alongside_m = (
+                itertools.combinations(map(self.polyline, ways), 2),
+                STANDARDS[site.mode].alongside_m,
+            )
+            shared = [(_shared_length_m(a, b, alongside_m), a) for a, b in pairs]
+            self._shared[key] = max(shared, key=lambda pair: pair[0])
+        return self._shared[key]
+
+
+def _throat_m(site: Site) -> float:
+    standard = STANDARDS[site.mode]
+    return 2 * math.sqrt(standard.turnout_radius_m * standard.spacing_m)
+
+
+def _site_grid(sites: list[Site]) -> Grid[Site]:
+    """It reaches as far as any site can keep a junction away."""
+    reach_m = max(site.half_m for site in sites) + 1.5 * max(map(_throat_m, sites))
+    grid = Grid[Site](reach_m / min(scale_at(site.point.imag) for site in sites))
+    for site in sites:
+        grid.add(site.point, site)
+    return grid
+
+
+def _is_clear(point: complex, site: Site, sites: Grid[Site]) -> bool:
+    """Whether a junction beyond `site` would be clear of the other sites on its railway."""
+    scale, room_m = scale_at(site.point.imag), 1.5 * _throat_m(site)
+    others = (other for other in sites.near(point) if other.railway == site.railway and other is not site)
+    return all(abs(point - other.point) * scale > other.half_m + room_m for other in others)
 
 
 def _shared_length_m(line: Polyline, other: Polyline, alongside_m: float) -> float:
