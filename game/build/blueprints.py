@@ -39,9 +39,11 @@ class Plan(NamedTuple):
 
 def plan_of(world: World, among: Collection[int] | None = None) -> Plan:
     tracks = world.tracks.values() if among is None else [world.tracks[i] for i in among if i in world.tracks]
+    built = TrackStatus.BUILT
+    others = [track for track in tracks if track.status != built]
     return Plan(
-        sorted(track.id for track in tracks if track.status == TrackStatus.BLUEPRINT),
-        sorted(track.id for track in tracks if track.status in _GOING),
+        sorted(track.id for track in others if track.status == TrackStatus.BLUEPRINT),
+        sorted(track.id for track in others if track.status in _GOING),
     )
 
 

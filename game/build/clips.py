@@ -1,6 +1,5 @@
 """Copying part of a railway, and pasting it into this game or another."""
 
-import functools
 import itertools
 import math
 from collections.abc import Collection, Iterable, Iterator
@@ -11,13 +10,13 @@ from msgspec.structs import replace
 
 from game.build.berths import without_berths_at
 from game.build.catalogue import BUILT_IN_CARS, cars_for
-from game.build.lines import USUAL_STOCK, free_line_code, free_train_names, next_colour, train_names
+from game.build.lines import USUAL_STOCK, free_line_code, free_train_names, next_colour
 from game.build.placing import Placement, check_movable, dead_ends, settle
 from game.build.selection import supported, tracks_among
 from game.build.signals import platform_at
 from game.build.snapping import alongside, dead_end_near, seen_from
 from game.build.spatial import TrackIndex
-from game.build.stations import name_for, station_names
+from game.build.stations import name_for
 from game.build.style import Style
 from game.build.timetables.runs import without_runs
 from game.build.ways import leaving, pose_of
@@ -146,9 +145,8 @@ def paste(
     kind = next((entity.kind for entity in entities if isinstance(entity, Track)), style.kind)
     placed = [placement.of(renumbered(entity, ids.__getitem__)) for entity in entities]
     placed.sort(key=lambda entity: isinstance(entity, Train))  # which are named after their lines
-    names = _Names(world, moved=not placement.is_still)
     for entity in _with_runs_later(placed, -_local_offset_s(world, placed)):
-        draft.put(_adapted(draft, names.unique(entity), kind, style))
+        draft.put(_adapted(draft, entity, kind, style, moved=not placement.is_still))
     settle(draft, index, [ids[e.id] for e in entities if isinstance(e, Track)], placement, style)
     return [ids[entity.id] for entity in entities]
 
@@ -157,53 +155,24 @@ def _runs_trains(entity: Entity) -> bool:
     return isinstance(entity, Line | Pattern | Timing | Shift | Train | CarType)
 
 
-class _Names:
-    """Renames what would share a name. It must see every station and train that is added to the world."""
-
-    def __init__(self, world: World, moved: bool) -> None:
-        self._world, self._moved = world, moved
-        self._free_train_names: dict[int, Iterator[str]] = {}  # by line
-
-    # Most clips are track alone, and those need not read a large game's names.
-
-    @functools.cached_property
-    def _stations(self) -> set[str]:
-        return station_names(self._world)
-
-    @functools.cached_property
-    def _trains(self) -> set[str]:
-        return train_names(self._world)
-
-    def unique(self, entity: AnyEntity) -> AnyEntity:
-        world = self._world
-        match entity:
-            case Station():
-                if self._moved and entity.name in self._stations:
-                    suffix = "" if entity.catchment_m else "Depot"
-                    name = name_for(world, entity.lon, entity.lat, suffix, self._stations)
-                    entity = replace(entity, name=name, code="")
-                self._stations.add(entity.name)
-            case Train():
-                if entity.line and entity.name in self._trains:
-                    free = free_train_names(world, entity.line, self._trains)
-                    entity = replace(entity, name=next(self._free_train_names.setdefault(entity.line, free)))
-                self._trains.add(entity.name)
-            case Line() if any(line.name == entity.name for line in world.lines.values()):
-                code = free_line_code(world)
-                entity = replace(entity, name=f"Line {code}", code=code, colour=next_colour(world))
-        return entity
-
-
-def _adapted(draft: Draft, entity: AnyEntity, kind: TrackKind, style: Style) -> AnyEntity:
+def _adapted(draft: Draft, entity: AnyEntity, kind: TrackKind, style: Style, moved: bool) -> AnyEntity:
     def usable(cars: tuple[Car, ...]) -> tuple[Car, ...]:
         return cars if all(car.type for car in cars) else cars_for(draft, USUAL_STOCK[kind].family)
 
     match entity:
         case Track():
             return replace(entity, status=style.status)
+        case Station() if moved and draft.world.has_name(Station, entity.name):
+            suffix = "" if entity.catchment_m else "Depot"
+            return replace(entity, name=name_for(draft.world, entity.lon, entity.lat, suffix), code="")
         case Train():
+            if entity.line and draft.world.has_name(Train, entity.name):
+                entity = replace(entity, name=next(free_train_names(draft.world, entity.line)))
             return replace(entity, cars=usable(entity.cars))
         case Line():
+            if draft.world.has_name(Line, entity.name):
+                code = free_line_code(draft.world)
+                entity = replace(entity, name=f"Line {code}", code=code, colour=next_colour(draft.world))
             return replace(entity, reference_cars=usable(entity.reference_cars))
     return entity
 

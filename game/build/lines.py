@@ -155,19 +155,15 @@ def buy_trains(draft: Draft, line_id: int, count: int, cars: tuple[Car, ...] | N
     return [draft.put(Train(draft.new_id(), name, cars, line=line_id)) for name in free]
 
 
-def free_train_names(world: World, line_id: int, taken: set[str] | None = None) -> Iterator[str]:
+def free_train_names(world: World, line_id: int) -> Iterator[str]:
     line = world.lines.get(line_id)
-    return free_names(world, f"Train {line.code or line.name}-" if line else "Train ", taken)
+    return free_names(world, f"Train {line.code or line.name}-" if line else "Train ")
 
 
-def free_names(world: World, stem: str, taken: set[str] | None = None) -> Iterator[str]:
-    """Numbered names that no train has. A caller may keep `taken`, the names of all trains, itself."""
-    taken = train_names(world) if taken is None else taken
-    return (name for name in (f"{stem}{number:02}" for number in itertools.count(1)) if name not in taken)
-
-
-def train_names(world: World) -> set[str]:
-    return {train.name for train in world.trains.values()}
+def free_names(world: World, stem: str) -> Iterator[str]:
+    """Numbered names that no train has."""
+    names = (f"{stem}{number:02}" for number in itertools.count(1))
+    return (name for name in names if not world.has_name(Train, name))
 
 
 def timings_of_line(world: World, line_id: int) -> list[Timing]:

@@ -123,18 +123,10 @@ def compass_point(heading: float) -> str:
     return _COMPASS[round(heading / (math.pi / 4)) % 8]
 
 
-def station_names(world: World) -> set[str]:
-    return {station.name for station in world.stations.values()}
-
-
-def name_for(world: World, lon: int, lat: int, suffix: str = "", taken: set[str] | None = None) -> str:
-    """The first name that is free of those that say where this is in the nearest place.
-
-    A caller that names many stations keeps `taken`, the names of all that there are, up to date itself.
-    """
-    taken = station_names(world) if taken is None else taken
+def name_for(world: World, lon: int, lat: int, suffix: str = "") -> str:
+    """The first name that is free of those that say where this is in the nearest place."""
     names = (f"{name} {suffix}".strip() for name in _names_at(lon, lat))
-    return next(name for name in names if name not in taken)
+    return next(name for name in names if not world.has_name(Station, name))
 
 
 def _names_at(lon: int, lat: int) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Names as players search for them."""
 
+import itertools
 import unicodedata
 
 
@@ -7,4 +8,6 @@ def folded(text: str) -> str:
     """Without case or accents, so that "zurich" finds Zürich."""
     if text.isascii():
         return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return "".join(
+        itertools.filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text.casefold()))
+    )

@@ -1,5 +1,6 @@
 """The world: every entity by id, and who refers to whom."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias, TypeVar, get_args
 
@@ -65,6 +66,7 @@ class World:
         self.entities: dict[int, AnyEntity] = {}
         self._tables: dict[type, dict[int, Any]] = {kind: {} for kind in get_args(AnyEntity)}
         self._dependants: dict[int, set[int]] = {}
+        self._names: dict[type, Counter[str]] = {kind: Counter() for kind in (Station, Train, Line)}
         self.tracks = self.table(Track)
         self.links = self.table(Link)
         self.crossings = self.table(Crossing)
@@ -98,6 +100,7 @@ class World:
         for kind, table in self._tables.items():
             twin._tables[kind].update(table)
         twin._dependants = {key: set(ids) for key, ids in self._dependants.items()}
+        twin._names = {kind: names.copy() for kind, names in self._names.items()}
         return twin
 
     def apply(self, changes: Iterable[Change]) -> None:
@@ -112,6 +115,9 @@ class World:
         """The entities of one kind that refer to an entity, by id. `Entity` gives those of every kind."""
         table: dict[int, Any] = self.entities if kind is Entity else self._tables[kind]
         return [table[other] for other in sorted(self._dependants.get(entity_id, ())) if other in table]
+
+    def has_name(self, kind: type[Station | Train | Line], name: str) -> bool:
+        return name in self._names[kind]
 
     def station_at(self, stop: Stop) -> Station:
         return self.stations[self.platforms[stop.berth.platform].station]
@@ -128,6 +134,8 @@ class World:
         self.entities[entity.id] = self._tables[type(entity)][entity.id] = entity
         for referred, _ in references(entity):
             self._dependants.setdefault(referred, set()).add(entity.id)
+        if type(entity) in self._names:
+            self._count_name(entity, 1)
 
     def _remove(self, entity: AnyEntity) -> None:
         del self.entities[entity.id], self._tables[type(entity)][entity.id]
@@ -135,3 +143,11 @@ class World:
             self._dependants[referred].discard(entity.id)
             if not self._dependants[referred]:
                 del self._dependants[referred]
+        if type(entity) in self._names:
+            self._count_name(entity, -1)
+
+    def _count_name(self, entity: Any, more: int) -> None:
+        names, name = self._names[type(entity)], str(entity.name)  # a draft's fields are not checked yet
+        names[name] += more
+        if not names[name]:
+            del names[name]

@@ -21,7 +21,7 @@ from game.core.errors import Refusal
 from game.geo.places import search_places
 from game.rail.targets import berth_target
 from game.world.service import Berth, Line, Pattern, Run, Shift, Stop, Timing
-from game.world.station import Platform
+from game.world.station import Platform, Station
 from game.world.track import Position, SignalKind, TrackKind, TrackStatus
 from game.world.world import World
 from tests.support.building import Site
@@ -368,10 +368,9 @@ def test_a_painted_station_gets_the_catchment_of_the_last_one_built():
 
 
 def test_stations_are_named_for_where_they_lie_in_their_city_whichever_comes_first():
-    city, taken = search_places("Łódź")[0], set()
-    names = []
+    city, stations = search_places("Łódź")[0], []
     for north_km in (4, 2, 0, 0.3, -2, -4):
-        names.append(name_for(World(), city.lon, city.lat + round(north_km * 90_000), taken=taken))
-        taken.add(names[-1])
+        place = city.lon, city.lat + round(north_km * 90_000)
+        stations.append(Station(len(stations) + 2, name_for(World(stations), *place), *place))
     parts = ["North", "Inner North", "", "Central", "South", "Outer South"]
-    assert names == [f"Łódź {part}".strip() for part in parts]
+    assert [station.name for station in stations] == [f"Łódź {part}".strip() for part in parts]

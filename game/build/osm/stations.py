@@ -13,7 +13,7 @@ from game.build.osm.rails import Rail, RailIndex
 from game.build.osm.topology import Topology
 from game.build.same_stations import same_stations
 from game.build.standards import STANDARDS
-from game.build.stations import name_for, recentre, station_names
+from game.build.stations import name_for, recentre
 from game.edits.draft import Draft
 from game.formats.osm.railway import PlatformEdge, Railway, Stop
 from game.geo.projection import nearest_turn, to_map
@@ -107,20 +107,17 @@ def add_stations(draft: Draft, index: RailIndex, topology: Topology, railway: Ra
     for site, rail, point in stop_spans:
         site.wanted.append(_usual_span(rail, point))
     same = same_stations(draft.world, [site.stop for site in sites.all])
-    names = station_names(draft.world)
     return [
-        site.stop.name
-        for at, site in enumerate(sites.all)
-        if not _build(draft, index, site, same.get(at), names)
+        site.stop.name for at, site in enumerate(sites.all) if not _build(draft, index, site, same.get(at))
     ]
 
 
-def _build(draft: Draft, index: RailIndex, site: Site, known_id: int | None, names: set[str]) -> bool:
+def _build(draft: Draft, index: RailIndex, site: Site, known_id: int | None) -> bool:
     stop = site.stop
     if known_id:
         station = draft.world.stations[known_id]
     else:
-        name = stop.name or name_for(draft.world, stop.lon, stop.lat, taken=names)
+        name = stop.name or name_for(draft.world, stop.lon, stop.lat)
         station = Station(draft.new_id(), name, stop.lon, stop.lat, stop.code)
     served: list[Rail] = []
 
@@ -138,7 +135,6 @@ def _build(draft: Draft, index: RailIndex, site: Site, known_id: int | None, nam
             serve(*_usual_span(rail, site.point))
     if served:
         recentre(draft, station.id)
-        names.add(station.name)
     return bool(served)
 
 

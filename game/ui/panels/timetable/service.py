@@ -1,6 +1,7 @@
 """A line's automatic service: its headways, the trains that they need, its depot, and how it meets others."""
 
 import msgspec
+import numpy as np
 from imgui_bundle import imgui
 
 from game.build.line_stops import pattern_name
@@ -190,16 +191,16 @@ class ServiceTab(Tab):
     def _depots(self, line: Line) -> list[int]:
         """None, its own, and the nearest stations at which no passenger line calls."""
         world, stops = self.ui.world, stops_of(self.ui.world, line.id)
-        passenger_lines = [other.id for other in world.lines.values() if not other.technical]
-        served = {key for line_id in passenger_lines for key in connections.stations_of(world, line_id)}
+        patterns = (each for each in world.patterns.values() if not world.lines[each.line].technical)
+        called_at = {stop.berth.platform for pattern in patterns for stop in pattern.stops}
+        served = {world.platforms[key].station for key in called_at}
         free = [
-            each
-            for each in world.stations.values()
-            if each.id not in served and world.dependants(each.id, Platform)
+            world.stations[key]
+            for key in sorted({each.station for each in world.platforms.values()} - served)
         ]
-        if stops:
-            home = world.station_at(stops[0])
-            free.sort(key=lambda station: float(distance_m(home.lon, home.lat, station.lon, station.lat)))
+        if stops and free:
+            home, places = world.station_at(stops[0]), np.array([(each.lon, each.lat) for each in free])
+            free = [free[at] for at in distance_m(home.lon, home.lat, *places.T).argsort(kind="stable")]
         return list(dict.fromkeys([0, line.depot, *(station.id for station in free[:_DEPOTS_OFFERED])]))
 
     def _draw_others(self, line: Line, leader: Line, service: LineService) -> None:
