@@ -12,6 +12,7 @@ from game.build.stations import merge_stations
 from game.build.stroke import lay_stroke
 from game.build.style import Style
 from game.build.ways import end_ahead, is_dead_end, leaving, middle_of, pose_of, turned, walk
+from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.geo.projection import to_map
 from game.world import shapes
@@ -66,6 +67,16 @@ def add_to_chain(draft: Draft, index: TrackIndex, site: Site, ends: list[Node]) 
     tracks = max(style.tracks, len(origin.on))  # both tracks of a pair must lead on, even to one platform
     lay_stroke(draft, index, [origin, made.ends[0]], style._replace(tracks=tracks))
     return made._replace(ends=made.ends[1:])
+
+
+def close_ring(draft: Draft, index: TrackIndex, last: list[Node], first: list[Node], style: Style) -> None:
+    """Join the open ends of a chain's last station to those of its first."""
+    pairs = [(start, end) for start in last for end in first if start.on]
+    if not pairs:
+        raise Refusal("The last station has gone. Press Esc to start afresh.")
+    start, end = min(pairs, key=lambda pair: math.dist(pair[0][:2], pair[1][:2]))
+    tracks = max(len(start.on), len(end.on))
+    lay_stroke(draft, index, [start, end], style._replace(tracks=tracks, stations=False, one_way=False))
 
 
 def as_they_are(index: TrackIndex, ends: list[Node]) -> list[Node]:

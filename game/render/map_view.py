@@ -115,6 +115,16 @@ class MapView:
         )
         return (float(points[0].real), float(points[0].imag)) if known[0] else None
 
+    @property
+    def lines_version(self) -> int:
+        """It changes when `patterns_over` may."""
+        return self._scene_count
+
+    def patterns_over(self, track_ids: Sequence[int]) -> list[int]:
+        """Those drawn along any of these tracks. Just after an edit, some may no longer exist."""
+        served = self._stage.scene.served
+        return np.unique(served["id"][np.isin(served["track"], track_ids)]).tolist()
+
     def box_of(self, ids: Iterable[int] | None = None) -> Box | None:
         """The bounds of some entities, or of the whole railway. It reads the world, so it works at once."""
         return bounds.box_of(self._world, ids)

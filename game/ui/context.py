@@ -25,6 +25,7 @@ from game.ui.parts import Panel, Part, Pointer, Tab, Tool
 from game.ui.questions import Questions
 from game.ui.units import Units
 from game.world.references import Entity
+from game.world.service import Pattern
 from game.world.world import Change, TrackMove, World
 
 if TYPE_CHECKING:
@@ -100,6 +101,11 @@ class Context:
         trains = self.snapshot.trains
         row = np.searchsorted(trains["id"], train_id)
         return trains[row] if row < len(trains) and trains["id"][row] == train_id else None
+
+    def patterns_over(self, track_ids: Sequence[int]) -> list[Pattern]:
+        """Those whose trains run over any of these tracks."""
+        patterns = self.world.patterns
+        return [patterns[key] for key in self.view.patterns_over(track_ids) if key in patterns]
 
     def cached(self, key: Hashable, work: Callable[[], Result]) -> Result:
         """The result of `work`, kept until the world next changes."""

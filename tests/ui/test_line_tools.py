@@ -290,3 +290,33 @@ def test_a_selected_line_does_not_dim_the_map_while_something_is_being_built(pla
     assert lit[-1] == [line]
     player.press(key)
     assert lit[-1] == []
+
+
+def open_drawn_line(player):
+    town = straight_town()
+    town.line("AE")
+    open_town(player, town)
+    player.screenshot()  # the map learns where lines run as it is painted
+    return [(a + b) // 2 for a, b in zip(town.place("B"), town.place("C"), strict=True)]
+
+
+def test_a_station_built_on_a_running_line_offers_to_stop_its_trains(player):
+    between = open_drawn_line(player)
+    player.press("B")
+    player.click_map(*between)
+    player.screenshot()
+    assert player.sees("without stopping")
+    player.click_starting("Stop ")
+    player.until(lambda: len(stops(player)) == 11)
+    assert player.world.station_at(stops(player)[2]).id == player.ui.selection
+
+
+def test_the_bulldozer_names_the_lines_that_use_the_track(player):
+    between = open_drawn_line(player)
+    player.press("X")
+    player.choose("Remove", "Track")
+    x, y = player.point_of(*between)
+    player.move_to(x, y)
+    player.button("left", down=True)
+    player.move_to(x + 12, y)
+    assert player.sees("This track is used by Line 1.")

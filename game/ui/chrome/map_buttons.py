@@ -4,6 +4,7 @@ from imgui_bundle import imgui
 
 from game.ui import fields, theme, widgets
 from game.ui.context import Context
+from game.ui.panels.passengers.overlays import OverlaysPanel
 from game.ui.panels.streets import StreetMapPanel
 from game.ui.shortcuts import Shortcuts
 from game.ui.widgets import icons
@@ -49,9 +50,10 @@ def _draw_layers(ui: Context) -> None:
     for name, label in _LAYERS.items():
         if (shown := fields.toggle(label, getattr(options, name))) is not None:
             setattr(options, name, shown)
-    if widgets.button("Street map", icons.ICON_FA_MAP, width=-1):
-        ui.open_panel(StreetMapPanel)
-        imgui.close_current_popup()
+    for panel in (OverlaysPanel, StreetMapPanel):
+        if widgets.button(panel.title, panel.icon, width=-1, tip=panel.about):
+            ui.open_panel(panel)
+            imgui.close_current_popup()
     widgets.section("Levels, from tunnels to viaducts")
     clamp = imgui.SliderFlags_.always_clamp
     _, low = imgui.slider_int(

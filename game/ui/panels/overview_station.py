@@ -3,9 +3,10 @@
 import numpy as np
 from imgui_bundle import imgui
 
+from game.build.line_stops import pattern_name
 from game.core.clock import MINUTE
 from game.geo.population import people_within
-from game.ui import theme, widgets
+from game.ui import routing, theme, widgets
 from game.ui.context import Context
 from game.ui.links import line_badges, link
 from game.ui.names import natural_order, platform_name
@@ -13,6 +14,8 @@ from game.ui.parts import Tab
 from game.world.service import Pattern
 from game.world.station import Platform, Station
 from game.world.world import World
+
+_MOST_OFFERED = 6
 
 
 def waiting_at(ui: Context, station_id: int) -> int:
@@ -54,9 +57,7 @@ class StationOverview(Tab):
             widgets.fact(f"People within {ui.units.distance(station.catchment_m)}", f"{people:,}")
         widgets.section("Lines")
         if not (lines := lines_calling(ui, station.id)):
-            widgets.muted(
-                "No line calls here yet. Make one with the Line tool, or add a stop to one in its Stops tab."
-            )
+            self._offer_stops(station)
         for line_id in lines:
             link(ui, line_id)
         widgets.section("Platforms")
@@ -65,6 +66,25 @@ class StationOverview(Tab):
         ):
             self._draw_platform(platform)
         self._draw_walks(station)
+
+    def _offer_stops(self, station: Station) -> None:
+        ui, world = self.ui, self.ui.world
+        platforms = world.dependants(station.id, Platform)
+        tracks = [stretch.track for platform in platforms for stretch in platform.stretches]
+        passing = ui.latest("passing", (station.id, ui.view.lines_version), lambda: ui.patterns_over(tracks))
+        widgets.muted(
+            "Trains pass here without stopping."
+            if passing
+            else "No line calls here yet. Make one with the Line tool, or add a stop to one in its Stops tab."
+        )
+        for pattern in passing[:_MOST_OFFERED]:
+            words = widgets.fitted(f"Stop {world.lines[pattern.line].name} here", 260)
+            imgui.push_id(str(pattern.id))
+            if widgets.button(
+                widgets.literal(words), widgets.PLUS, width=-1, tip=pattern_name(world, pattern)
+            ):
+                routing.restop(ui, pattern, "Add stop", lambda editor: editor.insert(station.id))
+            imgui.pop_id()
 
     def _draw_platform(self, platform: Platform) -> None:
         ui = self.ui

@@ -290,7 +290,12 @@ def top_speed_kmh(shape: Shape, kind: TrackKind) -> float:
 
 def lost_stops(ui: Context, edit: Edit) -> str:
     lines = lines_affected(ui.world, edit.changes)
-    return f"This takes stops from {', '.join(lines[:4])}{'…' if lines[4:] else '.'}" if lines else ""
+    return f"This takes stops from {some_of(lines)}" if lines else ""
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few, to end a sentence."""
+    return ", ".join(names[:4]) + ("…" if names[4:] else ".")
 
 
 def edit_with_consent(ui: Context, label: str, build: Callable[[Draft], object]) -> None:

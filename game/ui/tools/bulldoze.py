@@ -7,7 +7,7 @@ from game.edits.draft import Draft
 from game.ui import fields, theme
 from game.ui.context import Context
 from game.ui.parts import Pointer
-from game.ui.tools.building import WayTool
+from game.ui.tools.building import WayTool, some_of
 from game.ui.tools.signal import SIGNAL_NAMES
 from game.ui.widgets import icons
 from game.world.demand import Sign
@@ -75,6 +75,10 @@ class BulldozeTool(WayTool):
 
         self.thing = 0
         self.propose("Plan demolition" if planned else "Remove track", build)
+        if self.proposal.edit and not (planned or self.proposal.warning):
+            patterns = self.ui.patterns_over([stretch.track for each in ways for stretch in each])
+            if lines := sorted({self.ui.world.lines[pattern.line].name for pattern in patterns}):
+                self.proposal.warning = f"This track is used by {some_of(lines)}"
 
     def overlay(self) -> None:
         if self.ui.pointer:

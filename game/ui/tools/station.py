@@ -14,6 +14,7 @@ from game.geo.population import people_within
 from game.geo.projection import to_map
 from game.ui import fields, overlay, theme, widgets
 from game.ui.context import Context
+from game.ui.panels.overview_station import StationOverview
 from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool
 from game.ui.widgets import icons
@@ -58,6 +59,7 @@ class StationTool(BuildTool):
         self._shown_ends: list[Node] = []
         self._site: chain.Site | None = None  # of the station shown, if it is in the open
         self._lone: _Lone | None = None
+        self._began_at = (0.0, 0.0)  # the chain's first click
         self._ways_on: list[Node] = []  # the open ends of the terminus under the mouse
         self._in_the_way = 0  # the station under the mouse, if it leaves no room for another
 
@@ -113,8 +115,13 @@ class StationTool(BuildTool):
         own_ends = chain.open_ends(index, under.id) if under and self.connect else []
         is_last = any(math.dist(a[:2], b[:2]) < pointer.reach for a in own_ends for b in self.open_ends)
         crossed = under if position and self._chained and not is_last else None
+        closes = own_ends and math.dist(self._began_at, (pointer.x, pointer.y)) < 2 * pointer.reach
 
         def build(draft: Draft) -> list[str]:
+            if crossed and closes:
+                ends = chain.as_they_are(index, self.open_ends)
+                chain.close_ring(draft, index, ends, own_ends, self.settings.style)
+                return [crossed.name, "Close the ring"]
             if crossed or not position:
                 return self._in_the_open(draft, pointer, crossed)
             self.shown = self._on_track(draft, position)
@@ -142,15 +149,21 @@ class StationTool(BuildTool):
 
     def click(self, pointer: Pointer) -> None:
         self.hover(pointer)
+        self._began_at = self._began_at if self._chained else (pointer.x, pointer.y)
         if self._ways_on:
             self.open_ends, self._ways_on, self._lone = self._ways_on, [], None
             return
         site = self._site if not (self._chained or self.turn) else None
+        position = None if self._site else self.position_under(pointer)
+        passed = bool(position and self.ui.patterns_over([position.track]))
 
         def built(applied: Applied) -> None:
             made = [change.entity.id for change in applied.changes]
             untouched = not any(change.before for change in applied.changes)
             self._lone = _Lone(site, made, self.ui.revision) if site and untouched else None
+            new = [c.after for c in applied.changes if isinstance(c.after, Station) and not c.before]
+            if passed and new:  # its Overview offers to stop those trains
+                self.ui.select(new[0].id, tab=StationOverview)
 
         self.commit(built)
         self.turn = 0.0 if self._shown_ends and self.connect else self.turn

@@ -3,6 +3,7 @@
 import pytest
 from imgui_bundle import imgui
 
+from game.build.placing import dead_ends
 from game.ui.panels.passengers.rules import GameRules
 from game.world.demand import Sign
 from game.world.station import Platform, Walk
@@ -432,3 +433,12 @@ def test_new_track_is_of_the_kind_that_the_game_last_laid(builder):
     builder.new_game(builder.world)
     builder.tool("Track")
     assert builder.ui.tool.settings.style.kind == TrackKind.TRAM
+
+
+def test_a_chain_that_comes_back_to_its_first_station_closes_a_ring(builder):
+    builder.zoom_to(0, 0, 12.5)
+    builder.tool("Station")
+    corners = [(-1_000, -1_500), (-1_000, 1_500), (2_500, 1_500), (2_500, -1_500)]
+    builder.tap(*corners, corners[0])
+    assert not builder.refusal and len(builder.world.platforms) == 8
+    assert not dead_ends(builder.world, builder.world.tracks)
