@@ -33,10 +33,16 @@ def ranges(starts: Array, counts: Array) -> Array:
     return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
 
 
+def copy_into(rows: Array, first: int, parts: list[Array]) -> None:
+    """Write record arrays end to end from row `first`. numpy would copy field by field, which is slow."""
+    target = rows[first : first + sum(map(len, parts))]
+    np.concatenate([part.view(np.uint8) for part in parts], out=target.view(np.uint8))
+
+
 def join(parts: list[Array], after: int = 0) -> Array:
-    """Record arrays end to end, after some unset rows. numpy would copy field by field, which is slow."""
+    """Record arrays end to end, after some unset rows."""
     whole = np.empty(after + sum(map(len, parts)), parts[0].dtype)
-    np.concatenate([part.view(np.uint8) for part in parts], out=whole[after:].view(np.uint8))
+    copy_into(whole, after, parts)
     return whole
 
 

@@ -166,6 +166,7 @@ class Runner:
         until_pause = math.inf if pause_at is None else pause_at - sim.clock
         steps = int(min(self.pace.steps_due(started_s, sim.clock), self._batch_steps, until_pause))
         if steps > 0:
+            sim.passengers.pace.speed = max(self.speed, 1)
             with zone("batch"):
                 sim.run(steps)
             took_s = time.perf_counter() - started_s

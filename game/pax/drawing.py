@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from game.core.profile import zone
-from game.core.records import Array, with_room
+from game.core.records import Array, copy_into, with_room
 from game.pax.crew import Crew
 from game.pax.requests import END, MOST_ENDS, REQUEST
 from game.pax.trips import SLOT_S, TRIP, Demand, Drawn, draw_trips, new_tiles
@@ -55,7 +55,7 @@ class _Pile:
 
 def _written(rows: Array, first: int, more: Array) -> Array:
     rows = with_room(rows, first + len(more))
-    rows[first : first + len(more)].view(np.uint8)[:] = more.view(np.uint8)  # not field by field
+    copy_into(rows, first, [more])
     return rows
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from game.core.clock import HOUR
 from game.core.profile import zone
 from game.core.records import NONE, Array, join
+from game.pax.buffers import Buffers, no_table
 from game.pax.crew import Crew
 from game.pax.lanes import LANES
 from game.pax.queries import MOST_RIDES, RIDE, RIDE_BITS
@@ -26,7 +27,8 @@ from game.pax.requests import (
     record_answers,
 )
 from game.pax.search import UNREACHABLE, lower_bounds, new_finder
-from game.pax.sweeper import Buffers, Sweeper, no_table, swept_share
+from game.pax.shelf import Shelf, Span
+from game.pax.sweeper import Sweeper, swept_share
 from game.pax.tables import LONGEST_SPAN_S
 from game.timetable.rides_builder import RideBuilder
 from game.timetable.schedule import Schedule
@@ -68,7 +70,7 @@ class Router:
         # How often people at each station have lately asked the way to somewhere far.
         self.far_asks = np.zeros(len(schedule.stations), np.int32)
         self._search_ns = _SEARCH_NS + _SEARCH_NS_PER_STATION * len(schedule.stations)
-        self._buffers: Buffers = predecessor._buffers if predecessor else {}
+        self._buffers: Buffers = predecessor._buffers if predecessor else Buffers()
         self._shelf = 0  # which of two buffers it keeps its tables in
 
     @property
@@ -170,9 +172,9 @@ class Router:
         if not blocks:
             return []
         asked = {block: members[block] for block in blocks}
-        sweeper = Sweeper(
-            self.graph, start, horizon, keep_s, batch, asked, self._buffers, self._shelf, self.far_asks
-        )
+        room = partial(self._buffers.rows, ("kept", self._shelf))
+        shelf = Shelf(rides, Span(start, horizon, keep_s), blocks, self.far_asks, room)
+        sweeper = Sweeper(self.graph, batch, asked, self._buffers, shelf)
         self.far_asks //= 2
 
         def plan_blocks(worker: int, job: list[int]) -> list[_Part]:
@@ -186,7 +188,7 @@ class Router:
 
         workers = sweeper.most_workers(self.crew.size) if sweep_ns * len(blocks) > _SHARED_FROM_NS else 1
         parts = self.crew.share_out(plan_blocks, sweeper.jobs(workers), workers)
-        self.table = sweeper.kept
+        self.table = shelf.table
         # A journey that a table lacks arrives after its horizon, so it cannot beat one that ends before it.
         beaten_horizon = batch.best >> SCORE_SHIFT + RIDE_BITS < horizon
         unsettled[:] = ~beaten_horizon & (batch.requests["deadline"] >= rides.start + horizon)

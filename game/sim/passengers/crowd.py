@@ -7,7 +7,7 @@ import numpy as np
 
 from game.core.maths import distance_m
 from game.core.memory import aligned_zeros
-from game.core.records import NONE, Array, indices_of
+from game.core.records import NONE, Array, copy_into, indices_of
 from game.sim.passengers.layout import (
     ALIGHTING,
     BOARDING,
@@ -153,7 +153,7 @@ def with_spare_rows(pax: PaxArrays, wanted: int) -> PaxArrays:
     if spare["count"] >= wanted:
         return pax
     people = aligned_zeros((old + max(wanted, old // 2, 1_024),), PASSENGER)
-    people[:old].view(np.uint8)[:] = pax.people.view(np.uint8)
+    copy_into(people, 0, [pax.people])
     links = np.append(pax.links, np.arange(old + 1, len(people) + 1, dtype=np.int32))
     if spare["count"]:
         links[spare["tail"]] = old

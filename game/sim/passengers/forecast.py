@@ -4,6 +4,7 @@ The wall clock steers only when planning is done, never what it finds.
 """
 
 import contextlib
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,7 @@ from game.sim.passengers.outlook import Window, plan_window
 SHORTEST_WORTHWHILE_S = 0.01  # planning that is quicker than this is not worth a thread
 
 _LEISURE = 20  # a game that spends this much longer between plans than on them is not running flat out
+_LEISURELY_SPEED = 60
 _HEAD_START = 10  # times the last planning, since the next window may be several times as long
 
 
@@ -22,12 +24,17 @@ class Pace:
     """How fast windows are planned and played."""
 
     def __init__(self) -> None:
-        self.flat_out = True
+        self.speed = math.inf  # times real time, at which the player wants the game to run
+        self._hard_pressed = True
         self._opened_s = 0.0
+
+    @property
+    def flat_out(self) -> bool:
+        return self._hard_pressed and self.speed > _LEISURELY_SPEED
 
     def note_closing(self, window: Window) -> None:
         """A window has been played to its end."""
-        self.flat_out = time.perf_counter() - self._opened_s < _LEISURE * window.planning_s
+        self._hard_pressed = time.perf_counter() - self._opened_s < _LEISURE * window.planning_s
 
     def note_opening(self) -> None:
         self._opened_s = time.perf_counter()

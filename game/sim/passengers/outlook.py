@@ -27,6 +27,7 @@ LATE_TRAINS_S = 20 * MINUTE  # tables reach this far back, for those who ask abo
 _SHORTEST_WINDOW_S, _LONGEST_WINDOW_S = 5 * MINUTE, 3 * HOUR
 _MOST_CANDIDATES, _MORE_FOR_EACH_STATION = 5_000_000, 700  # in a window, which bounds its memory
 _FIRST_WINDOW_S = 20 * MINUTE  # at most
+_FIRST_WINDOW_WALL_S = 40  # enough to plan the next one in, on a continent
 _KEPT_AFTER_S = 40 * MINUTE
 _SPARE_GRAPH_S = 8 * HOUR
 # Rough costs, to size a window so that its own trips are most of its work.
@@ -48,18 +49,21 @@ class Window(NamedTuple):
     planning_s: float  # on the wall clock
 
 
-def window_length(router: Router, demand: Demand, now: int, undisturbed_s: int, flat_out: bool) -> int:
-    """Short after an edit, so that it is soon in effect, and short at leisure, to spare memory."""
+def window_length(
+    router: Router, demand: Demand, now: int, undisturbed_s: int, flat_out: bool, speed: float
+) -> int:
+    """Short after an edit, since the game waits for it, and short at leisure, to spare memory."""
     trips_per_s = float(expected_trips(demand, now, now + HOUR).sum()) / HOUR + 1e-9
     hops = 2 * int(router.builder.schedule.runs["call_count"].sum()) * _LOOK_AHEAD_S / WEEK
     fixed_ns = _WINDOW_NS + hops * router.block_count * router.sweep_ns_per_hop
-    length = even_s = fixed_ns / (_TRIP_NS * trips_per_s)  # its trips then cost as much as its sweeps
+    even_s = fixed_ns / (_TRIP_NS * trips_per_s)  # its trips then cost as much as its sweeps
+    length = max(even_s, _SHORTEST_WINDOW_S)
     if not undisturbed_s:
-        length = min(even_s, _FIRST_WINDOW_S)
+        length = min(length, _FIRST_WINDOW_S, speed * _FIRST_WINDOW_WALL_S)
     elif flat_out:
-        length = min(max(5 * even_s, undisturbed_s), 20 * even_s)
+        length = max(min(max(5 * even_s, undisturbed_s), 20 * even_s), length)
     affordable_s = (_MOST_CANDIDATES + _MORE_FOR_EACH_STATION * len(router.builder.nodes)) / trips_per_s
-    return max(int(min(max(length, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S, affordable_s)), 1)
+    return max(int(min(length, _LONGEST_WINDOW_S, affordable_s)), 1)
 
 
 def plan_window(

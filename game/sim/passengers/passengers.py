@@ -70,7 +70,7 @@ class Passengers:
         self._forecast: Forecast | None = None
         # These three steer only the length of windows, and when they are planned.
         self.stopping_at = 0  # the clock at which the run will end, if that is known
-        self._disturbed_at, self._pace = clock, Pace()
+        self._disturbed_at, self.pace = clock, Pace()
         self._cache_hits = self._cache_misses = 0
         # The kernels need routes of the right types even while there are none.
         self._no_routes = _routes_of(
@@ -110,7 +110,7 @@ class Passengers:
             and self.workers > 1
             and window
             and window.end != self.stopping_at + 1
-            and self._pace.is_time_to_plan(window, clock)
+            and self.pace.is_time_to_plan(window, clock)
         ):
             self._forecast = Forecast(self.router, self.demand, window, self._window_end(window.end))
         return self._forecast.busy_threads if self._forecast else 0
@@ -223,16 +223,15 @@ class Passengers:
     def _window_end(self, start: int) -> int:
         """Of a window that is about to be planned."""
         self.router.far_asks += self.waiting() // _WAITING_FOR_AN_ASK
-        length = window_length(
-            self.router, self.demand, start, start - self._disturbed_at, self._pace.flat_out
-        )
+        undisturbed_s, pace = start - self._disturbed_at, self.pace
+        length = window_length(self.router, self.demand, start, undisturbed_s, pace.flat_out, pace.speed)
         return min(start + length, self.stopping_at + 1) if start <= self.stopping_at else start + length
 
     def _plan_ahead(self, now: int) -> Window:
         if self.window is None:
             self._disturbed_at = now
         else:
-            self._pace.note_closing(self.window)
+            self.pace.note_closing(self.window)
         rows = everyone(self.arrays)[0]
         forecast, self._forecast = self._forecast, None
         if forecast and forecast.wanted:
@@ -269,7 +268,7 @@ class Passengers:
         pax.tallies["spare_plan_end"] = pax.tallies["spare_plan"] + SPARE_PLAN_RIDES
         routes = _routes_of(self.router, window.plans, bias_of(self.world.rules))
         self.arrays = pax._replace(seconds=window.seconds, spawns=window.spawns, routes=routes)
-        self._pace.note_opening()
+        self.pace.note_opening()
         return window
 
 

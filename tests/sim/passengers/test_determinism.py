@@ -62,6 +62,16 @@ def test_planning_the_next_window_on_other_threads_changes_nothing(seed, monkeyp
     assert len(finished) >= 8 and len({each.router.graph.rides.start for each in finished}) >= 4
 
 
+def test_at_a_low_speed_an_edit_waits_for_less_planning_and_nothing_else_changes():
+    flat_out, slow = busy_show(1), busy_show(1)
+    slow.passengers.pace.speed = 1
+    for show in (flat_out, slow):
+        show.run(500).change_rules(demand_factor=2.0)
+        show.run(1)
+    assert slow.passengers.window.end < flat_out.passengers.window.end
+    assert slow.run(1_500).state() == flat_out.run(1_500).state()
+
+
 @pytest.mark.parametrize("morning", [4 * HOUR + 120, 4 * HOUR + 420])
 def test_after_a_lull_with_nobody_about_new_plans_keep_clear_of_the_workers_rows(morning, monkeypatch):
     monkeypatch.setattr(outlook, "_LONGEST_WINDOW_S", 300)
