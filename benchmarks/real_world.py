@@ -21,6 +21,7 @@ import numpy as np
 
 from game.api import Game
 from game.api.real_world import import_osm
+from game.core.right_of_way import making_a_frame
 from game.formats.streets.sources import open_streets
 from game.geo.projection import to_map
 from game.render.basemap.layer import BasemapLayer
@@ -68,7 +69,8 @@ def time_streets(place: Path) -> None:
         zoom = 13 + number * 4 // FRAMES + min(number * 4 % FRAMES / 40, 1)  # ease in a level, then rest
         frame.camera.jump_to(x + 900 * math.cos(turn), y + 900 * math.sin(turn), zoom)
         start = clocks()
-        layer.draw(frame)
+        with making_a_frame():
+            layer.draw(frame)
         if layer.revision != revision:
             revision = layer.revision
             labeller.submit(layer.labels, frame._replace(camera=copy.copy(frame.camera)))
