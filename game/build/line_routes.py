@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -147,17 +147,30 @@ class Router:
 
     def with_alternatives(self, stops: Sequence[Stop], places: set[int] | None = None) -> list[Stop]:
         """Where trains turn round, any other platform that suits will do when their own is taken."""
-        stations = [station_of(self.world, stop) for stop in stops]
-        last, result = len(stops) - 1, list(stops)
-        closed = stations[0] == stations[-1]
+        result = list(stops)
         for place in range(len(stops)) if places is None else sorted(places):
-            before = place - 1 if place else last - 1 if closed else None
-            after = place + 1 if place < last else 1 if closed else None
-            turns = before is None or after is None or stations[before] == stations[after]
-            neighbours = [None if each is None else stops[each] for each in (before, after)]
-            found = tuple(self._alternatives(stops[place], *neighbours)) if turns else ()
+            before, after = self._neighbours(stops, place)
+            turns = not (before and after) or station_of(self.world, before) == station_of(self.world, after)
+            found = tuple(self._alternatives(stops[place], before, after)) if turns else ()
             result[place] = replace(stops[place], alternatives=found)
         return result
+
+    def with_spares(self, stops: Sequence[Stop], platform_ids: Collection[int]) -> tuple[Stop, ...]:
+        """Stops may also use those of these platforms that are at their station and suit their way."""
+        result = list(stops)
+        stations = {self.world.platforms[key].station for key in platform_ids}
+        for place, stop in enumerate(stops):
+            if station_of(self.world, stop) in stations:
+                suited = self._alternatives(stop, *self._neighbours(stops, place))
+                spares = (berth for berth in suited if berth.platform in platform_ids)
+                result[place] = replace(stop, alternatives=(*stop.alternatives, *spares))
+        return tuple(result)
+
+    def _neighbours(self, stops: Sequence[Stop], place: int) -> tuple[Stop | None, Stop | None]:
+        """The stops before and after, which go round the ends of a pattern that ends where it began."""
+        closed = len(stops) > 1 and station_of(self.world, stops[0]) == station_of(self.world, stops[-1])
+        before = stops[place - 1] if place else stops[-2] if closed else None
+        return before, stops[place + 1] if place + 1 < len(stops) else stops[1] if closed else None
 
     def no_route(self, origins: Sequence[Stop], stops: Sequence[Stop]) -> Refusal:
         """Says where the way from any of `origins` to any of `stops` breaks, and points there."""

@@ -1,6 +1,6 @@
 """Puts questions about routes to the simulation, which owns the pathfinder."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Any, TypeVar
 
 from game.build.line_routes import Router
@@ -9,7 +9,9 @@ from game.build.lines import set_stops
 from game.core.errors import Refusal
 from game.ui.context import Context
 from game.ui.parts import Pointer
-from game.world.service import Pattern
+from game.world.lookups import users_of
+from game.world.service import Pattern, Stop
+from game.world.station import Platform
 
 Answer = TypeVar("Answer")
 
@@ -65,6 +67,28 @@ def restop(
             ui.edit(label, lambda draft: set_stops(draft, pattern, *restopped))
 
     decide(ui, pattern.line, plan, apply)
+
+
+def use_spare_platforms(ui: Context, station_id: int, spare_ids: Collection[int]) -> None:
+    """Let every line that calls at a station use those of its unused platforms that suit it."""
+    revision = ui.revision
+
+    def plan(simulation: Any) -> dict[int, tuple[Stop, ...]]:
+        world = simulation.world
+        if not all(key in world.platforms for key in spare_ids):
+            return {}
+        patterns = users_of(world, [each.id for each in world.dependants(station_id, Platform)], Pattern)
+        stops = {each: _router(simulation, each.line).with_spares(each.stops, spare_ids) for each in patterns}
+        return {pattern.id: new for pattern, new in stops.items() if new != pattern.stops}
+
+    def apply(changed: dict[int, tuple[Stop, ...]]) -> None:
+        if ui.revision != revision:
+            raise Refusal("The railway has just changed. Try again.")
+        if not changed:
+            raise Refusal("No line can reach those platforms without going far out of its way.")
+        ui.edit("Use more platforms", lambda draft: [draft.update(k, stops=v) for k, v in changed.items()])
+
+    ui.ask(plan, apply, ui.refuse)
 
 
 def station_under(ui: Context, pointer: Pointer) -> tuple[int, int]:

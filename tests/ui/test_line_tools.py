@@ -320,3 +320,16 @@ def test_the_bulldozer_names_the_lines_that_use_the_track(player):
     player.button("left", down=True)
     player.move_to(x + 12, y)
     assert player.sees("This track is used by Line 1.")
+
+
+def test_one_button_lets_each_direction_use_the_new_loop_on_its_side(player):
+    town = straight_town()
+    town.line("AE")
+    open_town(player, town)
+    player.press("B")
+    player.choose("Layout", "With loops")
+    player.click_map(*town.place("C"))
+    player.ui.select(player.world.station_at(stops(player)[2]).id)
+    player.click("Use the spare platforms")
+    (out,), (back,) = (stops(player)[place].alternatives for place in (2, 6))
+    assert out.platform != back.platform and not player.sees("Use the spare platforms")

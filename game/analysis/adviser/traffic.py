@@ -30,7 +30,7 @@ _HEADS_OF_QUEUES, _HEAD_SHARE = (kinds.PLATFORM_TAKEN, kinds.JUNCTION, kinds.SIN
 _BOTTLENECKS = {
     kinds.PLATFORM_TAKEN: (
         "Trains queue for a platform at {}",
-        "Add a platform there, and let the lines use either in their Stops tabs.",
+        "Give it loops with the Station tool, then press Use the spare platforms in its Overview.",
         "Shorten the time that trains stand there, or turn some of them elsewhere.",
     ),
     kinds.JUNCTION: (

@@ -61,10 +61,13 @@ class StationOverview(Tab):
         for line_id in lines:
             link(ui, line_id)
         widgets.section("Platforms")
-        for platform in sorted(
-            ui.world.dependants(station.id, Platform), key=lambda p: natural_order(p.name)
-        ):
+        platforms = sorted(ui.world.dependants(station.id, Platform), key=lambda p: natural_order(p.name))
+        for platform in platforms:
             self._draw_platform(platform)
+        spare_ids = [platform.id for platform in platforms if not lines_calling(ui, platform.id)]
+        tip = "When its own platform is taken, a train then takes one of those that no line uses yet."
+        if lines and spare_ids and widgets.button("Use the spare platforms", width=-1, tip=tip):
+            routing.use_spare_platforms(ui, station.id, spare_ids)
         self._draw_walks(station)
 
     def _offer_stops(self, station: Station) -> None:
