@@ -14,7 +14,7 @@ from game.build.standards import CATCHMENTS_M, DEFAULT_CATCHMENT_M, STANDARDS
 from game.build.ways import Way, middle_of, pose_of, way_length_mm
 from game.core.errors import Refusal
 from game.edits.draft import Draft
-from game.geo.places import nearest_place
+from game.geo.places import built_up_radius_m, city_around, nearest_place
 from game.geo.projection import distance_m, from_map, nearest_turn, to_map
 from game.world.lookups import station_of, users_of
 from game.world.references import Entity, renumbered
@@ -22,7 +22,7 @@ from game.world.rules import Challenge
 from game.world.service import Pattern, Timing
 from game.world.shapes import scale_at
 from game.world.station import Platform, Station, Walk
-from game.world.track import Position
+from game.world.track import Position, TrackKind
 from game.world.world import World
 
 WIDER = "Bicycles"  # the access that is suggested in place of walking
@@ -30,7 +30,6 @@ FURTHEST_MERGE_M = 1_000
 _SAME_STATION_M = 80  # a platform painted this near a station becomes part of it
 _CENTRE_M = 1_000  # at least; a larger city has a larger centre
 _CITY_PEOPLE = 50_000
-_PEOPLE_PER_KM2 = 3_000  # of a usual city, to guess its size
 _COMPASS = ("East", "Northeast", "North", "Northwest", "West", "Southwest", "South", "Southeast")
 
 
@@ -69,7 +68,7 @@ def add_station(
     draft: Draft, ways: Sequence[Way], name: str = "", catchment_m: int = DEFAULT_CATCHMENT_M
 ) -> Station:
     lon, lat = _middle(draft.world, ways)
-    name = name or name_for(draft.world, lon, lat)
+    name = name or _city_name(draft.world, ways[0], lon, lat) or name_for(draft.world, lon, lat)
     station = draft.put(Station(draft.new_id(), name, lon, lat, catchment_m=catchment_m))
     for way in ways:
         add_platform(draft, way, station.id)
@@ -129,11 +128,18 @@ def name_for(world: World, lon: int, lat: int, suffix: str = "") -> str:
     return next(name for name in names if not world.has_name(Station, name))
 
 
+def _city_name(world: World, way: Way, lon: int, lat: int) -> str:
+    """A line between cities calls its first station in each after the city, and not after a district."""
+    between_cities = world.tracks[way[0].track].kind in (TrackKind.MAIN_LINE, TrackKind.HIGH_SPEED)
+    city = city_around(lon, lat) if between_cities else None
+    return city.name if city and not world.has_name(Station, city.name) else ""
+
+
 def _names_at(lon: int, lat: int) -> Iterator[str]:
     """A city's own name is kept for its centre. A village gives its name to any station near it."""
     place = nearest_place(lon, lat)
     away_m = distance_m(place.lon, place.lat, lon, lat)
-    radius_m = 1_000 * math.sqrt(place.population / _PEOPLE_PER_KM2 / math.pi)
+    radius_m = float(built_up_radius_m(place.population))
     central = away_m <= max(_CENTRE_M, radius_m / 6)
     if central or place.population < _CITY_PEOPLE:
         yield place.name

@@ -16,6 +16,7 @@ from game.geo.projection import distance_m
 E7_PER_STORED_UNIT = 10_000  # positions are kept to a thousandth of a degree
 COLUMNS = {"lat_step": "<i4", "lon": "<i4", "population": "<i4", "country": "u1", "zoom": "u1", "depth": "u1"}
 NAMES_KEY, COUNTRIES_KEY = 100, 101
+_PEOPLE_PER_KM2 = 3_000  # of a usual city
 
 # Letters that Unicode does not split into a plain letter and an accent.
 _PLAIN_LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "-": " "}
@@ -89,6 +90,20 @@ def nearest_place(lon: int, lat: int) -> Place:
         if len(metres) and metres.min() <= np.radians(reach / E7_PER_DEGREE) * EARTH_RADIUS_M:
             return places.place(band.start + int(metres.argmin()))
         reach *= 4
+
+
+def built_up_radius_m(population: Array | int) -> Array:
+    """A guess at a town's size, from its people alone."""
+    return 1_000 * np.sqrt(population / _PEOPLE_PER_KM2 / np.pi)
+
+
+def city_around(lon: int, lat: int) -> Place | None:
+    """The largest place that has this point in the inner third of its radius."""
+    places = gazetteer()
+    band = places.between(lat - E7_PER_DEGREE / 5, lat + E7_PER_DEGREE / 5)
+    people = places.populations[band]
+    inner = 3 * distance_m(lon, lat, places.lons[band], places.lats[band]) <= built_up_radius_m(people)
+    return places.place(band.start + int((people * inner).argmax())) if inner.any() else None
 
 
 def search_places(text: str, limit: int = 10) -> list[Place]:

@@ -16,6 +16,7 @@ from game.render.tile_art import Coat, Look, TileArt, TileKey
 _RIBBON_WIDTH = 0.9
 _STOP_ROOM_POINTS = 13.0  # stops nearer together than this are not marked
 _HUB_ROOM_POINTS = 7.0
+_FEW_STATIONS = 40
 _MOST_MARKERS = 260  # in a tile
 _LONGEST_WALK = 700.0  # map units; a longer one is not drawn as part of an interchange
 
@@ -51,7 +52,9 @@ def markers_in(scene: Scene, layout: Ribbons | None, box: Box) -> Array:
     if layout:
         others = others[~layout.markers.find(scene.stations.ids[others])[1]]
     plain = np.zeros(len(others), MARKER)
-    plain["id"], plain["point"], plain["spacing"] = scene.stations.ids[others], points[others], 5_000.0
+    plain["id"], plain["point"] = scene.stations.ids[others], points[others]
+    # A new railway between cities is drawn from far out, and its stations must be seen to be given a line.
+    plain["spacing"] = 100_000.0 if len(points) <= _FEW_STATIONS else 5_000.0
     return np.concatenate([served[scene.stations.find(served["id"])[1]], plain])
 
 

@@ -12,15 +12,21 @@ from game.build.platforms import resize_platform
 from game.build.reshaping import drag_track, grip_at
 from game.build.signals import place_signal
 from game.build.snapping import way_to
-from game.build.station_templates import Design, Template, station_on_track
+from game.build.spatial import TrackIndex
+from game.build.station_templates import Design, Template, station_in_the_open, station_on_track
 from game.build.stations import name_for, promote, split_station
 from game.build.stroke import Style
 from game.build.upgrading import change_kind, change_level
 from game.build.ways import TrackEnd, position_along, whole
 from game.core.errors import Refusal
+from game.edits.draft import Draft
+from game.engine.session import blank_game
 from game.geo.places import search_places
+from game.geo.projection import to_map
 from game.rail.targets import berth_target
+from game.world.rules import RULES_ID, Rules
 from game.world.service import Berth, Line, Pattern, Run, Shift, Stop, Timing
+from game.world.shapes import Pose
 from game.world.station import Platform, Station
 from game.world.track import Position, SignalKind, TrackKind, TrackStatus
 from game.world.world import World
@@ -374,3 +380,12 @@ def test_stations_are_named_for_where_they_lie_in_their_city_whichever_comes_fir
         stations.append(Station(len(stations) + 2, name_for(World(stations), *place), *place))
     parts = ["North", "Inner North", "", "Central", "South", "Outer South"]
     assert [station.name for station in stations] == [f"Łódź {part}".strip() for part in parts]
+
+
+@pytest.mark.parametrize(("kind", "for_city"), [(TrackKind.METRO, False), (TrackKind.HIGH_SPEED, True)])
+def test_only_a_line_between_cities_names_its_station_after_the_whole_city(kind, for_city):
+    rio, world = search_places("Rio de Janeiro")[0], blank_game(Rules(RULES_ID)).world
+    pose = Pose(*to_map(rio.lon - 300_000, rio.lat - 100_000), 0.0)
+    with Draft(world) as draft:
+        made = station_in_the_open(draft, TrackIndex(world), pose, -1, Design(), Style(kind=kind))
+    assert (made.station.name == "Rio de Janeiro") == for_city

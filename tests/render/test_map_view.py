@@ -391,3 +391,12 @@ def test_a_towns_label_gives_way_to_a_station_of_its_name_nearby(apart, count):
     sizes, gaps = np.full(2, 40 + 14j), np.array([9.0, 0.0])
     wishes = Wishes(anchors, sizes, gaps, np.zeros(2), np.full(2, np.inf), texts, np.zeros(2, bool))
     assert len(place(wishes, (anchors[:0], anchors[:0]), (400, 400), 1.0, 40)[0]) == count
+
+
+def test_a_few_stations_with_no_line_are_named_from_the_height_of_a_whole_country(screen):
+    plan = Plan()
+    for name, east_m in (("West", -60_000), ("East", 60_000)):
+        plan.add(Station, name, *plan.lon_lat(east_m))
+    screen.open(plan)
+    screen.look(0, 6.5)
+    assert {text for text, _, _ in screen.view.labels.boxes(screen.camera)} == {"West", "East"}
