@@ -285,3 +285,11 @@ def test_a_start_on_a_save_offers_that_saves_crash_before_a_later_one(monkeypatc
         window.setattr(player.app, "close", lambda: None)
         launch.play(paths[0])
         assert player.ui.engine.path == paths[0]
+
+
+def test_towns_of_one_name_in_one_country_are_told_apart(player):
+    player.click("New game")
+    player.fill("Place", "oxford", enter=False)
+    player.until(lambda: player.sees("Oxford, United Kingdom"))
+    rows = [label for label in player.labels() if label.endswith(", United States")]
+    assert len(set(rows)) == len(rows) > 1

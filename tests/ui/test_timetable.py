@@ -286,3 +286,12 @@ def test_a_cancelled_search_for_conflicts_says_so_and_can_be_tried_again(player,
     assert not player.sees("Looking through")
     player.click("Try again")
     player.until(lambda: player.sees("No conflicts"))
+
+
+def test_a_line_that_was_made_editable_does_not_ask_for_its_trains_again(player):
+    town = straight_town()
+    open_timetable(player, town.world, town.line("AE", trains=3))
+    player.click("By time of day")
+    player.click("Make editable")
+    player.until(lambda: player.sees("Its runs are fixed"))
+    assert not player.sees("more train")

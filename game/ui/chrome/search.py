@@ -1,7 +1,7 @@
 """The search box: stations, lines, trains and places by name."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from imgui_bundle import imgui
@@ -26,6 +26,12 @@ class Result(NamedTuple):
 
 def zoom_for(place: Place) -> float:
     return 11.5 if place.population > 1_000_000 else 12.5 if place.population > 100_000 else 13.5
+
+
+def told_apart(place: Place, among: Sequence[Place]) -> str:
+    """Its name, with its size if a namesake in the same country is listed too."""
+    namesakes = sum((each.name, each.country) == (place.name, place.country) for each in among)
+    return f"{place.name} ({place.population:,} people)" if namesakes > 1 else place.name
 
 
 class PlaceFinder:
@@ -138,4 +144,4 @@ class Search:
         def go() -> None:
             self.ui.fly_to(place.lon, place.lat, zoom_for(place))
 
-        return Result(icons.ICON_FA_CITY, place.name, place.country, go)
+        return Result(icons.ICON_FA_CITY, told_apart(place, self._places.places), place.country, go)

@@ -14,7 +14,7 @@ from game.geo.zones import utc_offset_s
 from game.ui import discovery, fields, theme, widgets
 from game.ui.chrome.backdrop import draw_backdrop
 from game.ui.chrome.scenario_list import ScenarioList
-from game.ui.chrome.search import PlaceFinder, result_row, zoom_for
+from game.ui.chrome.search import PlaceFinder, result_row, told_apart, zoom_for
 from game.ui.context import Context
 from game.ui.games import Games, recovery_offer
 from game.ui.parts import Action, Panel
@@ -184,7 +184,9 @@ class _NewGameForm:
         imgui.begin_child("Places", (0, 28 * len(_SUGGESTIONS)))
         for position, place in enumerate(places):
             imgui.push_id(position)
-            picked = result_row(icons.ICON_FA_CITY, place.name, place.country, place == self._place)
+            picked = result_row(
+                icons.ICON_FA_CITY, told_apart(place, places), place.country, place == self._place
+            )
             if picked or (entered and not position):
                 self._place = place
                 self._ui.fly_to(place.lon, place.lat, zoom_for(place))

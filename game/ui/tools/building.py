@@ -161,7 +161,7 @@ class BuildTool(Tool):
             later_cents = sum(itemised_price(ui.world, edit.changes, blueprints_too=True)) - cents
             notes.append(f"{ui.units.money(max(later_cents, 0))} when built")
         short = cents > max(ui.engine.cash_cents, 0) and not ui.world.rules.sandbox
-        cash = f"You have only {ui.units.money(ui.engine.cash_cents)}." if short else ""
+        cash = f"You have only {ui.units.money(ui.engine.cash_cents)}. See Loan, in Company." if short else ""
         self.proposal.warning = lost_stops(ui, edit) or cash
 
     def commit(

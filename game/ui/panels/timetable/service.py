@@ -51,9 +51,10 @@ class ServiceTab(Tab):
         )
         if widgets.button("Open the timetable", icons.ICON_FA_CLOCK, width=-1):
             ui.open_panel(TimetablePanel).show(line.id, "Graph")
-        if not service.train_count and ui.cached(
+        all_fixed = not service.train_count and ui.cached(
             ("has fixed runs", line.id), lambda: bool(timings_of_line(ui.world, line.id))
-        ):
+        )
+        if all_fixed:
             widgets.muted("Its runs are fixed. What is set here applies to trains that have no shift.")
         widgets.section("Headways")
         leader = leader_of(ui.world, line)
@@ -61,7 +62,8 @@ class ServiceTab(Tab):
             linked_fact(ui, "Set by", leader.id)
         else:
             self._draw_bands(line, service)
-        self._draw_outcome(line, service)
+        if not all_fixed:  # or it would ask for trains to run the same service a second time
+            self._draw_outcome(line, service)
         self._draw_settings(line)
         self._draw_others(line, leader, service)
 
