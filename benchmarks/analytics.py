@@ -15,6 +15,7 @@ from game.analysis.adviser.adviser import Adviser
 from game.analysis.adviser.case import gather_case
 from game.api import Game, analytics
 from game.api.generate import generate
+from game.engine.heap import set_aside
 from game.engine.warm_up import warm_up_once
 
 
@@ -64,6 +65,7 @@ def main() -> None:
             game.move_clock("Wed 06:30")
             game.run("1h")
         counting_share(game)
+        set_aside(sweep=False)  # as the window does
         readings(game)
         if "--compare" in sys.argv:
             result, seconds = timed(partial(analytics.compare, analytics.pin(game), game, threads=1))

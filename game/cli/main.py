@@ -1,5 +1,7 @@
 """The `throughline` program: finds the commands, and turns a refusal into a message and an exit status."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -82,6 +84,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console's code page may lack a station's letters
+    atexit.register(gc.freeze)  # or Python spends up to a second looking for cycles to free as it exits
     try:
         _run(arguments)
     except Refusal as refusal:
