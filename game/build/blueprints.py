@@ -3,7 +3,7 @@
 import collections
 import functools
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from game.edits.draft import Draft
 from game.geo.projection import distance_m
 from game.rail.targets import berth_target
 from game.world.lookups import users_of
-from game.world.service import Berth
+from game.world.service import Berth, Timing
 from game.world.station import Platform
 from game.world.track import TrackStatus
 from game.world.world import World
@@ -134,9 +134,15 @@ def _broken(world: World, pattern_ids: Sequence[int]) -> set[int]:
         start, end = berth_target(world, origin), berth_target(world, goal)
         return _reaches(world, (start[0], start[3]), (end[0], end[3]))
 
-    patterns = (world.patterns[pattern_id] for pattern_id in pattern_ids if pattern_id in world.patterns)
+    def hops(pattern_id: int) -> Iterator[tuple[Berth, Berth]]:
+        yield from itertools.pairwise(stop.berth for stop in world.patterns[pattern_id].stops)
+        for timing in world.dependants(pattern_id, Timing):
+            yield from itertools.pairwise(timing.berths)
+
     return {
-        p.id for p in patterns if not all(connects(a.berth, b.berth) for a, b in itertools.pairwise(p.stops))
+        key
+        for key in pattern_ids
+        if key in world.patterns and not all(itertools.starmap(connects, hops(key)))
     }
 
 

@@ -232,6 +232,19 @@ def test_dragged_track_keeps_its_spacing_and_the_length_of_its_platforms():
     assert {platform.length_mm for platform in site.world.platforms.values()} == {140_000}
 
 
+def test_a_plan_that_strands_a_platform_which_only_fixed_runs_use_names_their_line():
+    site = Site()
+    site.lay((0, 0), (4_000, 0), tracks=1)
+    site.lay((1_000, 0), (2_500, 300), (4_000, 300), tracks=1)
+    places = ((100, 0), (3_900, 0), (3_900, 300))
+    start, usual, other = (Berth(platforms_of(site, site.station(*place))[0].id) for place in places)
+    pattern = add_pattern(site, start, usual)
+    site.build(lambda draft: condemn(draft, way(site, (2_600, 300), (3_000, 300))))
+    assert lines_cut(site.world, plan_of(site.world)) == []
+    site.build(lambda draft: draft.put(Timing(draft.new_id(), pattern, (0, 300), (0, 300), (start, other))))
+    assert lines_cut(site.world, plan_of(site.world)) == ["Red"]
+
+
 def test_a_blueprint_replaces_a_station_and_the_line_follows():
     site, pattern = single_line()
     name = site.world.stations[sorted(site.world.stations)[1]].name
