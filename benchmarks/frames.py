@@ -55,12 +55,12 @@ def python_ms(save: Path, demand: float | None = None) -> dict[float, tuple[floa
 
 def frame_rates(save: Path, demand: float | None = None, size=(1280, 720)) -> dict[float, float]:
     """By zoom, with everything drawn and panels open. Each frame is finished before the next begins."""
-    with (
-        opened(save, size, demand) as window,
-        mock.patch.object(window.app.window, "flip", window.app.gl.finish),
-    ):
+    with opened(save, size, demand) as window:
+        from pyglet.gl import glFinish
+
         open_panels(window)
-        return {zoom: 1_000 / frames.gaps_ms.mean() for zoom, frames in at_each_zoom(window)}
+        with mock.patch.object(window.app.window, "flip", glFinish):
+            return {zoom: 1_000 / frames.gaps_ms.mean() for zoom, frames in at_each_zoom(window)}
 
 
 def pauses_ms(save: Path, demand: float | None = None) -> dict[str, float]:

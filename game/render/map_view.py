@@ -63,6 +63,11 @@ class MapView:
         parts: tuple[Any, ...] = self._stage, self.tiles, self.labels, self._trains.pictures
         return any(part.busy for part in (*self._layers(), *parts))
 
+    @property
+    def finding_paths(self) -> bool:
+        """Of lines, which takes seconds when a large game has just opened."""
+        return self._stage.finding_paths
+
     def set_world(self, world: World) -> None:
         """Start on another game. Nothing of the last one is kept."""
         self._stage.close()

@@ -44,8 +44,11 @@ class Stage:
 
     @property
     def busy(self) -> bool:
-        finding_paths = self._asking or (self._paths_stale and self._ever_asked)
-        return bool(self._revisions or self._layout_job or finding_paths)
+        return bool(self._revisions or self._layout_job or self.finding_paths)
+
+    @property
+    def finding_paths(self) -> bool:
+        return self._asking or (self._paths_stale and self._ever_asked)
 
     def apply(self, changes: Sequence[Change]) -> None:
         if changes:

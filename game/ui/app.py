@@ -35,6 +35,7 @@ from game.ui.street_map import StreetMap
 from game.ui.window import ui_scale
 
 _SHORTEST_FRAME_S = 1 / 250  # where the driver ignores vsync, the rest of the time belongs to the sim
+_SHARING_FRAME_S = 1 / 62  # faster frames would keep the GIL from work that the player is waiting for
 _HIDDEN_FRAME_S = 0.1
 _WATCHING_FRAME_S = 1 / 20  # flat out, trains jump between frames anyway, and each frame slows the sim
 _COMPILING_FRAME_S = 0.1  # a software renderer would otherwise take processors from the compiler
@@ -219,12 +220,14 @@ class App:
     def _shortest_frame_s(self) -> float:
         if self._hidden:
             return _HIDDEN_FRAME_S
-        in_use = self.input.idle_s < _WATCHING_AFTER_S or self.ui.camera.moving or self.ui.following
-        if in_use:
-            return _SHORTEST_FRAME_S
-        if self.ui.engine.progress is not None:
+        ui = self.ui
+        in_use = self.input.idle_s < _WATCHING_AFTER_S or ui.camera.moving or ui.following
+        if not in_use and ui.engine.progress is not None:
             return _COMPILING_FRAME_S
-        return _WATCHING_FRAME_S if self.ui.engine.flat_out else _SHORTEST_FRAME_S
+        if not in_use and ui.engine.flat_out:
+            return _WATCHING_FRAME_S
+        awaited = ui.engine.busy or self.view.finding_paths or any(job.visible for job in ui.jobs)
+        return _SHARING_FRAME_S if awaited else _SHORTEST_FRAME_S
 
     def _tend_heap(self) -> None:
         """Once for each game, when it is running and the one before it has closed."""
