@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from game.core.errors import Refusal
 
 DEFAULT_SIZE = (1280, 720)  # points
+_DESKTOP_BARS = 80  # points, for the window's title and a task bar
 SMALLEST_SIZE = (960, 540)  # points: a smaller window shrinks the interface to fit
 LOGO_COLOURS = (0xE5484D, 0xF5A524, 0x2F80ED)
 _ICON_SIDE = 64
@@ -31,9 +32,11 @@ def configure(headless: bool) -> None:
 
 def open_window(size: tuple[int, int] | None = None) -> tuple[Any, moderngl.Context]:
     try:
-        from pyglet import gl, image, window
+        from pyglet import display, gl, image, window
 
         wanted = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)  # type: ignore[abstract]
+        if not (size or pyglet.options.headless):
+            size = first_size(display.get_display().get_default_screen())
         opened = window.Window(
             *(size or DEFAULT_SIZE),
             "Throughline",
@@ -49,6 +52,13 @@ def open_window(size: tuple[int, int] | None = None) -> tuple[Any, moderngl.Cont
         return opened, moderngl.get_context()
     except Exception as error:  # each platform, and each missing library, has its own kind
         raise Refusal(_advice(error)) from error
+
+
+def first_size(screen: Any) -> tuple[int, int]:
+    """In points. A laptop of 1920x1080 pixels at 150% has no room for the usual size and its bars."""
+    scale = 1 if sys.platform == "darwin" else screen.get_scale()  # a Mac measures its screen in points
+    width, height = screen.width / scale, screen.height / scale - _DESKTOP_BARS
+    return min(DEFAULT_SIZE[0], int(width)), min(DEFAULT_SIZE[1], int(height))
 
 
 def _join_the_mac_desktop() -> None:

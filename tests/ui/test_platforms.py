@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from imgui_bundle import imgui
@@ -70,3 +71,19 @@ def test_a_macs_command_key_works_in_a_field_and_on_the_map(player):
     assert player.world.lines[line].name == "Gare de l'Été"
     command(key.Z)
     assert player.world.lines[line] == town.world.lines[line]
+
+
+@pytest.mark.parametrize(
+    ("platform", "pixels", "scale", "size"),
+    [
+        ("linux", (1920, 1080), 1.0, (1280, 720)),
+        ("win32", (1920, 1080), 1.5, (1280, 640)),
+        ("darwin", (1440, 900), 2.0, (1280, 720)),
+    ],
+)
+def test_the_window_opens_no_larger_than_the_desktop(platform, pixels, scale, size, monkeypatch):
+    from game.ui.window import first_size
+
+    screen = SimpleNamespace(width=pixels[0], height=pixels[1], get_scale=lambda: scale)
+    monkeypatch.setattr("sys.platform", platform)
+    assert first_size(screen) == size
