@@ -95,9 +95,11 @@ class Company:
         self._turn_to(clock)
         self._collected_at = clock
 
-    def check_affords(self, cents: int) -> None:
+    def check_affords(self, cents: int, may_borrow: bool = True) -> None:
         if cents > 0 and cents > (cash := self.cash_cents):
-            raise Refusal(f"That costs {format_money(cents)}, and the company has {format_money(cash)}.")
+            message = f"That costs {format_money(cents)}, and the company has {format_money(cash)}."
+            lendable = may_borrow and cents - cash <= LOAN_LIMIT_CENTS - self.loan_cents
+            raise Refusal(message + " A loan, in the Company panel, would cover it." * lendable)
 
     def pay_for(self, changes: Sequence[Change], cents: int) -> None:
         builds = any(isinstance(change.entity, Track | Signal | Platform) for change in changes)
@@ -112,7 +114,7 @@ class Company:
             raise Refusal(f"The bank lends at most {format_money(LOAN_LIMIT_CENTS)} in all.")
         if self.loan_cents + cents < 0:
             raise Refusal(f"The company owes only {format_money(self.loan_cents)}.")
-        self.check_affords(-cents)
+        self.check_affords(-cents, may_borrow=False)
         self.loan_cents += cents
         self._book("loans", cents)
 

@@ -16,6 +16,7 @@ from game.geo.projection import distance_m
 E7_PER_STORED_UNIT = 10_000  # positions are kept to a thousandth of a degree
 COLUMNS = {"lat_step": "<i4", "lon": "<i4", "population": "<i4", "country": "u1", "zoom": "u1", "depth": "u1"}
 NAMES_KEY, COUNTRIES_KEY = 100, 101
+_LONGEST_NAME_BYTES = 32
 _PEOPLE_PER_KM2 = 3_000  # of a usual city
 
 # Letters that Unicode does not split into a plain letter and an accent.
@@ -48,6 +49,9 @@ class Gazetteer:
 
     def name(self, index: int) -> str:
         return self._names[self._name_starts[index] : self._name_starts[index + 1] - 1].decode()
+
+    def name_bytes(self, band: slice) -> Array:
+        return np.diff(self._name_starts[band.start : band.stop + 1]) - 1
 
     def place(self, index: int) -> Place:
         country = self.countries[self._country_of[index]].name
@@ -82,11 +86,13 @@ def gazetteer() -> Gazetteer:
 
 
 def nearest_place(lon: int, lat: int) -> Place:
+    """Of those with a name short enough to call something after."""
     places = gazetteer()
     reach = E7_PER_DEGREE / 20
     while True:
         band = places.between(lat - reach, lat + reach)
         metres = distance_m(lon, lat, places.lons[band], places.lats[band])
+        metres[places.name_bytes(band) > _LONGEST_NAME_BYTES] = np.inf
         if len(metres) and metres.min() <= np.radians(reach / E7_PER_DEGREE) * EARTH_RADIUS_M:
             return places.place(band.start + int(metres.argmin()))
         reach *= 4

@@ -402,3 +402,8 @@ def test_only_a_line_between_cities_names_its_station_after_the_whole_city(kind,
     with Draft(world) as draft:
         made = station_in_the_open(draft, TrackIndex(world), pose, -1, Design(), Style(kind=kind))
     assert (made.station.name == "Rio de Janeiro") == for_city
+
+
+def test_a_station_is_not_called_after_a_place_whose_name_is_a_sentence():
+    estate = search_places("Masakin Shirkat Abu al Wafa")[0]
+    assert len(estate.name) > 60 and len(name_for(World(), estate.lon, estate.lat)) < 45

@@ -189,3 +189,11 @@ def test_the_export_counts_the_buffers_adds_up_and_keeps_names_as_text(tmp_path)
                 == fares
                 > 0
             )
+
+
+def test_a_refusal_for_want_of_cash_mentions_a_loan_only_if_one_would_do():
+    with Game.new() as game:
+        for short_cents, lendable in ((LOAN_LIMIT_CENTS, True), (LOAN_LIMIT_CENTS + 1, False)):
+            with pytest.raises(Refusal) as refused:
+                game.simulation.company.check_affords(game.cash_cents + short_cents)
+            assert ("A loan" in str(refused.value)) == lendable

@@ -289,7 +289,7 @@ def test_a_start_on_a_save_offers_that_saves_crash_before_a_later_one(monkeypatc
 
 def test_towns_of_one_name_in_one_country_are_told_apart(player):
     player.click("New game")
-    player.fill("Place", "oxford", enter=False)
+    player.type("oxford")  # the search has the keyboard from the start
     player.until(lambda: player.sees("Oxford, United Kingdom"))
     rows = [label for label in player.labels() if label.endswith(", United States")]
     assert len(set(rows)) == len(rows) > 1

@@ -82,7 +82,7 @@ class StartMenu:
         if _big_button("Tutorial", icons.ICON_FA_GRADUATION_CAP, newcomer, tip):
             self.games.start_tutorial()
         if _big_button("New game", widgets.PLUS, primary=not newcomer):
-            self._page = self._draw_new_game
+            self._page, self._new_game.just_opened = self._draw_new_game, True
         if _big_button("Scenarios", icons.ICON_FA_MEDAL, tip="Real places, with a budget, goals and medals."):
             self._page = functools.partial(self._draw_scenarios, ScenarioList(ui, self.games))
         if _big_button("Load", icons.ICON_FA_FOLDER_OPEN):
@@ -158,6 +158,7 @@ class _NewGameForm:
         self._query = self._name = ""
         self._place: Place | None = None
         self._money, self._left_hand = list(_CASH_CENTS).index("$5 M"), False
+        self.just_opened = False
         self._entered = False  # and waiting for the places that match
 
     def draw(self) -> None:
@@ -175,6 +176,9 @@ class _NewGameForm:
             self._start(self._name.strip() or default_name)
 
     def _draw_places(self) -> None:
+        if self.just_opened:
+            self.just_opened = False
+            imgui.set_keyboard_focus_here()
         self._query = widgets.search_box("Place", self._query, "Find a town or city")[:200]
         self._entered |= imgui.is_item_deactivated() and widgets.enter_pressed()
         query = self._query.strip()
