@@ -1,6 +1,7 @@
 """Stations placed one after another in the open, each joined by track to the one before."""
 
 import cmath
+import itertools
 import math
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from game.build.stations import merge_stations
 from game.build.stroke import lay_stroke
 from game.build.style import Style
 from game.build.ways import end_ahead, is_dead_end, leaving, middle_of, pose_of, turned, walk
-from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.geo.projection import to_map
 from game.world import shapes
@@ -56,7 +56,7 @@ def add_to_chain(draft: Draft, index: TrackIndex, site: Site, ends: list[Node]) 
     """A station, with track from the nearest of `ends`. The ends that it returns are those left open."""
     here = Pose(site.x, site.y, 0.0)
     origin = min(
-        (end for end in ends if end.on),
+        ends,
         key=lambda end: abs(seen_from(here, Pose(end.x, end.y, 0.0))),
         default=None,
     )
@@ -71,17 +71,14 @@ def add_to_chain(draft: Draft, index: TrackIndex, site: Site, ends: list[Node]) 
 
 def close_ring(draft: Draft, index: TrackIndex, last: list[Node], first: list[Node], style: Style) -> None:
     """Join the open ends of a chain's last station to those of its first."""
-    pairs = [(start, end) for start in last for end in first if start.on]
-    if not pairs:
-        raise Refusal("The last station has gone. Press Esc to start afresh.")
-    start, end = min(pairs, key=lambda pair: math.dist(pair[0][:2], pair[1][:2]))
+    start, end = min(itertools.product(last, first), key=lambda pair: math.dist(pair[0][:2], pair[1][:2]))
     tracks = max(len(start.on), len(end.on))
     lay_stroke(draft, index, [start, end], style._replace(tracks=tracks, stations=False, one_way=False))
 
 
-def as_they_are(index: TrackIndex, ends: list[Node]) -> list[Node]:
-    """Ends that were found before some edits. One whose track has gone is on no track."""
-    return [_end_at(index, end.x, end.y) for end in ends]
+def still_open(index: TrackIndex, ends: list[Node]) -> list[Node]:
+    """Ends that were found before some edits, as they are now, less any whose track has gone."""
+    return [now for end in ends if (now := _end_at(index, end.x, end.y)).on]
 
 
 def turn_toward(draft: Draft, index: TrackIndex, site: Site, made: list[int], toward: Site) -> list[Node]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Hashable
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from game.build.line_routes import Router
 from game.build.line_stops import Restopped, StopEditor
 from game.build.lines import set_stops
@@ -86,7 +88,8 @@ def use_spare_platforms(ui: Context, station_id: int, spare_ids: Collection[int]
             raise Refusal("The railway has just changed. Try again.")
         if not changed:
             raise Refusal("No line can reach those platforms without going far out of its way.")
-        ui.edit("Use more platforms", lambda draft: [draft.update(k, stops=v) for k, v in changed.items()])
+        patterns = [replace(ui.world.patterns[key], stops=stops) for key, stops in changed.items()]
+        ui.edit("Use more platforms", lambda draft: [draft.put(pattern) for pattern in patterns])
 
     ui.ask(plan, apply, ui.refuse)
 

@@ -19,8 +19,11 @@ from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool
 from game.ui.widgets import icons
 from game.world import shapes
+from game.world.lookups import users_of
+from game.world.references import Entity
 from game.world.station import Station
 from game.world.track import Position
+from game.world.world import World
 
 WIDEST_CATCHMENT_M = 10_000
 _TEMPLATES = ("Standard", "One platform", "With loops", "Terminus")
@@ -31,8 +34,13 @@ class _Lone(NamedTuple):
     """The first station of a chain. Unless the player has turned it, it turns to face the second."""
 
     site: chain.Site
-    made: list[int]  # the ids of all that came with it
-    revision: int  # of the world just afterward; a later edit may have put it to use
+    made: list[Entity]  # all that came with it
+
+    def is_unused(self, world: World) -> bool:
+        """Whether it is as it was made, and nothing else has come to depend on it."""
+        ids = [each.id for each in self.made]
+        unchanged = all(world.entities.get(each.id) == each for each in self.made)
+        return unchanged and all(user.id in ids for user in users_of(world, ids, Entity))
 
 
 def draw_catchment(ui: Context, station: Station, colour: int | None, fill: float) -> None:
@@ -54,7 +62,7 @@ class StationTool(BuildTool):
         self.design = Design()
         self.connect = True
         self.turn = 0.0  # of a station in the open, from the direction of the track that leads to it
-        self.open_ends: list[Node] = []  # of the station last placed in the open
+        self._steps: list[list[Node]] = []  # the ends that each station of the chain left open
         self.shown: Station | None = None
         self._shown_ends: list[Node] = []
         self._site: chain.Site | None = None  # of the station shown, if it is in the open
@@ -65,7 +73,7 @@ class StationTool(BuildTool):
 
     def leave(self) -> None:
         super().leave()
-        self.open_ends, self.shown = [], None
+        self._steps, self.shown = [], None
 
     def hint(self) -> str:
         if self._chained:
@@ -103,7 +111,7 @@ class StationTool(BuildTool):
         return bool(step) or self.settings.change_level(chord)
 
     def back(self) -> bool:
-        chained, self.open_ends = self._chained, []
+        chained, self._steps = self._chained, []
         return chained
 
     def hover(self, pointer: Pointer) -> None:
@@ -119,8 +127,7 @@ class StationTool(BuildTool):
 
         def build(draft: Draft) -> list[str]:
             if crossed and closes:
-                ends = chain.as_they_are(index, self.open_ends)
-                chain.close_ring(draft, index, ends, own_ends, self.settings.style)
+                chain.close_ring(draft, index, self.open_ends, own_ends, self.settings.style)
                 return [crossed.name, "Close the ring"]
             if crossed or not position:
                 return self._in_the_open(draft, pointer, crossed)
@@ -132,6 +139,17 @@ class StationTool(BuildTool):
         self._ways_on = own_ends if self._in_the_way and not self._chained else []
         if self._in_the_way:
             self.ui.preview(())
+
+    @property
+    def open_ends(self) -> list[Node]:
+        """Of the chain's last station that still stands: after an undo, that is the one before."""
+
+        def find() -> list[Node]:
+            return next(
+                filter(None, (chain.still_open(self.ui.index, each) for each in self._steps[::-1])), []
+            )
+
+        return self.ui.latest("open ends", tuple(self._steps), find)
 
     @property
     def _chained(self) -> bool:
@@ -151,23 +169,26 @@ class StationTool(BuildTool):
         self.hover(pointer)
         self._began_at = self._began_at if self._chained else (pointer.x, pointer.y)
         if self._ways_on:
-            self.open_ends, self._ways_on, self._lone = self._ways_on, [], None
+            self._steps, self._ways_on, self._lone = [self._ways_on], [], None
             return
         site = self._site if not (self._chained or self.turn) else None
         position = None if self._site else self.position_under(pointer)
         passed = bool(position and self.ui.patterns_over([position.track]))
 
+        steps, ends, begins = self._steps, self._shown_ends, not self._chained
+
         def built(applied: Applied) -> None:
-            made = [change.entity.id for change in applied.changes]
-            untouched = not any(change.before for change in applied.changes)
-            self._lone = _Lone(site, made, self.ui.revision) if site and untouched else None
+            steps[:] = [*steps * (not begins), ends] if ends else []
+            if begins:
+                untouched = not any(change.before for change in applied.changes)
+                self._lone = _Lone(site, [c.entity for c in applied.changes]) if site and untouched else None
             new = [c.after for c in applied.changes if isinstance(c.after, Station) and not c.before]
             if passed and new:  # its Overview offers to stop those trains
                 self.ui.select(new[0].id, tab=StationOverview)
 
         self.commit(built)
         self.turn = 0.0 if self._shown_ends and self.connect else self.turn
-        self.open_ends, self.shown, self._lone = self._shown_ends, None, None
+        self.shown = None
 
     def overlay(self) -> None:
         if self.proposal.refusal and self._in_the_way in self.ui.world.stations:
@@ -194,9 +215,9 @@ class StationTool(BuildTool):
             pointer.x, pointer.y, settings.level, self.design, settings.style, self.turn
         )
         site = chain.interchange_site(draft.world, crossed, site) if crossed else site
-        ends = chain.as_they_are(index, self.open_ends) if self.connect else []
-        if ends and (lone := self._lone) and lone.revision == self.ui.revision:
-            ends = chain.turn_toward(draft, index, lone.site, lone.made, site)
+        ends = self.open_ends if self.connect else []
+        if ends and (lone := self._lone) and lone.is_unused(draft.world):
+            ends = chain.turn_toward(draft, index, lone.site, [each.id for each in lone.made], site)
         if crossed:
             self.shown, self._shown_ends = chain.add_interchange(draft, index, crossed, site, ends)
             return [crossed.name, f"An interchange, with platforms on level {site.level:+d}"]

@@ -442,3 +442,15 @@ def test_a_chain_that_comes_back_to_its_first_station_closes_a_ring(builder):
     builder.tap(*corners, corners[0])
     assert not builder.refusal and len(builder.world.platforms) == 8
     assert not dead_ends(builder.world, builder.world.tracks)
+
+
+def test_after_an_undo_a_chain_goes_on_from_the_station_before(builder):
+    builder.tool("Station")
+    for mistake, meant in (((400, 700), (400, 0)), ((1_500, -700), EAST)):
+        builder.tap(*[WEST] * (not builder.world.stations), mistake)
+        builder.press("Ctrl+Z")
+        builder.tap(meant)
+    builder.tool("Line")
+    builder.tap(WEST, EAST, EAST)
+    (pattern,) = builder.world.patterns.values()
+    assert len(pattern.stops) == 5 and len(builder.world.stations) == 3
