@@ -5,9 +5,6 @@ from typing import NamedTuple, TypeAlias
 from game.world.references import Value
 from game.world.world import Change, TrackMove
 
-# Ends the refusal of an edit that only a train stands in the way of. Text, as refusals cross the network so.
-WAIT_FOR_TRAIN = "Wait until it has passed."
-
 
 class Edit(Value, frozen=True, tag=True):
     """Changes to the world, refused unless each `before` is what the world holds.

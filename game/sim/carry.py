@@ -9,13 +9,15 @@ import numpy as np
 
 from game.core.errors import Refusal
 from game.core.records import NONE, Array
-from game.edits.commands import WAIT_FOR_TRAIN
 from game.rail.network import is_built
 from game.sim.drivers import DWELLING
 from game.sim.fleet import NAMED_ROUTE, Fleet
 from game.world.shapes import place_at
 from game.world.track import Stretch
 from game.world.world import TrackMove, World
+
+# Ends the refusal of an edit that only a train stands in the way of. Text, as refusals cross the network so.
+WAIT_FOR_TRAIN = "Wait until it has passed."
 
 
 class _Held(NamedTuple):

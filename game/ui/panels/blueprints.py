@@ -11,8 +11,9 @@ from game.build.blueprints import Plan, build_plan, discard_plan, lines_cut, pla
 from game.build.demolition import lines_affected
 from game.company.prices import price_of
 from game.core.errors import Refusal
-from game.edits.commands import WAIT_FOR_TRAIN, Applied, Edit
+from game.edits.commands import Applied, Edit
 from game.edits.draft import Draft
+from game.sim.carry import WAIT_FOR_TRAIN
 from game.ui import overlay, theme, widgets
 from game.ui.context import Context
 from game.ui.parts import Alert, Panel, Watcher
