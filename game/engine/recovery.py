@@ -76,6 +76,10 @@ class Journal:
         """Unless it is kept, there is then nothing to recover until the next checkpoint."""
         self._entries = None
         if self._lock:
+            # While it is still locked, or a start menu that looks just now would take it for a crash.
+            for checkpoint in () if keep else self._folder.glob("*.sav"):
+                with contextlib.suppress(OSError):
+                    checkpoint.unlink()
             self._lock.release()
             self._lock = None
         if not keep:

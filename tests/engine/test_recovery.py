@@ -10,6 +10,7 @@ from game.engine.autosaves import add_autosave, worth_keeping
 from game.engine.engine import Engine
 from game.engine.library import list_autosaves
 from game.engine.recovery import Journal, crashed_games
+from game.formats.save import Capture, Summary
 from game.world.station import Station
 from tests.support.games import answer, meddle, named, pump, town, town_edit
 
@@ -88,3 +89,12 @@ def test_thinning_autosaves_spares_the_players_own_files_and_the_latest_whatever
     for year in (2031, 2032, 2033, 2034, 2020):
         add_autosave(folder, source, datetime(year, 1, 1, tzinfo=UTC))
     assert sorted(name[:4] for name in os.listdir(folder)) == ["2020", "2032", "2033", "2034", "befo"]
+
+
+def test_a_game_that_is_being_closed_is_at_no_moment_taken_for_a_crash(monkeypatch):
+    journal, seen = Journal(), []
+    journal.checkpoint(Capture(Summary("Left on purpose", 0, 0, 0, 0, 0), [], 2, {}), None)
+    with monkeypatch.context() as slow:
+        slow.setattr("shutil.rmtree", lambda *_, **__: seen.append(crashed_games()))
+        journal.close()
+    assert seen == [[]]
