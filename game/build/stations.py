@@ -28,7 +28,7 @@ from game.world.world import World
 WIDER = "Bicycles"  # the access that is suggested in place of walking
 FURTHEST_MERGE_M = 1_000
 _SAME_STATION_M = 80  # a platform painted this near a station becomes part of it
-_CENTRE_M = 1_000  # at least; a larger city has a larger centre
+_CENTRE_M = (1_000, 2_000)  # the radius of a town's centre, and of the largest city's
 _CITY_PEOPLE = 50_000
 _COMPASS = ("East", "Northeast", "North", "Northwest", "West", "Southwest", "South", "Southeast")
 
@@ -124,7 +124,7 @@ def compass_point(heading: float) -> str:
 
 def name_for(world: World, lon: int, lat: int, suffix: str = "") -> str:
     """The first name that is free of those that say where this is in the nearest place."""
-    names = (f"{name} {suffix}".strip() for name in _names_at(lon, lat))
+    names = (f"{name} {suffix}".strip() for name in _names_at(world, lon, lat))
     return next(name for name in names if not world.has_name(Station, name))
 
 
@@ -135,20 +135,25 @@ def _city_name(world: World, way: Way, lon: int, lat: int) -> str:
     return city.name if city and not world.has_name(Station, city.name) else ""
 
 
-def _names_at(lon: int, lat: int) -> Iterator[str]:
+def _names_at(world: World, lon: int, lat: int) -> Iterator[str]:
     """A city's own name is kept for its centre. A village gives its name to any station near it."""
+    goals = world.rules.challenge.goals if world.rules.challenge else ()
+    landmarks = (each for goal in goals for each in goal.places)
+    yield from (each.name for each in landmarks if distance_m(each.lon, each.lat, lon, lat) <= each.reach_m)
     place = nearest_place(lon, lat)
     away_m = distance_m(place.lon, place.lat, lon, lat)
-    radius_m = float(built_up_radius_m(place.population))
-    central = away_m <= max(_CENTRE_M, radius_m / 6)
+    central = away_m <= np.clip(built_up_radius_m(place.population) / 6, *_CENTRE_M)
     if central or place.population < _CITY_PEOPLE:
         yield place.name
     if central:
         yield f"{place.name} Central"
     point = compass_point(bearing(place.lon, place.lat, lon, lat))
-    yield f"{place.name} {point}"
-    yield f"{place.name} {'Outer' if away_m > max(2 * _CENTRE_M, radius_m / 3) else 'Inner'} {point}"
-    yield from (f"{place.name} {point} {number}" for number in itertools.count(2))
+    yield (pointed := f"{place.name} {point}")
+    if not world.has_name(Station, f"{pointed} 2"):
+        for other in (each for each in world.stations.values() if each.name == pointed):
+            beyond = away_m > distance_m(place.lon, place.lat, other.lon, other.lat)
+            yield f"{place.name} {'Outer' if beyond else 'Inner'} {point}"
+    yield from (f"{pointed} {number}" for number in itertools.count(2))
 
 
 def set_walk(draft: Draft, station_id: int, other_id: int, seconds: int | None) -> None:

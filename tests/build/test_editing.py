@@ -24,7 +24,7 @@ from game.engine.session import blank_game
 from game.geo.places import search_places
 from game.geo.projection import to_map
 from game.rail.targets import berth_target
-from game.world.rules import RULES_ID, Rules
+from game.world.rules import RULES_ID, Challenge, Goal, Landmark, Rules
 from game.world.service import Berth, Line, Pattern, Run, Shift, Stop, Timing
 from game.world.shapes import Pose
 from game.world.station import Platform, Station
@@ -388,7 +388,7 @@ def test_a_painted_station_gets_the_catchment_of_the_last_one_built():
 
 def test_stations_are_named_for_where_they_lie_in_their_city_whichever_comes_first():
     city, stations = search_places("Łódź")[0], []
-    for north_km in (4, 2, 0, 0.3, -2, -4):
+    for north_km in (4, 2, 0, 0.3, -2, -2.5):
         place = city.lon, city.lat + round(north_km * 90_000)
         stations.append(Station(len(stations) + 2, name_for(World(stations), *place), *place))
     parts = ["North", "Inner North", "", "Central", "South", "Outer South"]
@@ -407,3 +407,10 @@ def test_only_a_line_between_cities_names_its_station_after_the_whole_city(kind,
 def test_a_station_is_not_called_after_a_place_whose_name_is_a_sentence():
     estate = search_places("Masakin Shirkat Abu al Wafa")[0]
     assert len(estate.name) > 60 and len(name_for(World(), estate.lon, estate.lat)) < 45
+
+
+def test_a_station_at_a_scenarios_landmark_is_called_after_it():
+    lon, lat = search_places("Bogotá")[0][2:4]
+    goal = Goal("journey", (1, 2, 3), (Landmark("Centro", lon, lat, 1_000),))
+    world = blank_game(Rules(RULES_ID, challenge=Challenge("Metro", "", (goal,), 1))).world
+    assert [name_for(world, lon, lat + north) for north in (0, 130_000)] == ["Centro", "Bogotá"]

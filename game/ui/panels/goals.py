@@ -139,7 +139,7 @@ def _time_left(ui: Context, challenge: Challenge) -> str:
     if seconds <= 0:
         return "time is up"
     return (
-        counted(seconds // DAY, "day") if seconds >= 2 * DAY else counted(-(-seconds // HOUR), "hour")
+        counted(round(seconds / DAY), "day") if seconds >= 2 * DAY else counted(-(-seconds // HOUR), "hour")
     ) + " left"
 
 
