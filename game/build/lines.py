@@ -13,7 +13,7 @@ from game.build.line_routes import Route
 from game.core.errors import Refusal
 from game.edits.draft import Draft
 from game.timetable.legs import padded_s
-from game.world.lookups import users_of
+from game.world.lookups import station_of, users_of
 from game.world.service import Line, Pattern, Shift, Stop, Timing
 from game.world.stock import Car, Train
 from game.world.track import TrackKind
@@ -140,7 +140,19 @@ def suitable_car_count(world: World, line_id: int, family_key: str) -> int:
 
 
 def suitable_train_count(world: World, line_id: int, round_trips_s: float) -> int:
-    return max(round(round_trips_s / USUAL_STOCK[_track_kind(world, line_id)].headway_s), 1)
+    wanted = max(round(round_trips_s / USUAL_STOCK[_track_kind(world, line_id)].headway_s), 1)
+    return min(wanted, single_track_room(world, line_id) or wanted)
+
+
+def single_track_room(world: World, line_id: int) -> int:
+    """The most trains that a line out and back on single track can pass each other; 0 if it is not one."""
+    patterns = world.dependants(line_id, Pattern)
+    stops = patterns[0].stops if len(patterns) == 1 else ()
+    on_the_way = list(zip(stops[1 : len(stops) // 2], stops[-2::-1], strict=False))
+    if any(station_of(world, out) != station_of(world, back) for out, back in on_the_way):
+        return 0
+    loops = sum(out.berth.platform != back.berth.platform for out, back in on_the_way)
+    return 1 + loops if loops < len(on_the_way) else 0
 
 
 def buy_trains(draft: Draft, line_id: int, count: int, cars: tuple[Car, ...] | None = None) -> list[Train]:

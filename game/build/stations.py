@@ -143,7 +143,7 @@ def _names_at(world: World, lon: int, lat: int) -> Iterator[str]:
     place = nearest_place(lon, lat)
     away_m = distance_m(place.lon, place.lat, lon, lat)
     central = away_m <= np.clip(built_up_radius_m(place.population) / 6, *_CENTRE_M)
-    if central or place.population < _CITY_PEOPLE:
+    if central or (place.population < _CITY_PEOPLE and away_m <= _CENTRE_M[1]):
         yield place.name
     if central:
         yield f"{place.name} Central"

@@ -180,7 +180,7 @@ class _Group:
     def _note_crowding(self, circuits: list[Circuit], headway_s: float, what: str) -> None:
         sites = tuple(loop_sites(circuits[0], headway_s))
         cure = (
-            "Its single track needs more passing loops."
+            "Its single track needs more stations with passing loops."
             if sites
             else "Add signals, or platforms at its ends."
         )

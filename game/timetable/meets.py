@@ -10,7 +10,8 @@ from game.world.track import Position
 def loop_sites(circuit: Circuit, headway_s: float) -> list[Position]:
     """The places on single track where trains this far apart would meet, if none waited for another.
 
-    Trains pass at every half headway before they turn back, since each takes as long to return.
+    Trains pass at every half headway before they turn back, since each takes as long to return. They
+    are timed to wait only at platforms, so a station near such a place is named instead, if it has no loop.
     """
     turn = next((at for at, turns in enumerate(circuit.turns) if turns and at), None)
     if turn is None:
@@ -26,10 +27,13 @@ def loop_sites(circuit: Circuit, headway_s: float) -> list[Position]:
         at = int(np.searchsorted(departures_s, time_s)) - 1
         # The two-way ends of a double track are no place for a loop.
         if (leg := circuit.legs[at]) and 2 * single_mm(leg) > 1_000 * leg.metres:
-            site = _along(leg, (time_s - departures_s[at]) / circuit.legs_s[at])
-            if (site.track, -site.direction) in homeward:
-                sites.append(site)
-    return sites[::-1]
+            fraction = (time_s - departures_s[at]) / circuit.legs_s[at]
+            end = int(fraction > 0.5)
+            near = 0 < at + end < turn and abs(departures_s[at + end] - time_s) <= headway_s / 4
+            places = [_along(leg, end), _along(leg, fraction)][not near :]
+            single = [place for place in places if (place.track, -place.direction) in homeward]
+            sites += (single if near else places)[:1]
+    return list(dict.fromkeys(sites[::-1]))
 
 
 def _along(leg: Leg, fraction: float) -> Position:

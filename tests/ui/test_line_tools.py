@@ -333,3 +333,22 @@ def test_one_button_lets_each_direction_use_the_new_loop_on_its_side(player):
     player.click("Use the spare platforms")
     (out,), (back,) = (stops(player)[place].alternatives for place in (2, 6))
     assert out.platform != back.platform and not player.sees("Use the spare platforms")
+
+
+def test_single_track_is_offered_one_train_and_runs_more_once_the_marked_stations_have_loops(player):
+    town = straight_town(tracks=1)
+    line = town.line("AE")
+    open_town(player, town)
+    player.ui.select(line)
+    player.until(lambda: player.sees("Buy 1 train"))
+    player.fill("Trains", 3, within="Inspector")
+    assert player.sees("has room for about 1")
+    player.click("Buy 3 trains")
+    (problem,) = player.ask(lambda sim: sim.timetable.services[line].problems)
+    marked = [place_of(player.world, site) for site in problem.loop_sites]
+    player.press("B")
+    player.choose("Layout", "With loops")
+    for place in marked:
+        player.click_map(*place)
+    assert len(player.world.stations) == 5
+    assert player.ask(lambda sim: len(sim.timetable.services[line].duties)) == 3

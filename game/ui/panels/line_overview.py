@@ -9,6 +9,7 @@ from game.build.line_routes import Router
 from game.build.lines import (
     MOST_TRAINS_AT_ONCE,
     shortest_platform_mm,
+    single_track_room,
     stops_of,
     suitable_family,
     suitable_train_count,
@@ -185,6 +186,9 @@ class _Order:
         )
         if length_mm > room_mm:
             widgets.warning(f"The line's shortest platform is only {ui.units.distance(room_mm / 1e3)}.")
+        room = ui.cached(("room", self.line_id), lambda: single_track_room(ui.world, self.line_id))
+        if 0 < room < self.owned + count:
+            widgets.warning(f"Its single track has room for about {room}. Stations with loops let more pass.")
         widgets.fact("Price", ui.units.money(count * design.price_cents))
         if widgets.button(f"Buy {counted(count, 'train')}", primary=True, width=-1):
             ui.edit(

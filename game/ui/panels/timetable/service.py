@@ -145,7 +145,7 @@ class ServiceTab(Tab):
             overlay.ring(ui.point_of(*place), 12, theme.colours.warning, 0.25)
             overlay.badge(
                 (ui.point_of(*place)[0], ui.point_of(*place)[1] - 26),
-                "Build a loop here",
+                "A station with loops",
                 theme.colours.warning,
             )
         if places and widgets.button("Show where", width=-1):
