@@ -4,6 +4,7 @@ from game.analysis.adviser.adviser import Adviser, advice_on_line
 from game.analysis.adviser.case import gather_case
 from game.api import analytics
 from game.build.lines import buy_trains
+from game.build.timetables.headways import interleave
 from game.geo.projection import distance_m
 from game.world.service import Band
 from tests.support.island import VILLAGE, Island, place
@@ -44,6 +45,9 @@ def test_a_bottleneck_is_named_first():
         first, *_ = advice_after(island)
         assert (first.kind, first.station) == ("bottleneck", island.id("C"))
         assert first.title == "Trains queue for a platform at C" and island.line_id() in first.lines
+        assert "Interleave with" in first.remedies[0]
+        island.edit("Interleave", lambda draft: interleave(draft, island.line_id("Slow"), island.line_id()))
+        assert not any("Interleave" in each for advice in advice_after(island) for each in advice.remedies)
 
 
 def _with_branch(headway_s):

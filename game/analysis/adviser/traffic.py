@@ -40,7 +40,7 @@ _BOTTLENECKS = {
     ),
     kinds.SINGLE_TRACK: (
         "Trains wait for oncoming trains near {}",
-        "Add a passing loop where they meet, or double the track.",
+        "Give loops to a station near where they meet, or double the track.",
         "Run fewer trains on the single track, or retime them to meet in a loop.",
     ),
     kinds.TRAIN_AHEAD: (
@@ -123,6 +123,12 @@ def _more_room(case: Case, score: Score) -> tuple[str, ...]:
     )
 
 
+def _out_of_step(case: Case, line_ids: tuple[int, ...]) -> bool:
+    """Whether some are timed automatically to headways of their own, and so drift into each other."""
+    automatic = (key for key in line_ids if key in case.services and case.services[key].train_count)
+    return len({case.evidence.lines[key].interleaved_with or key for key in automatic}) > 1
+
+
 def bottlenecks(case: Case) -> Iterator[Advice]:
     evidence = case.evidence
     riders = {key: score.load / max(score.departures, 1) for key, score in case.scores.items()}
@@ -137,6 +143,8 @@ def bottlenecks(case: Case) -> Iterator[Advice]:
         ):
             continue
         title, *remedies = _BOTTLENECKS[delay.cause]
+        if delay.cause == kinds.PLATFORM_TAKEN and _out_of_step(case, lines):
+            remedies.insert(0, "Have the lines take turns, for free: Interleave with, in a Service tab.")
         finding = f"Trains of {case.line_names(lines)} lost {format_duration(delay.seconds)} there"
         mean = format_duration(delay.seconds / delay.count)
         finding += f", in {delay.count:,} delays of {mean} on average." if delay.count > 1 else "."
