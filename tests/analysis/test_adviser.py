@@ -45,7 +45,15 @@ def test_a_bottleneck_is_named_first():
         first, *_ = advice_after(island)
         assert (first.kind, first.station) == ("bottleneck", island.id("C"))
         assert first.title == "Trains queue for a platform at C" and island.line_id() in first.lines
-        assert "Interleave with" in first.remedies[0]
+
+
+def test_two_lines_that_hold_each_other_up_are_told_to_interleave_until_they_do():
+    with Island.settled(trains=6) as island:
+        island.line("Slow", "BD", 3, "metro", 4)
+        for line in ("Slow", "Main"):
+            island.change_stops("C", island.line_id(line), dwell_s=90)
+        queues = [advice for advice in advice_after(island) if "queue for a platform" in advice.title]
+        assert "Interleave with" in queues[0].remedies[0]
         island.edit("Interleave", lambda draft: interleave(draft, island.line_id("Slow"), island.line_id()))
         assert not any("Interleave" in each for advice in advice_after(island) for each in advice.remedies)
 
