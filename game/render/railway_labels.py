@@ -68,7 +68,9 @@ def line_badges(frame: Frame, scene: Scene, layout: Ribbons | None, only: Array)
     badges, rows = layout.badges[shown], rows[shown]
     points = badges["point"] + badges["shift"] * pitch(frame.camera.zoom) * frame.camera.units_per_point
     texts, colour = scene.lines["code"][rows], legible(scene.lines["colour"][rows], frame.palette)
-    priority, style = np.full(len(rows), 50.0), TextStyle(10.0, bold=True)
+    # Where names have room, they go first: a badge is smaller, and finds a gap beside one more easily.
+    rank = 2 + _MAJOR if frame.camera.zoom >= 11 else 50.0
+    priority, style = np.full(len(rows), rank), TextStyle(10.0, bold=True)
     return [
         Labels(points.real, points.imag, texts, priority, colour, style, gap=7.0, padding=0.5, badge=True)
     ]
