@@ -81,7 +81,14 @@ class Games:
 
     def recover(self, crashed: CrashedGame) -> None:
         threads = self.ui.app.threads
-        self.replace_with("Recovering", lambda: Engine.recover(crashed, threads=threads))
+
+        def show_all(ui: Context) -> None:  # once the journal's edits are in, which the first view lacks
+            ui.ask(lambda _: None, lambda _: ui.show())
+
+        def start() -> None:
+            self.open_with("Recovering", lambda: Engine.recover(crashed, threads=threads), show_all)
+
+        self._unless_unsaved(start)
 
     def offer_recovery(self, opened: Path) -> None:
         """For a start that skips the start menu. A crash of the save that was opened comes first."""

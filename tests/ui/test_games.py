@@ -15,6 +15,7 @@ from game.geo.projection import distance_m, from_map
 from game.ui import discovery, launch
 from game.ui.parts import Panel, Tab
 from game.ui.window import SMALLEST_SIZE
+from game.world.station import Station
 from tests.support.towns import straight_town
 from tests.support.window import Player
 
@@ -258,12 +259,16 @@ def test_a_crashed_game_is_offered_at_the_start(monkeypatch):
             player.new_game(running_town().world)
             rename_a_station(player, "First")
             rename_a_station(player, "Last")
+            near = min(player.world.stations.values(), key=lambda station: station.id)
+            far = near.lon, near.lat + 2_000_000
+            player.edit(lambda draft: draft.put(Station(draft.new_id(), "Far", *far)))
     with Player(SMALLEST_SIZE) as player:
         assert player.sees("was not closed properly")
         assert player.find("Quit").visible_box == player.find("Quit").box
         player.click("Recover")
         player.until(lambda: "Last" in [station.name for station in player.world.stations.values()])
         assert player.ui.engine.unsaved
+        player.until(lambda: 0 < player.point_of(*far)[1] < SMALLEST_SIZE[1], timeout_s=10)
 
 
 def test_a_start_on_a_save_offers_that_saves_crash_before_a_later_one(monkeypatch):
