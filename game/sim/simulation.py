@@ -110,6 +110,7 @@ class Simulation:
             world.apply([change.inverse() for change in changes])
             self.network.recompile(touched)
             carry.abandon()
+            self.timetable.follow_renumbering(touched)
             raise
         self.timetable.update(changes)
         if refitted:

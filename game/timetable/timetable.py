@@ -76,6 +76,14 @@ class Timetable:
             self._stations.update(touched.stations)
         self._refresh(touched)
 
+    def follow_renumbering(self, track_ids: set[int]) -> None:
+        """These tracks were compiled again as they were, so what is remembered of their locks is void."""
+        self.revision += 1
+        self.legs_revision += 1
+        touched = Touched(self.world, ())
+        touched.lines |= self.legs.forget(track_ids)
+        self._refresh(touched)
+
     def problems(self) -> list[str]:
         automatic = [problem.text for _, line in sorted(self.services.items()) for problem in line.problems]
         return automatic + ShiftChecker(self.legs).summary()
