@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from imgui_bundle import implot
 
@@ -29,8 +30,22 @@ def test_the_graphs_plot_what_the_train_did_before_they_opened_and_the_leg_ahead
     assert [speed[abs(minutes * 60 + 5 * back).argmin()] for back in range(6)] == pytest.approx(
         speeds[:-7:-1]
     )
-    assert (speed <= limit + 0.01).all()
+    assert not (speed > limit + 0.01).any()
     assert 0 < ahead_km[-1] < 1.6 and envelope[-1] == 0
+
+
+def test_the_graphs_do_not_join_samples_that_are_minutes_apart(player, monkeypatch):
+    running_train(player, 60)
+    player.ui.select(min(player.world.trains))
+    player.click("Graphs")
+    player.ask(lambda simulation: simulation.run(300))
+    player.run(5)
+    plotted, plot_line = [], implot.plot_line
+    monkeypatch.setattr(implot, "plot_line", lambda *given: plotted.append(given[1:3]) or plot_line(*given))
+    player.frames(1)
+    minutes, speed = plotted[1]
+    joined = ~np.isnan(np.diff(speed))
+    assert np.diff(minutes).max() >= 5 and np.diff(minutes)[joined].max() <= 1
 
 
 def test_passengers_are_listed_by_destination(player):

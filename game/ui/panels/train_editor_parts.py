@@ -197,5 +197,5 @@ def curve(x: Array, y: Array, colour: int, *, filled: bool = False, weight: floa
     x, y = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
     style = implot.Spec(line_color=rgba(colour), line_weight=weight, fill_color=rgba(colour), fill_alpha=0.2)
     if filled:
-        implot.plot_shaded(f"##under {colour}", x, y, 0.0, style)
+        implot.plot_shaded(f"##under {colour}", x, np.nan_to_num(y), 0.0, style)
     implot.plot_line(f"##{colour}", x, y, style)

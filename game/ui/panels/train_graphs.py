@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from imgui_bundle import implot
+from imgui_bundle import imgui, implot
 
 from game.core.clock import MINUTE
 from game.core.records import Array
@@ -17,6 +17,7 @@ from game.ui.train_words import delay_colour, delay_words
 from game.world.stock import Train
 
 _SPANS = {"2 min": 2 * MINUTE, "10 min": 10 * MINUTE, "1 h": 60 * MINUTE}
+_LONGEST_JOIN_S = MINUTE  # between two samples: a train can stop and start again in longer
 
 
 class TrainGraphs(Tab):
@@ -45,12 +46,13 @@ class TrainGraphs(Tab):
     def _draw_history(self, history: Array, span_s: int, capacity: int) -> None:
         units, colours = self.ui.units, theme.colours
         recent = history[:, max(np.searchsorted(history[0], history[0, -1] - span_s) - 1, 0) :]
-        clock, speed, limit, acceleration, load, delay_s = recent
+        clock, speed, limit, acceleration, load, delay_s = _broken_at_gaps(recent)
         minutes, across = (clock - clock[-1]) / MINUTE, (-span_s / MINUTE, 0.0)
         ticks = [across[0], across[0] / 2, 0.0]
         tick_names = [f"{-tick:g} min ago" if tick else "now" for tick in ticks]
         late = int(delay_s[-1])
         speed_key = (units.speed(speed[-1]), colours.accent), (f"limit {units.speed(limit[-1])}", colours.bad)
+        imgui.begin_group()
         aligned = implot.begin_aligned_plots("History")
         caption("Speed", *speed_key)
         with plot("speed", 92, across, (0, _most(np.fmax(speed, limit), 10) * units.speed_factor)) as shown:
@@ -87,6 +89,8 @@ class TrainGraphs(Tab):
                     curve(minutes, series, colour, filled=True, weight=1.5)
         if aligned:
             implot.end_aligned_plots()
+        imgui.end_group()
+        widgets.tooltip("In the gaps, the game ran too fast to sample." if np.isnan(speed).any() else "")
 
     def _draw_leg(self, report: TrainReport | None, speed: float) -> None:
         units, colours = self.ui.units, theme.colours
@@ -104,6 +108,14 @@ class TrainGraphs(Tab):
                 curve(ahead, report.envelope * units.speed_factor, colours.warning)
                 here = implot.plot_to_pixels(0.0, speed * units.speed_factor)
                 implot.get_plot_draw_list().add_circle_filled(here, 4.5, theme.packed(colours.accent))
+
+
+def _broken_at_gaps(history: Array) -> Array:
+    """With a column of NaN, which is not drawn, at each side of a gap that is too long to join."""
+    after = np.flatnonzero(np.diff(history[0]) > _LONGEST_JOIN_S) + 1
+    blanks = np.full((len(history), 2 * len(after)), np.nan)
+    blanks[0, ::2], blanks[0, 1::2] = history[0, after - 1], history[0, after]
+    return np.insert(history, after.repeat(2), blanks, axis=1)
 
 
 def _few_ticks(low: float, high: float) -> list[float]:
