@@ -1,5 +1,6 @@
 """What every tool, panel and tab gets as `self.ui`: one game, and the ways to show and change it."""
 
+import collections
 import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -61,7 +62,6 @@ class Context:
         self.questions = Questions(self.ask)
         self.jobs: list[Job] = []
         self.revision = 0  # rises whenever the world changes
-        self.waiting_commands = 0  # submitted, and not yet applied or refused
         self.selection: int = 0  # the id of the entity in the inspector, or 0
         self.wanted_tab: type[Tab] | None = None
         self.following = 0  # the id of the train that the camera follows, or 0
@@ -72,6 +72,8 @@ class Context:
         self._parts: dict[type, Part] = {}
         self._cache: dict[Hashable, Any] = {}
         self._due: list[Callable[[], object]] = []
+        self._submitted = 0  # commands not yet applied or refused
+        self._held: collections.deque[Callable[[], object]] = collections.deque()  # until those are
         self.tool: Tool = self.part(discovery.parts(Tool)[0])
 
     # Reading the game
@@ -149,7 +151,6 @@ class Context:
         stale = self.notices.bubble  # an earlier refusal, which a success makes out of date
 
         def answered(outcome: Applied | Refusal) -> None:
-            self.waiting_commands -= 1
             if isinstance(outcome, Refusal):
                 (refused or show)(outcome)
                 return
@@ -158,8 +159,25 @@ class Context:
             if done:
                 done(outcome)
 
-        self.waiting_commands += 1
-        self.engine.submit(command, self.later(answered), self.later(answered))
+        self.engine.submit(command, *self.awaiting(answered))
+
+    def awaiting(self, answered: Callable[[Applied | Refusal], object]) -> tuple[Callable[..., None], ...]:
+        """The engine's two callbacks for one command, which counts as waiting until either is called."""
+
+        def count(outcome: Applied | Refusal) -> None:
+            self._submitted -= 1
+            answered(outcome)
+
+        self._submitted += 1
+        return self.later(count), self.later(count)
+
+    @property
+    def waiting_commands(self) -> int:
+        return self._submitted + len(self._held)
+
+    def after_edits(self, act: Callable[[], object]) -> None:
+        """Run `act` once `world` shows every edit asked for so far, which as a rule is now."""
+        self._held.append(act) if self.waiting_commands else act()
 
     def edit(
         self, label: str, build: Callable[[Draft], Any], done: Callable[[Applied], None] | None = None
@@ -352,6 +370,9 @@ class Context:
         for callback in due:
             with self.app.guard("finishing some work"):
                 callback()
+        while self._held and not self._submitted:
+            with self.app.guard("making an edit"):
+                self._held.popleft()()
 
     def _absorb(self, changes: Sequence[Change]) -> None:
         self.revision += 1

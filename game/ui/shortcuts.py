@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from game.core.errors import Refusal
 from game.ui import discovery
 from game.ui.context import Context
 from game.ui.map_input import PAN_KEYS
@@ -39,13 +40,19 @@ def _step_speed(ui: Context, faster: bool) -> None:
 
 
 def undo(ui: Context) -> None:
-    if label := ui.engine.undo_label:
-        ui.engine.undo(ui.later(lambda _: ui.notify(f"Undone: {label}")), ui.later(ui.refuse))
+    ui.after_edits(lambda: _retrace(ui, ui.engine.undo, "Undone", ui.engine.undo_label))
 
 
 def redo(ui: Context) -> None:
-    if label := ui.engine.redo_label:
-        ui.engine.redo(ui.later(lambda _: ui.notify(f"Redone: {label}")), ui.later(ui.refuse))
+    ui.after_edits(lambda: _retrace(ui, ui.engine.redo, "Redone", ui.engine.redo_label))
+
+
+def _retrace(ui: Context, step: Callable[..., None], done: str, label: str | None) -> None:
+    def say(outcome: object) -> None:
+        ui.refuse(outcome) if isinstance(outcome, Refusal) else ui.notify(f"{done}: {label}")
+
+    if label:
+        step(*ui.awaiting(say))
 
 
 def _run_action(ui: Context, action: type[Action]) -> None:

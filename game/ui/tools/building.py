@@ -1,5 +1,6 @@
 """What the building tools share: their settings, and a proposal that is previewed, priced and then built."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -115,6 +116,7 @@ class BuildTool(Tool):
         self.settings = ui.part(BuildSettings)
         self.proposal = Proposal()
         self._built_at: tuple[float, float] | None = None  # on screen
+        self._held_clicks: list[Pointer] = []
 
     def leave(self) -> None:
         self.withdraw()
@@ -183,10 +185,22 @@ class BuildTool(Tool):
         self.withdraw()
 
     def click(self, pointer: Pointer) -> None:
+        """While the simulation is busy, it waits for the edits before it, which it may have to join."""
+        if not self.ui.waiting_commands:
+            self.build_at(pointer)
+            return
+        as_clicked = copy.copy(self)  # the options may change meanwhile
+        as_clicked.settings = copy.copy(self.settings)
+        self._held_clicks.append(pointer)
+        self.ui.after_edits(lambda: as_clicked.build_at(self._held_clicks.pop(0)))
+
+    def build_at(self, pointer: Pointer) -> None:
         self.hover(pointer)
         self.commit()
 
     def overlay(self) -> None:
+        for click in self._held_clicks:
+            overlay.ring(self.on_screen(click.x, click.y), 6, fill=0.5)
         proposal = self.proposal
         if proposal.refusal and self._rests_on_its_work():
             return

@@ -1,6 +1,7 @@
 """The station tool: a station on the track under the mouse, or with its own track in the open."""
 
 import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from game.build import station_chain as chain
@@ -43,6 +44,13 @@ class _Lone(NamedTuple):
         return unchanged and all(user.id in ids for user in users_of(world, ids, Entity))
 
 
+@dataclass
+class _Chain:
+    steps: list[list[Node]] = field(default_factory=list)  # the ends that each station left open
+    lone: _Lone | None = None
+    began_at: tuple[float, float] = (0.0, 0.0)  # the first click
+
+
 def draw_catchment(ui: Context, station: Station, colour: int | None, fill: float) -> None:
     x, y = to_map(station.lon, station.lat)
     radius = station.catchment_m / shapes.scale_at(y) / ui.camera.units_per_point
@@ -62,18 +70,16 @@ class StationTool(BuildTool):
         self.design = Design()
         self.connect = True
         self.turn = 0.0  # of a station in the open, from the direction of the track that leads to it
-        self._steps: list[list[Node]] = []  # the ends that each station of the chain left open
+        self._chain = _Chain()
         self.shown: Station | None = None
         self._shown_ends: list[Node] = []
         self._site: chain.Site | None = None  # of the station shown, if it is in the open
-        self._lone: _Lone | None = None
-        self._began_at = (0.0, 0.0)  # the chain's first click
         self._ways_on: list[Node] = []  # the open ends of the terminus under the mouse
         self._in_the_way = 0  # the station under the mouse, if it leaves no room for another
 
     def leave(self) -> None:
         super().leave()
-        self._steps, self.shown = [], None
+        self._chain, self.shown = _Chain(), None
 
     def hint(self) -> str:
         if self._chained:
@@ -111,7 +117,7 @@ class StationTool(BuildTool):
         return bool(step) or self.settings.change_level(chord)
 
     def back(self) -> bool:
-        chained, self._steps = self._chained, []
+        chained, self._chain = self._chained, _Chain()
         return chained
 
     def hover(self, pointer: Pointer) -> None:
@@ -123,7 +129,7 @@ class StationTool(BuildTool):
         own_ends = chain.open_ends(index, under.id) if under and self.connect else []
         is_last = any(math.dist(a[:2], b[:2]) < pointer.reach for a in own_ends for b in self.open_ends)
         crossed = under if position and self._chained and not is_last else None
-        closes = own_ends and math.dist(self._began_at, (pointer.x, pointer.y)) < 2 * pointer.reach
+        closes = own_ends and math.dist(self._chain.began_at, (pointer.x, pointer.y)) < 2 * pointer.reach
 
         def build(draft: Draft) -> list[str]:
             if crossed and closes:
@@ -144,12 +150,12 @@ class StationTool(BuildTool):
     def open_ends(self) -> list[Node]:
         """Of the chain's last station that still stands: after an undo, that is the one before."""
 
-        def find() -> list[Node]:
-            return next(
-                filter(None, (chain.still_open(self.ui.index, each) for each in self._steps[::-1])), []
-            )
+        steps = self._chain.steps
 
-        return self.ui.latest("open ends", tuple(self._steps), find)
+        def find() -> list[Node]:
+            return next(filter(None, (chain.still_open(self.ui.index, each) for each in steps[::-1])), [])
+
+        return self.ui.latest("open ends", tuple(steps), find)
 
     @property
     def _chained(self) -> bool:
@@ -166,22 +172,28 @@ class StationTool(BuildTool):
         return notes
 
     def click(self, pointer: Pointer) -> None:
+        held = bool(self.ui.waiting_commands)
+        super().click(pointer)
+        self.turn = 0.0 if held and self.connect else self.turn
+
+    def build_at(self, pointer: Pointer) -> None:
         self.hover(pointer)
-        self._began_at = self._began_at if self._chained else (pointer.x, pointer.y)
+        so_far = self._chain
+        so_far.began_at = so_far.began_at if self._chained else (pointer.x, pointer.y)
         if self._ways_on:
-            self._steps, self._ways_on, self._lone = [self._ways_on], [], None
+            so_far.steps, so_far.lone, self._ways_on = [self._ways_on], None, []
             return
         site = self._site if not (self._chained or self.turn) else None
         position = None if self._site else self.position_under(pointer)
         passed = bool(position and self.ui.patterns_over([position.track]))
 
-        steps, ends, begins = self._steps, self._shown_ends, not self._chained
+        ends, begins = self._shown_ends, not self._chained
 
         def built(applied: Applied) -> None:
-            steps[:] = [*steps * (not begins), ends] if ends else []
+            so_far.steps = [*so_far.steps * (not begins), ends] if ends else []
             if begins:
                 untouched = not any(change.before for change in applied.changes)
-                self._lone = _Lone(site, [c.entity for c in applied.changes]) if site and untouched else None
+                so_far.lone = _Lone(site, [c.entity for c in applied.changes]) if site and untouched else None
             new = [c.after for c in applied.changes if isinstance(c.after, Station) and not c.before]
             if passed and new:  # its Overview offers to stop those trains
                 self.ui.select(new[0].id, tab=StationOverview)
@@ -216,7 +228,7 @@ class StationTool(BuildTool):
         )
         site = chain.interchange_site(draft.world, crossed, site) if crossed else site
         ends = self.open_ends if self.connect else []
-        if ends and (lone := self._lone) and lone.is_unused(draft.world):
+        if ends and (lone := self._chain.lone) and lone.is_unused(draft.world):
             ends = chain.turn_toward(draft, index, lone.site, [each.id for each in lone.made], site)
         if crossed:
             self.shown, self._shown_ends = chain.add_interchange(draft, index, crossed, site, ends)

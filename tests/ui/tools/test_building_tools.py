@@ -1,5 +1,7 @@
 """Each building tool, worked by mouse events in the real window."""
 
+import threading
+
 import pytest
 from imgui_bundle import imgui
 
@@ -442,6 +444,29 @@ def test_a_chain_that_comes_back_to_its_first_station_closes_a_ring(builder):
     builder.tap(*corners, corners[0])
     assert not builder.refusal and len(builder.world.platforms) == 8
     assert not dead_ends(builder.world, builder.world.tracks)
+
+
+def test_clicks_made_while_the_simulation_is_busy_build_the_same_chain(builder, monkeypatch):
+    def build():
+        builder.tool("Station")
+        builder.tap(WEST, (400, 0), (900, 700))
+        builder.press("Ctrl+Z")
+        builder.tap(EAST)
+        builder.choose("Layout", "One platform")
+        builder.tool("Select")
+
+    build()
+    expected = dict(builder.world.entities)
+    builder.start()
+    release = threading.Event()
+    builder.ui.engine.ask(lambda _: release.wait(60), id)
+    with monkeypatch.context() as busy:
+        busy.setattr(builder, "sync", lambda: builder.frames(3))
+        build()
+    assert builder.ui.waiting_commands == 5 and not builder.world.stations
+    release.set()
+    builder.until(lambda: not builder.ui.waiting_commands)
+    assert builder.world.entities == expected and len(builder.world.stations) == 3
 
 
 def test_after_an_undo_a_chain_goes_on_from_the_station_before(builder):
