@@ -1,6 +1,7 @@
 """Windows that are not in use keep their pictures, and nobody can tell."""
 
 import string
+import threading
 
 import pytest
 from imgui_bundle import imgui
@@ -88,6 +89,17 @@ def test_a_window_that_marks_the_map_does_not_flicker(listing, monkeypatch):
     monkeypatch.setattr(StationsPanel, "draw", lambda panel: (draw(panel), overlay.dot(OVER_MAP)))
     redrawn(listing, "Stations", 4)
     assert all(redrawn(listing, "Stations", 6))
+
+
+def test_search_results_that_wait_for_places_do_not_flicker(listing, monkeypatch):
+    found = threading.Event()
+    monkeypatch.setattr("game.ui.chrome.search.search_places", lambda *_: found.wait(60) and [])
+    listing.press("Ctrl+F")
+    listing.type("oslo")
+    listing.press("Enter")
+    shown = redrawn(listing, "Search results", 8)
+    found.set()
+    assert all(shown)
 
 
 def test_resting_windows_outlive_the_font_atlas(listing, monkeypatch):

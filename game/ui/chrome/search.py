@@ -12,7 +12,9 @@ from game.ui import theme, widgets
 from game.ui.context import Context
 from game.ui.jobs import Job
 from game.ui.names import icon_of, searchable
+from game.ui.panels.overview_station import lines_calling
 from game.ui.widgets import icons
+from game.world.station import Station
 
 _MOST_OWN, _MOST_PLACES = 7, 6
 
@@ -90,6 +92,11 @@ class Search:
         self._list_hovered = False
         self._entered = False  # and waiting for the places that match
 
+    @property
+    def is_listing(self) -> bool:
+        """Whether the results stay up though the box has lost the keyboard."""
+        return self._list_hovered or self._entered
+
     def focus(self) -> None:
         self._wants_focus = True
 
@@ -100,7 +107,7 @@ class Search:
         self._query = widgets.search_box("Search", self._query, "Search", width)[:200]
         self._chosen = self._chosen if self._query == before else 0
         self._entered |= imgui.is_item_deactivated() and widgets.enter_pressed()
-        if not (self._query.strip() and (imgui.is_item_active() or self._list_hovered or self._entered)):
+        if not (self._query.strip() and (imgui.is_item_active() or self.is_listing)):
             self._list_hovered = self._entered = False
             return
         results = self._results(self._query.strip())
@@ -138,6 +145,9 @@ class Search:
     def _own(self, entity_id: int) -> Result:
         entity = self.ui.world.entities[entity_id]
         name, kind = getattr(entity, "name", ""), type(entity).__name__
+        if isinstance(entity, Station) and (ids := lines_calling(self.ui, entity_id)):
+            lines = self.ui.world.lines  # they tell namesakes apart
+            kind += ": " + ", ".join(lines[key].code or lines[key].name for key in ids)
         return Result(icon_of(entity), name, kind, lambda: self.ui.select(entity_id, show=True))
 
     def _place(self, place: Place) -> Result:
