@@ -146,6 +146,8 @@ def test_stops_are_added_moved_and_removed(player):
     player.click_map(*town.place("E"))
     player.click_map(*town.place("B"))
     assert patterns(player) == ["ABCDEDCBA"]
+    player.sync()
+    assert player.sees("The line calls here") and not player.sees("already")
     player.press("Esc")
 
     player.click("Stop 3")

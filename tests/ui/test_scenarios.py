@@ -1,10 +1,25 @@
 from game.engine.scenarios import medals_won, scenarios_folder
+from game.ui.panels.goals import Goals
 
 
 def begin(player, title):
     player.click("Scenarios")
     player.click(title)
     player.until(lambda: player.sees("To work"))
+
+
+def test_two_medals_at_once_are_one_piece_of_news(player):
+    begin(player, "The Falmouth branch")
+    player.click("To work")
+    goals = player.ui.part(Goals)
+    standing = player.until(lambda: goals.standing)
+    player.ui.engine.paused = False
+    for medal in (1, 2):
+        goals._judged(standing._replace(medal=medal))
+    player.sync()
+    assert player.sees("You have won silver")
+    player.click("Play on")
+    assert not player.app.dialogs and not player.ui.engine.paused
 
 
 def test_a_medal_is_won_by_mouse_and_remembered(player):

@@ -34,6 +34,7 @@ class Goals(Watcher):
         self._asked: tuple[int, int] | None = None  # at which hour and revision
         self._waiting = False
         self._unfolded = True
+        self._news: Question | None = None
 
     def overlay(self) -> None:
         if not (challenge := self.ui.world.rules.challenge):
@@ -80,8 +81,11 @@ class Goals(Watcher):
             message += f" {goal_words.medal_name(self.medal + 1)} is next: {_time_left(ui, challenge)}."
         play_on = functools.partial(setattr, ui.engine, "paused", ui.engine.paused)
         answers = [Answer("Main menu", ui.app.screen.games.to_start_menu), Answer("Play on", play_on)]
+        if self._news and not self._news.closed:  # two medals came at once, and the better is the news
+            self._news.closed, answers = True, list(self._news.answers)
+        self._news = Question(f"{icons.ICON_FA_MEDAL}  {name} medal", message, answers)
         ui.engine.paused = True
-        ui.app.show_dialog(Question(f"{icons.ICON_FA_MEDAL}  {name} medal", message, answers))
+        ui.app.show_dialog(self._news)
         remember_medal(challenge.title, self.medal)
 
     def _mark(self, place: Landmark) -> None:

@@ -56,17 +56,20 @@ class AddStopTool(_PatternTool):
     icon = icons.ICON_FA_LOCATION_DOT
     both_ways = True
     _under = 0
+    _added = 0  # the station last clicked, while the mouse stays on it
 
     def hint(self) -> str:
         return "Click a station to add it where it fits best, or to extend the line. [Esc] finishes."
 
     def hover(self, pointer: Pointer) -> None:
         self._under = routing.station_under(self.ui, pointer)[0]
+        self._added = self._added if self._added == self._under else 0
 
     def click(self, pointer: Pointer) -> None:
         station_id = routing.station_under(self.ui, pointer)[0]
         if not station_id:
             raise Refusal("Click a station, or one of its platforms.")
+        self._added = station_id
         if pattern := self.pattern:
             routing.restop(
                 self.ui, pattern, "Add stop", lambda editor: editor.insert(station_id), self.both_ways
@@ -82,7 +85,10 @@ class AddStopTool(_PatternTool):
 
         tried = routing.preview(ui, ("add", pattern.id, station_id, both_ways), pattern.line, plan)
         name = ui.world.stations[station_id].name
-        if isinstance(tried, Refusal):
+        calls_here = any(station_of(ui.world, stop) == station_id for stop in pattern.stops)
+        if station_id == self._added and calls_here:
+            overlay.cursor_note(name, "The line calls here")
+        elif isinstance(tried, Refusal):
             draw_refusal(ui, name, tried)
         elif tried:
             self.trace(tried.route).draw(ui, colour)

@@ -148,7 +148,8 @@ class ServiceTab(Tab):
                 "A station with loops",
                 theme.colours.warning,
             )
-        if places and widgets.button("Show where", width=-1):
+        how = "In the Station tool, set Layout to With loops, and click each mark."
+        if places and widgets.button("Show where", width=-1, tip=how):
             ui.fly_to(*places[0])
 
     def _draw_settings(self, line: Line) -> None:
