@@ -38,6 +38,7 @@ Refused = Callable[[Refusal], object] | None
 
 _SWITCH_INTERVAL_S = 0.0002  # a frame waits this long each time that it takes the GIL back; Python's is 5 ms
 _UNSAVED_AFTER_S = HOUR  # of game time with no edit
+_STALL_S = 1.0
 _RESCUE_EVERY_S = 300.0  # a panel that fails may do so in every frame
 
 
@@ -193,6 +194,11 @@ class Engine:
         return self.runner.achieved_speed
 
     @property
+    def stalled(self) -> bool:
+        """Whether the clock has stood for a while, as it does when a large network's passengers plan anew."""
+        return time.perf_counter() - self.runner.stepping_since_s > _STALL_S and not self.failure
+
+    @property
     def flat_out(self) -> bool:
         return math.isinf(self.speed) and not self.paused
 
@@ -320,7 +326,9 @@ class Engine:
             if not self._compiler.wait():
                 raise Refusal("The game was closed.")
             with refusing_to_open(source) if source else contextlib.nullcontext():
-                session = Session(start_simulation(saved, threads, self._notices.append))
+                session = Session(
+                    start_simulation(saved, threads, self._notices.append, salvage=bool(source))
+                )
             saved.state.clear()
             with contextlib.closing(session), self._salvaging_books(session):
                 self.runner.post(session, self._catch_up(session, crashed) if crashed else ())

@@ -72,7 +72,7 @@ class Keeper:
             if then:
                 then()
 
-        self._protect(write)
+        self._protect(write, remind=autosave)
 
     def save(
         self,
@@ -108,12 +108,14 @@ class Keeper:
         self._writer.shutdown()
         self._journal.close(keep_journal)
 
-    def _protect(self, write: Callable[[], None]) -> None:
+    def _protect(self, write: Callable[[], None], remind: bool = False) -> None:
+        """A failure is reported when it begins, and again with `remind`."""
+
         def attempt() -> None:
             was_failing = self._failing
             if refusal := _attempt(write):
                 self._failing = True
-                if not was_failing:
+                if remind or not was_failing:
                     self._notify(f"Autosave failed. {refusal}")
 
         self._writer.submit(attempt)

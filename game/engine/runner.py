@@ -84,6 +84,7 @@ class Runner:
         self.pace = Pace(0.0, 0.0, 0.0)
         self.achieved_speed = 0.0
         self.companion: Companion | None = None
+        self.stepping_since_s = math.inf  # the wall time at which the batch under way began
         self.rest_until_s = 0.0  # no step runs before this wall time
         self._keeper = keeper
         self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()  # None stops the thread
@@ -167,8 +168,10 @@ class Runner:
         steps = int(min(self.pace.steps_due(started_s, sim.clock), self._batch_steps, until_pause))
         if steps > 0:
             sim.passengers.pace.speed = max(self.speed, 1)
+            self.stepping_since_s = started_s
             with zone("batch"):
                 sim.run(steps)
+            self.stepping_since_s = math.inf
             took_s = time.perf_counter() - started_s
             self._keeper.note_steps(session, took_s)
             self._batch_steps = fitting_batch(self._batch_steps, steps, took_s)

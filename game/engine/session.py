@@ -146,21 +146,30 @@ def blank_game(rules: Rules | None = None, cash_cents: int = STARTING_CASH_CENTS
 
 @collecting_seldom()
 def start_simulation(
-    saved: SavedGame, threads: int | None = None, notify: Callable[[str], None] = _LOG.warning
+    saved: SavedGame,
+    threads: int | None = None,
+    notify: Callable[[str], None] = _LOG.warning,
+    *,
+    salvage: bool = False,
 ) -> "Simulation":
-    """It takes over `saved.world`. With no live state to use, trains start where the timetable has them."""
+    """It takes over `saved.world`. With no live state to use, trains start where the timetable has them.
+
+    With `salvage`, live state that does not fit is dropped even if this very build wrote it.
+    """
     if abs(saved.summary.cash_cents) > MOST_CENTS:
         raise Refusal(f"A company holds at most {format_money(MOST_CENTS)}.")
     start_numba()
     if not all(name.startswith("company.") for name in saved.state):  # a rescue save may hold only books
         try:
             return _resumed(saved, threads)
-        except Refusal:
+        except Refusal as refusal:
             # The timetable is derived, so another build may number runs or lay out state differently.
-            if saved.summary.build == simulation_build():
+            same_build = saved.summary.build == simulation_build()
+            if same_build and not salvage:
                 raise
+            cause = str(refusal) if same_build else "This game was saved by another version."
             notify(
-                "This game was saved by another version. The railway and the accounts are as they were, "
+                f"{cause} The railway and the accounts are as they were, "
                 "and trains and passengers start afresh."
             )
     return _started_afresh(saved, threads)

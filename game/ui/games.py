@@ -77,7 +77,12 @@ class Games:
 
     def load(self, path: Path) -> None:
         threads = self.ui.app.threads
-        self.replace_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=threads))
+        own = self.ui.engine.path
+
+        def start() -> None:
+            self.open_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=threads))
+
+        self._unless_unsaved(start, going_back=own is not None and own.resolve() == path.resolve())
 
     def recover(self, crashed: CrashedGame) -> None:
         threads = self.ui.app.threads
@@ -135,9 +140,9 @@ class Games:
         path = self.ui.engine.path
         self._write(path, then) if path else self.save_as(then)
 
-    def save_as(self, then: Callable[[], None] | None = None) -> None:
+    def save_as(self, then: Callable[[], None] | None = None, ending: str = "") -> None:
         path = self.ui.engine.path
-        name = path.stem if path else file_stem(self.ui.world.rules.name)
+        name = (path.stem if path else file_stem(self.ui.world.rules.name)) + ending
         folder = path.parent if path else saves_folder()
         self.ui.app.pick_file(
             "Save the game", (".sav",), lambda chosen: self._write(chosen, then), save_as=name, start=folder
@@ -149,14 +154,17 @@ class Games:
     def quit(self) -> None:
         self._unless_unsaved(lambda: setattr(self.ui.app, "running", False))
 
-    def _unless_unsaved(self, go_on: Callable[[], None]) -> None:
+    def _unless_unsaved(self, go_on: Callable[[], None], going_back: bool = False) -> None:
+        """`going_back` is to the game's own file, which saving first would replace."""
         if not (self.ui.engine.unsaved or self.ui.waiting_commands):
             go_on()
             return
         answers = [
             Answer("Cancel"),
             Answer("Don't save", go_on),
-            Answer("Save first", lambda: self.save(go_on)),
+            Answer("Save a copy", lambda: self.save_as(go_on, " (copy)"))
+            if going_back
+            else Answer("Save first", lambda: self.save(go_on)),
         ]
         message = f"{self.ui.world.rules.name} has changed since it was last saved."
         self.ui.app.show_dialog(Question("Save your game?", message, answers))
@@ -173,7 +181,8 @@ class Games:
             answers = [Answer("Cancel"), Answer("Save elsewhere", lambda: self.save_as(then))]
             ui.app.show_dialog(Question("The game was not saved", str(refusal), answers))
 
-        ui.engine.save(path, ui.later(saved), ui.later(refused), thumbnail=self._thumbnail())
+        thumbnail = self._thumbnail()
+        ui.after_edits(lambda: ui.engine.save(path, ui.later(saved), ui.later(refused), thumbnail))
 
     def _thumbnail(self) -> Callable[[], bytes]:
         self.ui.app.paint_map()

@@ -108,7 +108,9 @@ def _details(listed: Listed, dated: bool) -> list[str]:
         return ["This file cannot be read."]
     counts = ((summary.lines, "line"), (summary.stations, "station"), (summary.trains, "train"))
     size = ", ".join(counted(*count) for count in counts)
-    written = time.strftime("%d %b, %H:%M", time.localtime(listed.modified)).lstrip("0")
+    when = time.localtime(listed.modified)
+    this_year = when.tm_year == time.localtime().tm_year
+    written = time.strftime("%d %b, %H:%M" if this_year else "%d %b %Y", when).lstrip("0")
     return [size, f"{format_time(summary.clock)}, saved {written}"][: 1 + dated]
 
 

@@ -16,7 +16,7 @@ from game.engine.library import file_stem, list_autosaves, list_saves, saves_fol
 from game.engine.pace import Pace
 from game.engine.recovery import crashed_games
 from game.engine.sketch import sketched
-from game.formats.save import Capture, summarise
+from game.formats.save import Capture, read_save, summarise, write_save
 from game.world.demand import Sign
 from game.world.station import Station
 from tests.support.games import answer, drafted, named, pump, town_edit
@@ -153,6 +153,30 @@ def test_an_autosave_that_fails_is_reported_once_and_the_game_goes_on(home):
     engine.close()
     (notice,) = engine.take_notices()
     assert notice.startswith("Autosave failed") and len(engine.world.table(Sign)) == 3
+
+
+def test_each_later_autosave_that_fails_is_reported_too(home):
+    (home / "recovery").write_text("a file where a folder should be")
+    engine = Engine.new()
+    engine.autosave_every_s = 1e-6
+    for text in "abc":
+        answer(engine, engine.submit, drafted(engine.world, lambda d, text=text: d.put(Sign(-1, text, 0, 0))))
+    engine.close()
+    assert len(engine.take_notices()) >= 3
+
+
+def test_a_whole_save_whose_trains_do_not_fit_still_gives_back_the_railway(engine, tmp_path):
+    path = answer(engine, engine.save, tmp_path / "game.sav")
+    summary, world, state = read_save(path)
+    state["trains.run"] = state["trains.run"] + 1_000_000
+    write_save(path, Capture(summary, list(world.entities.values()), world.next_id, state))
+    loaded = Engine.load(path, threads=1)
+    try:
+        cash_cents = answer(loaded, loaded.ask, lambda sim: sim.cash_cents)
+        assert (loaded.world.entities, cash_cents) == (world.entities, summary.cash_cents)
+        assert "start afresh" in loaded.take_notices()[0]
+    finally:
+        loaded.close()
 
 
 def test_an_error_in_a_question_is_logged_and_the_game_goes_on(engine, home):

@@ -112,6 +112,34 @@ def test_a_save_that_fails_quits_only_once_it_is_saved_elsewhere(player, tmp_pat
     assert "Changed" in [station.name for station in read_save(tmp_path / "disk.sav").world.stations.values()]
 
 
+def test_going_back_to_the_last_save_never_saves_over_it(player):
+    player.new_game(running_town().world)
+    path, game = save_as(player, "Kept"), player.ui
+    rename_a_station(player)
+    menu(player, "Load")
+    player.click("Kept")
+    player.click("Save a copy")
+    player.click("Save")
+    player.until(lambda: player.ui is not game)
+    copy = read_save(path.with_stem("Kept (copy)")).world
+    names = [[station.name for station in world.stations.values()] for world in (player.world, copy)]
+    assert ["Changed" in each for each in names] == [False, True]
+
+
+def test_the_clock_says_when_a_step_is_taking_long(player, monkeypatch):
+    monkeypatch.setattr("game.engine.engine._STALL_S", 0.0)
+    player.new_game()
+    release = threading.Event()
+    run = player.ask(lambda simulation: simulation.run)
+    player.ask(lambda simulation: setattr(simulation, "run", lambda steps: (release.wait(60), run(steps))))
+    assert not player.sees("planning")
+    player.ui.engine.speed, player.ui.engine.paused = 60, False
+    try:
+        player.until(lambda: player.sees("planning"), timeout_s=10)
+    finally:
+        release.set()
+
+
 def test_saving_over_another_file_asks_first(player):
     other = saves_folder() / "other.sav"
     other.write_bytes(b"precious")

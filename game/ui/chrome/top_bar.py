@@ -130,7 +130,7 @@ class TopBar:
         with theme.font(17, bold=True):
             imgui.text(format_time(engine.clock, seconds=True))
         imgui.set_cursor_pos((x, 26))
-        pace = _pace(engine.paused, engine.speed, engine.achieved_speed)
+        pace = " · planning" if engine.stalled else _pace(engine.paused, engine.speed, engine.achieved_speed)
         words, target = f"Week {engine.clock // WEEK + 1}{pace}", engine.pause_at
         with theme.font(13):
             imgui.text_disabled(words if target is None else f"until {format_time(target)}")
