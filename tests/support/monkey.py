@@ -4,6 +4,7 @@ It prefers widgets that it has seldom used. Now and then a panel is opened, or s
 """
 
 import collections
+import contextlib
 import random
 import shutil
 from pathlib import Path
@@ -14,6 +15,7 @@ from game.core.errors import Refusal
 from game.core.paths import bundled, data_folder
 from game.edits.checks import check_world
 from game.formats.scenario import read_scenario
+from game.sim.simulation import Simulation
 from game.ui import discovery
 from game.ui.parts import Action, Panel, Tab, Tool, Watcher
 from tests.support.feeds import TinyFeed
@@ -118,12 +120,14 @@ class Monkey:
         for job in player.ui.jobs:
             job.cancel()
         player.ui.engine.paused = True
+        player.until(lambda: not player.ui.waiting_commands or player.ui.engine.failure)
         player.sync()
         if not player.ui.engine.failure:  # which is in the log
             assert player.world.entities == player.ask(lambda simulation: dict(simulation.world.entities))
             check_world(player.world)
             totals = player.ui.snapshot.totals
             assert (totals["collisions"], totals["signals_passed_at_danger"]) == (0, 0)
+            assert player.ask(_would_load)
 
     def _catch_up(self):
         """ImGui spreads a burst of events over as many frames as it needs."""
@@ -280,6 +284,13 @@ class Monkey:
             act()
         self._catch_up()
         self._key("Enter")
+
+
+def _would_load(simulation):
+    """Whether its state fits a game built afresh from its world, with the same timetable."""
+    loaded = Simulation(simulation.world.copy(), threads=1, state=simulation.export_state())
+    with contextlib.closing(loaded):
+        return loaded.schedule.runs.tobytes() == simulation.schedule.runs.tobytes()
 
 
 def _bits(modifiers):
