@@ -21,6 +21,10 @@ def aligned_zeros(shape: tuple[int, ...], dtype: npt.DTypeLike) -> Array:
     return memory[skipped : skipped + size].view(dtype).reshape(shape)
 
 
+def is_aligned(array: Array) -> bool:
+    return array.ctypes.data % _ALIGNMENT == 0
+
+
 def _prefetch(typing_context: Any, rows: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array = context.make_array(rows)(context, builder, arguments[0])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from game.core.maths import distance_m
-from game.core.memory import aligned_zeros
+from game.core.memory import aligned_zeros, is_aligned
 from game.core.records import NONE, Array, copy_into, indices_of
 from game.sim.passengers.layout import (
     ALIGHTING,
@@ -101,7 +101,7 @@ def gather(pax: PaxArrays) -> Crowd:
 
 
 def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> PaxArrays:
-    """The kernels' arrays, with no window planned and no spare rows."""
+    """The kernels' arrays, with no window planned and no spare rows. They may take over the crowd's."""
     hall, at_stations = np.zeros(HALL_SLOTS + 1, QUEUE), np.zeros((station_count, STATION_QUEUES), QUEUE)
     on_trains = np.zeros((len(crowd.doors), TRAIN_QUEUES), QUEUE)
     movers = np.zeros((workers, _MOVER_ROW), QUEUE)
@@ -112,9 +112,11 @@ def scatter(crowd: Crowd, station_count: int, workers: int, routes: Routes) -> P
     waiting_in = station * PLATFORM_BAYS + departure % PLATFORM_BAYS
     riding_in = train * RIDING_BAYS + alight % RIDING_BAYS
     owners = np.choose(crowd.places, [due % HALL_SLOTS, waiting_in, train, riding_in, train])
-    order = np.lexsort((owners, crowd.places))
-    people, places, owners = aligned_zeros(order.shape, PASSENGER), crowd.places[order], owners[order]
-    crowd.people.take(order, out=people, mode="clip")
+    people, places, keys = crowd.people, crowd.places, crowd.places.astype(np.int64) << 32 | owners
+    if (keys[1:] < keys[:-1]).any() or not is_aligned(people):  # a save's are in order, and need no copy
+        order = np.argsort(keys, kind="stable")
+        people, places, owners = aligned_zeros(order.shape, PASSENGER), places[order], owners[order]
+        crowd.people.take(order, out=people, mode="clip")
     people["plan"] = NONE
     for place, queues in zip(Place, _queues_by_place(hall, at_stations, on_trains), strict=True):
         counts = np.bincount(owners[places == place], minlength=queues.size)

@@ -7,6 +7,7 @@ import numpy as np
 
 from game.core.clock import WEEK
 from game.core.errors import Refusal
+from game.core.memory import aligned_zeros
 from game.core.records import NONE, Array, Columns, indices_of, saved_column
 from game.sim.passengers.crowd import Crowd, Place
 from game.sim.passengers.layout import DOOR, PASSENGER, SAVED_TALLIES
@@ -89,7 +90,7 @@ def _fields(
 
 
 def _records(fields: Columns, kind: np.dtype[Any]) -> Array:
-    rows = np.zeros(len(fields["station"]), kind)
+    rows = aligned_zeros((len(fields["station"]),), kind)
     for first in range(0, len(rows), _ROWS_AT_A_TIME):
         for field, values in fields.items():
             rows[field][first : first + _ROWS_AT_A_TIME] = values[first : first + _ROWS_AT_A_TIME]
