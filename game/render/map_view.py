@@ -134,8 +134,14 @@ class MapView:
         """The bounds of some entities, or of the whole railway. It reads the world, so it works at once."""
         return bounds.box_of(self._world, ids)
 
-    def draw(self, camera: Camera, snapshot: Snapshot | None, step_fraction: float = 1.0) -> None:
-        """Fill the bound framebuffer."""
+    def draw(
+        self,
+        camera: Camera,
+        snapshot: Snapshot | None,
+        step_fraction: float = 1.0,
+        shown: tuple[int, int] | None = None,
+    ) -> None:
+        """Fill the bound framebuffer, or as many pixels from its bottom left as will be `shown`."""
         self._camera = camera
         self._catch_up(camera)
         frame = Frame(camera, self.palette, self._strokes)
@@ -143,6 +149,8 @@ class MapView:
         self.ctx.clear(
             *channels(frame.palette.water if self.options.basemap and self.basemap else frame.palette.land)
         )
+        if shown:  # a software renderer pays for every pixel, but clears a whole picture quickest
+            self.ctx.scissor = (0, 0, *shown)
         self._strokes.look_through(camera)
         set_view(self._mark_program, camera)
         for layer in self._layers():

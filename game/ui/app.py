@@ -106,10 +106,10 @@ class App:
         """The last frame painted."""
         return Image.frombytes("RGB", self.canvas.size, self.canvas.read(components=4), "raw", "RGBX", 0, -1)
 
-    def paint_map(self) -> None:
+    def paint_map(self, shown: tuple[int, int] | None = None) -> None:
         """The map alone, on the canvas."""
         self.canvas.use()
-        self.view.draw(self.ui.camera, self.ui.snapshot, self.ui.engine.step_fraction())
+        self.view.draw(self.ui.camera, self.ui.snapshot, self.ui.engine.step_fraction(), shown)
 
     def open_game(
         self,
@@ -314,9 +314,10 @@ class App:
             for old in (*self.canvas.color_attachments, self.canvas.depth_attachment, self.canvas):
                 old.release()
             self.canvas = self.gl.simple_framebuffer((width, height))
+        right, top = (side * self.ui.camera.scale for side in self.screen.uncovered)
         try:
             with zone("map"):
-                self.paint_map()
+                self.paint_map((int(right) + 2, height - int(top) + 2))
         except Exception as error:
             self.report("drawing the map", error)
         with zone("draw interface"):

@@ -25,6 +25,10 @@ from game.ui.shortcuts import Shortcut, Shortcuts
 _ANY_POPUP = imgui.PopupFlags_.any_popup
 
 
+def _shows(window: imgui.internal.Window | None) -> bool:
+    return window is not None and window.active and not window.hidden
+
+
 class Screen:
     def __init__(self, ui: Context, on_start_menu: bool) -> None:
         self.ui = ui
@@ -49,6 +53,13 @@ class Screen:
     def map_right(self) -> float:
         """Where the inspector cuts the map off."""
         return imgui.get_io().display_size.x - theme.INSPECTOR_WIDTH * bool(self.ui.selection)
+
+    @property
+    def uncovered(self) -> tuple[float, float]:
+        """The right and the top of the map that the inspector and the top bar leave showing in this frame."""
+        inspector, bar = map(imgui.internal.find_window_by_name, ("Inspector", "Top bar"))
+        right = inspector.pos.x if _shows(inspector) else imgui.get_io().display_size.x
+        return right, theme.TOP_BAR_HEIGHT * _shows(bar)
 
     def draw(self, seconds: float, rest: bool) -> None:
         """With `rest`, windows that are not in use may show what they did a few frames ago."""
