@@ -5,6 +5,7 @@ import io
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -96,7 +97,7 @@ def write_save(path: Path, capture: Capture) -> None:
 
 def encode_save(capture: Capture) -> list[bytes]:
     """The parts of a file, in order."""
-    entities = sorted(capture.entities, key=lambda entity: entity.id)
+    entities = sorted(capture.entities, key=attrgetter("id"))
     groups = (entities[at : at + _ENTITIES_A_GROUP] for at in range(0, len(entities), _ENTITIES_A_GROUP))
     encoded = [msgspec.msgpack.encode(group) for group in giving_way(groups)]
     pieces = [*_body_pieces(capture.next_id, encoded, capture.state)]
