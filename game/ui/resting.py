@@ -56,11 +56,14 @@ class Resting:
             imgui.begin(window.name, None, window.flags)
             imgui.end()
         else:
-            before = _marks_beyond(lit)
+            before = _marks_beyond(name, lit)
             draw()
-            self._drawn[name] = _Drawn(now_s, idle and before == _marks_beyond(lit))
+            self._drawn[name] = _Drawn(now_s, idle and before == _marks_beyond(name, lit))
 
 
-def _marks_beyond(lit: set[int]) -> tuple[int, int, int]:
+def _marks_beyond(name: str, lit: set[int]) -> tuple[int, int, int, int]:
+    """Other windows count, since they would vanish while the one that makes them rested."""
+    windows = imgui.get_current_context().windows_focus_order
+    others = sum(each.active and not each.name.endswith(name) for each in windows)
     behind, in_front = imgui.get_background_draw_list(), imgui.get_foreground_draw_list()
-    return behind.vtx_buffer.size(), in_front.vtx_buffer.size(), len(lit)
+    return behind.vtx_buffer.size(), in_front.vtx_buffer.size(), len(lit), others

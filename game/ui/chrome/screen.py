@@ -72,7 +72,6 @@ class Screen:
         with guard(f"the {ui.tool.title} tool"):
             self.map_input.move_camera(seconds, set() if ui.app.dialogs else ui.app.input.held)
             self.map_input.use_mouse(tools=not self.start_menu)
-        rest = rest and not self.top_bar.search.is_listing  # a window that the top bar draws
         self._resting.start_frame((ui.revision, ui.selection, ui.tool, theme.colours), rest)
         if self.start_menu:
             with guard("the start menu"):

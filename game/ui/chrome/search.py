@@ -92,11 +92,6 @@ class Search:
         self._list_hovered = False
         self._entered = False  # and waiting for the places that match
 
-    @property
-    def is_listing(self) -> bool:
-        """Whether the results stay up though the box has lost the keyboard."""
-        return self._list_hovered or self._entered
-
     def focus(self) -> None:
         self._wants_focus = True
 
@@ -107,7 +102,7 @@ class Search:
         self._query = widgets.search_box("Search", self._query, "Search", width)[:200]
         self._chosen = self._chosen if self._query == before else 0
         self._entered |= imgui.is_item_deactivated() and widgets.enter_pressed()
-        if not (self._query.strip() and (imgui.is_item_active() or self.is_listing)):
+        if not (self._query.strip() and (imgui.is_item_active() or self._list_hovered or self._entered)):
             self._list_hovered = self._entered = False
             return
         results = self._results(self._query.strip())
