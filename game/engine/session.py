@@ -6,6 +6,8 @@ import logging
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from game.company.money import MOST_CENTS, STARTING_CASH_CENTS, format_money
 from game.core.clock import HOUR
 from game.core.errors import Refusal
@@ -83,7 +85,8 @@ class Session:
             summary = summarise(world, sim.clock, sim.cash_cents, b"", simulation_build())
             state = sim.export_state() | sim.figures.export_state(sim.clock)
             state |= call_log.export_calls(sim) if with_calls else {}
-            return Capture(summary, list(world.entities.values()), world.next_id, state)
+            entities = np.fromiter(world.entities.values(), object, len(world.entities))
+            return Capture(summary, entities, world.next_id, state)
 
     def close(self) -> None:
         """Stop the worker threads."""

@@ -5,7 +5,6 @@ import io
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -14,7 +13,7 @@ import numpy as np
 import zstandard
 
 from game.core.errors import Refusal
-from game.core.records import Columns
+from game.core.records import Array, Columns
 from game.core.right_of_way import giving_way
 from game.edits.checks import check_world
 from game.edits.limits import MOST_ID, check_limits
@@ -58,7 +57,7 @@ class Capture(NamedTuple):
     """A game at one instant. It shares nothing that can change, so any thread may write it."""
 
     summary: Summary
-    entities: list[AnyEntity]
+    entities: list[AnyEntity] | Array  # the collector of cycles never walks an array of objects
     next_id: int
     state: Columns
 
@@ -97,9 +96,10 @@ def write_save(path: Path, capture: Capture) -> None:
 
 def encode_save(capture: Capture) -> list[bytes]:
     """The parts of a file, in order."""
-    entities = sorted(capture.entities, key=attrgetter("id"))
-    groups = (entities[at : at + _ENTITIES_A_GROUP] for at in range(0, len(entities), _ENTITIES_A_GROUP))
-    encoded = [msgspec.msgpack.encode(group) for group in giving_way(groups)]
+    entities = np.asarray(capture.entities, object)
+    ids = np.fromiter((entity.id for group in _groups(entities) for entity in group), np.int64)
+    order = np.argsort(ids, kind="stable")
+    encoded = [msgspec.msgpack.encode(entities[rows].tolist()) for rows in _groups(order)]
     pieces = [*_body_pieces(capture.next_id, encoded, capture.state)]
     size = sum(map(len, pieces))
     if size > MOST_BYTES:
@@ -107,6 +107,10 @@ def encode_save(capture: Capture) -> list[bytes]:
     packer = zstandard.ZstdCompressor().compressobj(size)
     packed = b"".join([*(packer.compress(piece) for piece in pieces), packer.flush()])
     return frame(msgspec.msgpack.encode(capture.summary), packed)
+
+
+def _groups(rows: Array) -> Iterator[Array]:
+    return (rows[at : at + _ENTITIES_A_GROUP] for at in giving_way(range(0, len(rows), _ENTITIES_A_GROUP)))
 
 
 def _body_pieces(next_id: int, groups: list[bytes], state: Columns) -> Iterator[bytes | memoryview]:

@@ -11,6 +11,7 @@ from game.analysis.performance import Score
 from game.build.stations import WIDER, could_widen
 from game.company.money import format_money
 from game.core.clock import HOUR, MINUTE, format_duration
+from game.core.right_of_way import giving_way
 from game.geo.projection import distance_m
 from game.sim.figures import kinds
 from game.world.service import Line
@@ -30,7 +31,7 @@ def failing_lines(case: Case, only: int = 0) -> Iterator[Advice]:
     """The worst few, or the one line asked about."""
     judged, running_s, fullest = _record_of_service(case)
     failing = []
-    for line_id, line in sorted(case.evidence.lines.items()):
+    for line_id, line in giving_way(sorted(case.evidence.lines.items())):
         score = case.scores[line_id]
         if line.technical or line.suspended or only not in (0, line_id):
             continue
@@ -41,7 +42,7 @@ def failing_lines(case: Case, only: int = 0) -> Iterator[Advice]:
         ):
             hours = -score.profit / _CENTS_AN_HOUR + empty * _EMPTY_HOURS * running_s[line_id] / HOUR
             failing.append((hours, line_id, empty))
-    for hours, line_id, empty in sorted(failing, reverse=True)[:_MOST_EXPLAINED]:
+    for hours, line_id, empty in giving_way(sorted(failing, reverse=True)[:_MOST_EXPLAINED]):
         line, score = case.evidence.lines[line_id], case.scores[line_id]
         filled = (
             f"It filled {fullest[line_id]:.0%} of its places in its best hour, and carried {score.riders:,}."
@@ -63,7 +64,7 @@ def failing_lines(case: Case, only: int = 0) -> Iterator[Advice]:
 def _record_of_service(case: Case) -> tuple[set[int], dict[int, int], dict[int, float]]:
     """The lines that have run for long enough to be judged, for how long, and how full in their best hour."""
     demand, running_s, fullest = dict[int, float](), dict[int, int](), dict[int, float]()
-    for hour, rows in case.hours.items():
+    for hour, rows in giving_way(case.hours.items()):
         rows = rows[rows["kind"] == kinds.HOP]
         lines, each = np.unique(rows["line"], return_inverse=True)
         shares = np.bincount(each, rows["load"]) / np.maximum(np.bincount(each, rows["places"]), 1)
