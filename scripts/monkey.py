@@ -12,6 +12,7 @@ import os
 import sys
 import tempfile
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -27,7 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--events", type=int, default=100_000)
     parser.add_argument("--first", type=int, default=0)
-    options, faults = parser.parse_args(), 0
+    options, faults = parser.parse_args(), {}
     faulthandler.enable()
     threading.excepthook = lambda failure: log_error(failure.exc_value)
     with tempfile.TemporaryDirectory() as home, pytest.MonkeyPatch.context() as patch:
@@ -39,11 +40,14 @@ def main() -> None:
                     break
                 faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
                 errors = monkey.play(seed, EVENTS_A_SCENE)
-                faults += bool(errors)
+                faults |= {seed: errors} if errors else {}
                 print(f"seed {seed}: {monkey.events.total():,} events", errors, flush=True)
     print(", ".join(f"{count:,} {kind}" for kind, count in monkey.events.most_common()))
     print(f"{monkey.edits:,} edits. Never reached: {', '.join(monkey.missed) or 'nothing'}.")
-    print(f"Scenes with an error: {faults}")
+    print(f"Scenes with an error: {len(faults)}")
+    for seed, errors in faults.items():  # threads race, so its seed may never show it again
+        Path(path := f"monkey-{seed}.log").write_text(errors, encoding="utf-8")
+        print(f"Kept in {path}")
     sys.exit(bool(faults))
 
 
