@@ -67,7 +67,7 @@ class LabelPainter:
             self._placed_for, gather = key, source(frame._replace(camera=wide))
             self._job = self._worker.submit(lambda: self._typesetter.set(wide, *gather()))
         if camera.zoom != self._checked_zoom:
-            self._give_way(camera)
+            self._hide_overlapped(camera)
         set_view(self._program, camera)
         self._texture.use(0)
         set_uniforms(self._program, atlas=0, halo=channels(frame.palette.halo, 0.88))
@@ -86,7 +86,7 @@ class LabelPainter:
         self._lettering, self._checked_zoom = lettering, math.nan
         self._hidden = np.zeros(len(lettering.shown), bool)
 
-    def _give_way(self, camera: Camera) -> None:
+    def _hide_overlapped(self, camera: Camera) -> None:
         """Anchors drift as the zoom changes, so the lesser of two labels that meet is hidden."""
         shown, _, glyphs, glyph_label, _, clashes, units_per_pixel = self._lettering
         hidden = np.zeros(len(shown), bool)

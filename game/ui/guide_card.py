@@ -10,7 +10,6 @@ from game.render.camera import Box
 from game.ui import theme, widgets
 from game.ui.chrome.toolbar import TOOLBAR_RIGHT
 from game.ui.context import Context
-from game.ui.parts import Tool
 from game.ui.widgets import icons
 
 WIDTH = 300
@@ -27,7 +26,7 @@ def guide_card(ui: Context, name: str) -> Iterator[None]:
     top = theme.TOP_BAR_HEIGHT + theme.MARGIN
     tallest = imgui.get_io().display_size.y - top - _BOTTOM_ROOM
     imgui.set_next_window_size_constraints((WIDTH, 0), (WIDTH, tallest))
-    on_left = ui.selection and not ui.open_panels and type(ui.tool).options is Tool.options
+    on_left = ui.selection and not ui.open_panels and not ui.tool.has_options
     left = TOOLBAR_RIGHT + 8 if on_left else ui.app.screen.map_right - theme.MARGIN - WIDTH
     with widgets.card(
         name, (left, top), size=(WIDTH, 0), flags=imgui.WindowFlags_.no_bring_to_front_on_focus

@@ -79,6 +79,10 @@ class Tool(Part):
     def options(self) -> None:
         """ImGui widgets for the card beside the toolbar. A tool that leaves this alone has no card."""
 
+    @property
+    def has_options(self) -> bool:
+        return type(self).options is not Tool.options
+
     def hover(self, pointer: Pointer) -> None:
         """The pointer moved over the map, or the view, the options or the world changed: preview here.
 

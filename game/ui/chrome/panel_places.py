@@ -9,7 +9,7 @@ from game.ui import theme
 from game.ui.chrome.start_menu import MENU_RIGHT
 from game.ui.chrome.toolbar import OPTIONS_WIDTH, TOOLBAR_RIGHT
 from game.ui.context import Context
-from game.ui.parts import Panel, Tool
+from game.ui.parts import Panel
 
 _LEFT, _TOP = TOOLBAR_RIGHT + theme.MARGIN, theme.TOP_BAR_HEIGHT + theme.MARGIN
 _TITLE_HEIGHT = 38
@@ -70,7 +70,7 @@ def _card_right(ui: Context) -> float:
     """The right edge of the start menu, or of the options of the tool in hand; 0 with neither."""
     if ui.app.screen.start_menu:
         return MENU_RIGHT
-    return 0 if type(ui.tool).options is Tool.options else _LEFT + OPTIONS_WIDTH
+    return _LEFT + OPTIONS_WIDTH if ui.tool.has_options else 0
 
 
 def clearest_place(own: Area, others: Sequence[Area], right: float, bottom: float) -> Area:

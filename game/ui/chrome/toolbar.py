@@ -35,7 +35,7 @@ def draw_toolbar(ui: Context, shortcuts: Shortcuts) -> None:
 
 def draw_tool_options(ui: Context) -> None:
     tool = ui.tool
-    if type(tool).options is Tool.options:
+    if not tool.has_options:
         return
     tallest = imgui.get_io().display_size.y - _TOP - 56
     imgui.set_next_window_size_constraints((OPTIONS_WIDTH, 0), (OPTIONS_WIDTH, tallest))
