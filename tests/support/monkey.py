@@ -1,6 +1,7 @@
 """Sends random mouse and key events to the real window, several a frame, and never waits for an answer.
 
 It prefers widgets that it has seldom used. Now and then a panel is opened, or something is selected, for it.
+In most scenes the simulation answers late, and things are removed under its hands, as another player might.
 """
 
 import collections
@@ -11,14 +12,18 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from game.build.demolition import remove
 from game.core.errors import Refusal
 from game.core.paths import bundled, data_folder
 from game.edits.checks import check_world
+from game.edits.draft import Draft
 from game.formats.scenario import read_scenario
 from game.sim.simulation import Simulation
 from game.ui import discovery
 from game.ui.parts import Action, Panel, Tab, Tool, Watcher
+from game.world.rules import RULES_ID
 from tests.support.feeds import TinyFeed
+from tests.support.lag import Lag
 from tests.support.mods import write_mod
 from tests.support.towns import forked_town
 
@@ -40,6 +45,8 @@ TYPED = [
     "A",
 ]
 TYPED += ["x" * 300, "London", "a\nb", "\u202e\U0001f686"]
+_LAGS = (0, 3, 10, 40)  # in frames
+_MEDDLING = (0, 0.03, 0.3, 0.3)  # the chance after each action
 _MODIFIERS = [""] * 12 + ["Shift", "Ctrl", "Alt", "Ctrl+Shift"]
 
 
@@ -51,6 +58,7 @@ class Monkey:
         self.edits = 0
         self._used = collections.Counter()  # widgets, by name
         self._chance = random.Random()
+        self._lag, self._meddling = Lag(patch), 0
         player.expects_errors = True
         _fence_in(patch, self.app)
         for kind, method in ((Panel, "draw"), (Tab, "draw"), (Tool, "hint"), (Action, "run")):
@@ -71,6 +79,7 @@ class Monkey:
         acts = {self._click_widget: 18, self._click_map: 10, self._drag: 6, self._press: 8, self._scroll: 4}
         acts |= {self._click_anywhere: 3, self._wander: 3, self._back_out: 2, self._build: 3}
         acts |= {self._inspect: 3, self._explore: 2}
+        self._lag.frames, self._meddling = self._chance.choice(_LAGS), self._chance.choice(_MEDDLING)
         until = self.events.total() + events
         while self.events.total() < until:
             ui, revision = self.player.ui, self.player.ui.revision
@@ -79,6 +88,7 @@ class Monkey:
             self.edits += ui.revision > revision
             if ui.engine.speed > 600 and self._chance.random() < 0.2:  # flat out, it takes the whole core
                 ui.engine.speed = 60
+        self._lag.frames = 0
         self._check_game()
         log = data_folder() / "errors.log"
         errors = log.read_text("utf-8") if log.exists() else ""
@@ -131,10 +141,28 @@ class Monkey:
 
     def _catch_up(self):
         """ImGui spreads a burst of events over as many frames as it needs."""
+        if self._chance.random() < self._meddling:
+            self._meddle()
         self.player.frames(self._chance.randint(1, 2), paint=self._chance.random() < 0.06, rest=True)
         while len(imgui.get_current_context().input_events_queue) or self.app.input._events:
             self.player.frames(1)
         self.player.frames(1)
+
+    def _meddle(self):
+        """Removes something, or brings it back, with no word to the tool or the panel that is using it."""
+        ui, chance = self.player.ui, self._chance
+        kinds = collections.defaultdict(list)
+        for entity_id in sorted(ui.world.entities.keys() - {RULES_ID}):
+            kinds[type(ui.world.entities[entity_id])].append(entity_id)
+        if self.app.screen.start_menu or not kinds:
+            return
+        if ui.engine.undo_label and chance.random() < 0.6:
+            ui.engine.undo(refused=lambda _: None)
+            return
+        victim = chance.choice(chance.choice(list(kinds.values())))
+        with Draft(ui.world) as draft:
+            remove(draft, [chance.choice([victim, ui.selection or victim])])
+            ui.engine.submit(draft.edit("Meddle"), refused=lambda _: None)
 
     def _send(self, event, *arguments):
         self.events[event.removeprefix("on_")] += 1
