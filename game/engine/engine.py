@@ -21,6 +21,7 @@ from game.engine.heap import collecting_seldom
 from game.engine.keeper import Keeper, log_error
 from game.engine.library import autosaves_folder
 from game.engine.recovery import CrashedGame
+from game.engine.removed import refusing_if_removed
 from game.engine.runner import Runner, Status
 from game.engine.session import Session, blank_game, start_simulation
 from game.formats.save import Capture, SavedGame, read_save, refusing_to_open, summarise
@@ -232,7 +233,8 @@ class Engine:
 
         def serve(session: Session, ticket: object) -> None:
             try:
-                self._answer(ticket, done, question(session.simulation))
+                with refusing_if_removed(session.simulation.world):
+                    self._answer(ticket, done, question(session.simulation))
             except Refusal:
                 raise
             except Exception as error:  # it only read, so the game can go on

@@ -19,6 +19,7 @@ from game.core.profile import zone
 from game.core.right_of_way import making_a_frame
 from game.engine import heap
 from game.engine.engine import Engine
+from game.engine.removed import refusing_if_removed
 from game.render.basemap.layer import BasemapLayer
 from game.render.map_view import MapView
 from game.render.options import MapOptions
@@ -305,7 +306,7 @@ class App:
         self.screen.draw(seconds, rest)
         if self.dialogs:
             dialog = self.dialogs[-1]
-            with self.guard(dialog.title) as guard:
+            with self.guard(dialog.title) as guard, refusing_if_removed(self.ui.world):
                 draw_dialog(dialog)
             dialog.closed |= guard.error is not None and not isinstance(guard.error, Refusal)
 

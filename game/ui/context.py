@@ -15,6 +15,7 @@ from game.core.records import Row
 from game.edits.commands import Applied, Command, Edit
 from game.edits.draft import Draft
 from game.engine.engine import Engine
+from game.engine.removed import refusing_if_removed
 from game.geo.projection import to_map
 from game.render.camera import Box, Camera, units_per_point
 from game.sim.snapshot import Snapshot
@@ -131,6 +132,17 @@ class Context:
         """Run `question(simulation)` once, on the sim's thread between steps. It must return copies."""
         self.engine.ask(question, self.later(done), self.later(refused) if refused else None)
 
+    def consult(self, question: Callable[[Any], Result], done: Callable[[Result], object]) -> None:
+        """As `ask`, for an answer that holds only for the world as it is. If that changes, it is refused."""
+        revision = self.revision
+
+        def answered(answer: Result) -> None:
+            if self.revision != revision:
+                raise Refusal("The railway has just changed. Try again.")
+            done(answer)
+
+        self.ask(question, answered, self.refuse)
+
     def watch(self, key: Hashable, question: Callable[[Any], Result], every_s: float = 0.5) -> Result | None:
         """The latest answer to `question(simulation)`, or None at first. Call it each frame to keep it fresh.
 
@@ -205,7 +217,8 @@ class Context:
 
     def select(self, entity_id: int, *, tab: type[Tab] | None = None, show: bool = False) -> None:
         """Open an entity in the inspector; 0 closes it. `show` also flies there."""
-        self.selection, self.wanted_tab = entity_id, tab
+        self.selection = entity_id * (entity_id in self.world.entities)  # the map may show what has just gone
+        self.wanted_tab = tab
         if show:
             self.show([entity_id])
 
@@ -368,10 +381,10 @@ class Context:
         self.jobs = [job for job in self.jobs if job not in finished]
         due, self._due = [*self._due, *(job.deliver for job in finished)], []
         for callback in due:
-            with self.app.guard("finishing some work"):
+            with self.app.guard("finishing some work"), refusing_if_removed(self.world):
                 callback()
         while self._held and not self._submitted:
-            with self.app.guard("making an edit"):
+            with self.app.guard("making an edit"), refusing_if_removed(self.world):
                 self._held.popleft()()
 
     def _absorb(self, changes: Sequence[Change]) -> None:

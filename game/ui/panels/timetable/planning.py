@@ -192,15 +192,7 @@ class Planning(Part):
         self, label: str, question: Callable[["Simulation"], Result], build: Callable[[Draft, Result], object]
     ) -> None:
         """An edit that needs something from the simulation, which may refuse."""
-        ui, revision = self.ui, self.ui.revision
-
-        def answered(answer: Result) -> None:
-            if ui.revision != revision:
-                ui.refuse("The railway changed meanwhile. Try again.")
-            else:
-                ui.edit(label, lambda draft: build(draft, answer))
-
-        ui.ask(question, answered, ui.refuse)
+        self.ui.consult(question, lambda answer: self.ui.edit(label, lambda draft: build(draft, answer)))
 
     def find_free_slot(self, candidates: Sequence[RunKey]) -> None:
         """Moves whichever of these fixed runs has a clear time nearest to its own."""

@@ -226,7 +226,7 @@ class ServiceTab(Tab):
             enabled=bool(service.duties),
             tip="Move its whole service to where it clashes least",
         ):
-            ui.ask(
+            ui.consult(
                 lambda sim: fixing.services_with(sim.timetable, line.id),
                 lambda services: self._fit(leader, services),
             )
