@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 from scipy.spatial import KDTree
 
+from game.core.text import folded
 from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M
 from game.geo.pack import earth_path, write_pack
-from game.geo.places import COLUMNS, COUNTRIES_KEY, E7_PER_STORED_UNIT, NAMES_KEY, Place
+from game.geo.places import COLUMNS, COUNTRIES_KEY, E7_PER_STORED_UNIT, NAMES_KEY, OTHER_NAMES_KEY, Place
 from game.geo.projection import WORLD_WIDTH, to_map
 
 DISTRICT_SHARE = 0.4  # a place can lie within another only if it is at most this fraction of its size
@@ -19,6 +20,7 @@ LAST_ZOOM = 14
 # The people a place needs to be named at each zoom from 0. A capital counts as several times its size.
 PEOPLE_AT_ZOOM = (1e12, 1e12, 1e12, 8e6, 1.2e6, 3e5, 1e5, 3e4, 1e4, 3e3, 500, 0, 0, 0)
 CAPITAL_WEIGHT = 4
+PEOPLE_FOR_OTHER_NAMES = 100_000
 
 
 class Places(NamedTuple):
@@ -30,6 +32,7 @@ class Places(NamedTuple):
     people: np.ndarray
     country: np.ndarray  # an index into `countries`
     countries: list[dict]
+    other_names: list[list[str]]
 
 
 def read_places() -> Places:
@@ -39,7 +42,8 @@ def read_places() -> Places:
     rows = sorted(source.get_cities().values(), key=lambda row: (-row["population"], row["geonameid"]))
     columns = (np.array([row[key] for row in rows]) for key in ("longitude", "latitude", "population"))
     country = np.array([index_of[row["countrycode"]] for row in rows])
-    return Places([row["name"] for row in rows], *columns, country, countries)
+    others = [row["alternatenames"] if row["population"] >= PEOPLE_FOR_OTHER_NAMES else [] for row in rows]
+    return Places([row["name"] for row in rows], *columns, country, countries, others)
 
 
 def on_globe(lons: np.ndarray, lats: np.ndarray) -> np.ndarray:
@@ -120,6 +124,9 @@ def main() -> None:
         for key, (name, kind) in enumerate(COLUMNS.items())
     }
     pieces[NAMES_KEY] = "".join(places.names[index] + "\n" for index in order).encode()
+    others = (sorted({*map(folded, places.other_names[index])} - {""}) for index in order)
+    lines = ("\t".join([str(row), *names]) + "\n" for row, names in enumerate(others) if names)
+    pieces[OTHER_NAMES_KEY] = "".join(lines).encode()
     pieces[COUNTRIES_KEY] = msgspec.json.encode(
         [country_label(places, i) for i in range(len(places.countries))]
     )

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from game.core.records import Array
+from game.core.text import folded
 from game.core.units import E7_PER_DEGREE, EARTH_RADIUS_M
 from game.geo.pack import earth_pack
 from game.geo.projection import distance_m
@@ -16,7 +17,9 @@ from game.geo.projection import distance_m
 E7_PER_STORED_UNIT = 10_000  # positions are kept to a thousandth of a degree
 COLUMNS = {"lat_step": "<i4", "lon": "<i4", "population": "<i4", "country": "u1", "zoom": "u1", "depth": "u1"}
 NAMES_KEY, COUNTRIES_KEY = 100, 101
+OTHER_NAMES_KEY = 102  # a line for each large place: its index, and each folded name after a tab
 _LONGEST_NAME_BYTES = 32
+_SHORTEST_OTHER_BYTES = 4  # that are looked for among other names
 _PEOPLE_PER_KM2 = 3_000  # of a usual city
 
 # Letters that Unicode does not split into a plain letter and an accent.
@@ -61,18 +64,36 @@ class Gazetteer:
     def between(self, south: float, north: float) -> slice:
         return slice(*self.lats.searchsorted([int(south), int(north) + 1]))
 
-    def named(self, words: str, country: str) -> Array:
-        """The places with a word that starts with `words`, best first. Both arguments are folded."""
+    def named(self, text: str, country: str) -> Array:
+        """The places with a word, or a name in another language, that starts with `text`, best first."""
+        own, other = self._own_names(_fold(text)), self._other_names(folded(text))
+        found, weights = map(np.concatenate, zip(own, other, strict=True))
+        found = found[np.argsort(-(self.populations[found] + 1.0) * weights, kind="stable")]
+        wanted = np.array([_fold(each.name).startswith(_fold(country)) for each in self.countries])
+        return found[wanted[self._country_of[found]]]
+
+    def _own_names(self, words: str) -> tuple[Array, Array]:
+        """Places, and how well each matches."""
         names, starts = self._folded
-        hits = np.array([hit.start() for hit in re.finditer(re.escape(words.encode()), names)], np.int64)
+        words = " ".join(words.split())
+        hits = _offsets_of(words.encode(), names) if words else np.zeros(0, np.int64)
         hits = hits[np.isin(np.frombuffer(names, np.uint8)[hits - 1], list(b"\n ('/"))]
         found = starts.searchsorted(hits, "right") - 1
         at_start = hits == starts[found]
         whole = at_start & (starts[found + 1] - 1 == hits + len(words))
-        score = (self.populations[found] + 1.0) * np.where(whole, 100, np.where(at_start, 5, 1))
-        found = found[np.argsort(-score, kind="stable")]
-        wanted = np.array([_fold(each.name).startswith(country) for each in self.countries])
-        return found[wanted[self._country_of[found]]]
+        return found, np.where(whole, 100, np.where(at_start, 5, 1))
+
+    def _other_names(self, start: str) -> tuple[Array, Array]:
+        """They count for less, since many are old, rare, or another place's own."""
+        names, wanted = self._others, f"\t{start}".encode()
+        hits = _offsets_of(wanted, names).tolist() if len(wanted) > _SHORTEST_OTHER_BYTES else []
+        lines = (names.rfind(b"\n", 0, hit) + 1 for hit in hits)
+        found = np.array([int(names[at : names.index(b"\t", at)]) for at in lines], np.int64)
+        return found, np.array([3 if names[hit + len(wanted)] in b"\t\n" else 0.1 for hit in hits])
+
+    @functools.cached_property
+    def _others(self) -> bytes:
+        return earth_pack("places").get(OTHER_NAMES_KEY)
 
     @functools.cached_property
     def _folded(self) -> tuple[bytes, Array]:
@@ -114,12 +135,12 @@ def city_around(lon: int, lat: int) -> Place | None:
 
 def search_places(text: str, limit: int = 10) -> list[Place]:
     """Places by the start of a name, large ones first, whatever the case or accents: "paris, united"."""
-    words, _, country = (" ".join(part.split()) for part in _fold(text).partition(","))
+    words, _, country = (" ".join(part.split()) for part in text.partition(","))
     if not words:
         return []
     places = gazetteer()
-    found = dict.fromkeys(places.named(words, country)[: 2 * limit].tolist())
-    return [places.place(index) for index in found][:limit]
+    found = dict.fromkeys(places.named(words, country)[: 50 * limit].tolist())
+    return [places.place(index) for index in list(found)[:limit]]
 
 
 def _fold(text: str) -> str:
@@ -127,6 +148,10 @@ def _fold(text: str) -> str:
     for letter, plain in _PLAIN_LETTERS.items():
         text = text.replace(letter, plain)
     return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+
+
+def _offsets_of(wanted: bytes, text: bytes) -> Array:
+    return np.array([hit.start() for hit in re.finditer(re.escape(wanted), text)], np.int64)
 
 
 def _line_starts(lines: bytes) -> Array:
