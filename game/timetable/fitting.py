@@ -17,6 +17,7 @@ from game.world.service import Berth
 
 CLEARANCE_S = 4.0  # between one train's leaving a lock and the next one's claiming it
 REOCCUPATION_S = 90  # roughly, from a departure until the next train can stand at that platform
+_LONG_HOLD_S = 120  # with passengers aboard, beyond the dwell
 _ROUNDING = 1e-6
 
 _Hop = tuple[Berth, Berth]
@@ -119,8 +120,37 @@ def _fit(
     tight = [spread[0]] + [-math.inf] * len(circuit.stops)
     fits = [found for found in (fit, search.settle(wanted, tight)) if found]
     if not fits and not pins and alternating:
-        return search.settle({}, tight)
-    return min(fits, key=lambda found: found.train_count, default=None)
+        fit, wanted = search.settle({}, tight), {}
+    else:
+        fit = min(fits, key=lambda found: found.train_count, default=None)
+    return fit and _with_waits_at_turns(circuit, fit, wanted, users, held)
+
+
+def _waits_s(circuit: Circuit, fit: Fit) -> Array:
+    """At each stop, beyond its dwell."""
+    return np.roll(np.diff(fit.departures_s) - circuit.gaps_s, 1)
+
+
+def holds_s(circuit: Circuit, fit: Fit) -> Array:
+    """The waits that keep passengers aboard."""
+    return np.where(circuit.turns, 0.0, _waits_s(circuit, fit))
+
+
+def _with_waits_at_turns(circuit: Circuit, fit: Fit, pins: _Pins, users: list[int], held: _Held) -> Fit:
+    """A long wait on the way is moved back to where the train last turned, if the track allows that."""
+    for stop in np.flatnonzero(holds_s(circuit, fit) > _LONG_HOLD_S).tolist():
+        before_s, turn = holds_s(circuit, fit), max(at for at in range(stop) if circuit.turns[at])
+        not_before_s = [*fit.departures_s[:turn], fit.departures_s[turn] + before_s[turn : stop + 1].sum()]
+        search = _Search(circuit, fit.headway_s, 0, held)
+        eased = search.settle(pins, not_before_s + [-math.inf] * (len(circuit.stops) - turn))
+        if (
+            eased
+            and eased.train_count <= fit.train_count
+            and holds_s(circuit, eased).sum() < before_s.sum()
+            and _waits_s(circuit, eased)[turn] <= search.room_s(turn, users[turn])
+        ):
+            fit = eased
+    return fit
 
 
 def span_times(spans: Array, departures_s: Array) -> tuple[Array, Array]:
@@ -182,14 +212,14 @@ class _Search:
         free = [stop for stop in possible if users[stop] == 1] or possible
         turns = [stop for stop in free if self.circuit.turns[stop]] or free[-1:]
         waits_s = {}
-        rooms_s = {stop: self._room_s(stop, users[stop]) for stop in turns}
+        rooms_s = {stop: self.room_s(stop, users[stop]) for stop in turns}
         for done, stop in enumerate(sorted(turns, key=rooms_s.__getitem__)):
             waits_s[stop] = min(rooms_s[stop], spare_s / (len(turns) - done))
             spare_s -= waits_s[stop]
         others = [stop for stop in free if stop not in turns] or turns
         return waits_s | {stop: waits_s.get(stop, 0.0) + spare_s / len(others) for stop in others}
 
-    def _room_s(self, at: int, users: int) -> float:
+    def room_s(self, at: int, users: int) -> float:
         """The longest wait at a stop that `users` circuits take turns at."""
         stop = self.circuit.stops[at]
         standing_s = stop.dwell_s + (

@@ -1,11 +1,16 @@
+import contextlib
+
 import numpy as np
 import pytest
 
+from game.build.lines import add_pattern
 from game.core.clock import DAY, HOUR, MINUTE, WEEK
+from game.sim.simulation import Simulation
 from game.timetable.rostering import roster
 from game.world.rules import RULES_ID, ZoneMode
 from game.world.service import Band, Berth, Stop
 from tests.support.lines import Lines, assert_no_train_is_in_two_places, departures, gaps
+from tests.support.towns import forked_town
 
 WEEKDAYS = 0b001_1111
 
@@ -209,3 +214,18 @@ def test_two_lines_on_one_route_leave_each_other_room_at_every_platform(layout):
     red = railway.line(berths, trains=1, bands=(Band(6 * HOUR, 9 * HOUR, 1_800),))
     railway.line(berths, trains=1, name="Blue", interleaved_with=red)
     assert np.diff(departures(railway.timetable().schedule, 1)[:12]) == pytest.approx(900, abs=1)
+
+
+def test_branches_that_share_single_track_wait_for_it_at_their_termini_and_not_with_riders_aboard():
+    town = forked_town()
+    town.lay((0, 0), (-7_000, 0), tracks=1)
+    town.stations(X=(-3_000, 0), Y=(-6_900, 0))
+    line = town.line("EY", trains=4)
+    branch = town.plan("YF").stops
+    town.build(lambda draft: add_pattern(draft, line, branch))
+    with contextlib.closing(Simulation(town.world, threads=1)) as simulation:
+        schedule = simulation.schedule
+        ends = np.isin(schedule.stations["id"][schedule.calls["station"]], [town.ids[each] for each in "EFY"])
+        assert (schedule.calls["departure_s"] - schedule.calls["arrival_s"])[~ends].max() < 3 * MINUTE
+        simulation.run(3 * HOUR)
+        assert simulation.snapshot().trains["delay_s"].max() < MINUTE
