@@ -30,6 +30,7 @@ _SHARED_PLATFORM_S = 30.0  # opposing trains can pass only if they use different
 _ALTERNATIVE_SLACK_S = 90.0
 
 _DETOUR_M = 1_000.0  # more than any turnback siding needs
+_LONGER_BACK = 1.25  # a way back by the same stations may be this many times the length
 _ENDS: tuple[End, ...] = (0, 1)
 _DIRECTIONS: tuple[Direction, ...] = (1, -1)
 
@@ -117,6 +118,18 @@ class Router:
             return self.route(self.with_alternatives(self._through(outward)))
         homeward = self._homeward(outward, fill_in)
         return self.route(self.with_alternatives(self._through(outward + homeward[1:])))
+
+    def other_way_round(self, ring: Route) -> Route | None:
+        """The same stations in reverse, if `ring` is one and they have other platforms for that."""
+        visits = [Visit(station_of(self.world, stop)) for stop in reversed(ring.stops)]
+        if visits[0] != visits[-1] or visits == visits[::-1]:
+            return None
+        used = {stop.berth.platform for stop in ring.stops}
+        options = [[s for s in self.choices(v.station) if s.berth.platform not in used] for v in visits]
+        with contextlib.suppress(Refusal):
+            route = self.route(self.best(options, closed=True)) if all(options) else None
+            return route if route and route.metres <= _LONGER_BACK * ring.metres else None
+        return None
 
     def filled_in(self, visits: Sequence[Visit]) -> list[Visit]:
         """`visits`, and between them the stations whose platforms the train would run past."""
@@ -225,7 +238,7 @@ class Router:
             mirrored_m = self.route(self._through(mirrored)).metres
         except Refusal:
             mirrored_m = math.inf
-        if mirrored_m <= 1.25 * max(direct_m, self.route(self._through(outward)).metres):
+        if mirrored_m <= _LONGER_BACK * max(direct_m, self.route(self._through(outward)).metres):
             return mirrored
         return self.filled_in(direct) if fill_in else direct
 

@@ -37,13 +37,18 @@ def is_mirrored(world: World, pattern: Pattern) -> bool:
     return len(stations) > 2 and len(stations) % 2 == 1 and stations == stations[::-1]
 
 
+def ends_of(world: World, pattern: Pattern) -> list[int]:
+    """The stations where it starts, and where it turns back or ends."""
+    far = len(pattern.stops) // 2 if is_mirrored(world, pattern) else -1
+    return [station_of(world, pattern.stops[place]) for place in (0, far) if pattern.stops]
+
+
 def pattern_name(world: World, pattern: Pattern) -> str:
     """Its own name, if it has one, and where it runs."""
     if not pattern.stops:
         return pattern.name or "No stops"
     mirrored = is_mirrored(world, pattern)
-    far = len(pattern.stops) // 2 if mirrored else -1
-    first, last = (world.station_at(pattern.stops[place]).name for place in (0, far))
+    first, last = (world.stations[each].name for each in ends_of(world, pattern))
     if first in pattern.name:  # an imported name says as much already
         return pattern.name
     course = f"Ring from {first}" if first == last else f"{first} {'↔' if mirrored else '→'} {last}"

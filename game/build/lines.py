@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from game.build.catalogue import FAMILIES, cars_for, cars_that_fit
@@ -12,8 +13,9 @@ from game.build.demolition import delay_runs
 from game.build.line_routes import Route
 from game.core.errors import Refusal
 from game.edits.draft import Draft
+from game.geo.projection import nearest_turn, to_map
 from game.timetable.legs import padded_s
-from game.world.lookups import station_of, users_of
+from game.world.lookups import users_of
 from game.world.service import Line, Pattern, Shift, Stop, Timing
 from game.world.stock import Car, Train
 from game.world.track import TrackKind
@@ -50,9 +52,13 @@ def free_line_code(world: World) -> str:
     return next(str(n) for n in itertools.count(1) if not taken & {str(n), f"Line {n}"})
 
 
+def add_empty_line(draft: Draft, name: str = "") -> Line:
+    code = free_line_code(draft.world)
+    return draft.put(Line(draft.new_id(), name or f"Line {code}", code, next_colour(draft.world)))
+
+
 def add_line(draft: Draft, stops: Sequence[Stop], name: str = "") -> Line:
-    world, code = draft.world, free_line_code(draft.world)
-    line = draft.put(Line(draft.new_id(), name or f"Line {code}", code, next_colour(world)))
+    line = add_empty_line(draft, name)
     add_pattern(draft, line.id, stops)
     return line
 
@@ -61,6 +67,13 @@ def add_pattern(draft: Draft, line_id: int, stops: Sequence[Stop], name: str = "
     if len(stops) < 2:
         raise Refusal("A line needs at least two stops.")
     return draft.put(Pattern(draft.new_id(), line_id, tuple(stops), name))
+
+
+def ring_name(world: World, stops: Sequence[Stop]) -> str:
+    stations = [world.station_at(stop) for stop in stops]
+    x, y = to_map(*np.array([(each.lon, each.lat) for each in stations]).T)
+    points = nearest_turn(x - x[0], 0.0) + 1j * (y - y[0])
+    return "Anticlockwise" if (points[:-1].conj() * points[1:]).imag.sum() > 0 else "Clockwise"
 
 
 def set_stops(draft: Draft, pattern: Pattern, route: Route, sources: Sequence[int | None]) -> None:
@@ -139,20 +152,10 @@ def suitable_car_count(world: World, line_id: int, family_key: str) -> int:
     return cars_that_fit(family.formation, family.min_cars, family.default_cars, room_mm)
 
 
-def suitable_train_count(world: World, line_id: int, round_trips_s: float) -> int:
-    wanted = max(round(round_trips_s / USUAL_STOCK[_track_kind(world, line_id)].headway_s), 1)
-    return min(wanted, single_track_room(world, line_id) or wanted)
-
-
-def single_track_room(world: World, line_id: int) -> int:
-    """The most trains that a line out and back on single track can pass each other; 0 if it is not one."""
-    patterns = world.dependants(line_id, Pattern)
-    stops = patterns[0].stops if len(patterns) == 1 else ()
-    on_the_way = list(zip(stops[1 : len(stops) // 2], stops[-2::-1], strict=False))
-    if any(station_of(world, out) != station_of(world, back) for out, back in on_the_way):
-        return 0
-    loops = sum(out.berth.platform != back.berth.platform for out, back in on_the_way)
-    return 1 + loops if loops < len(on_the_way) else 0
+def usual_train_count(world: World, line_id: int, round_trips_s: float) -> int:
+    """For the usual headway on its kind of track, and one for each pattern."""
+    wanted = round(round_trips_s / USUAL_STOCK[_track_kind(world, line_id)].headway_s)
+    return min(max(wanted, len(world.dependants(line_id, Pattern)), 1), MOST_TRAINS_AT_ONCE)
 
 
 def buy_trains(draft: Draft, line_id: int, count: int, cars: tuple[Car, ...] | None = None) -> list[Train]:

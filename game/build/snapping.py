@@ -37,6 +37,7 @@ class Node(NamedTuple):
     y: float
     level: int = 0
     on: tuple[Position, ...] = ()  # the tracks that an end node joins, side by side and facing one way
+    station: int = 0  # the station that the platforms made here become part of
 
 
 def seen_from(pose: Pose, other: Pose) -> complex:

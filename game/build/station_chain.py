@@ -92,15 +92,20 @@ def turn_toward(draft: Draft, index: TrackIndex, site: Site, made: list[int], to
     return new.ends
 
 
-def interchange_site(world: World, station: Station, site: Site) -> Site:
+def interchange_node(world: World, station: Station, wanted_level: int) -> Node:
     """At the station, on the nearest level that its platforms leave free."""
     platforms = world.dependants(station.id, Platform)
     taken = {world.tracks[platform.stretches[0].track].start_level for platform in platforms}
-    upward = 1 if site.level >= 0 else -1
+    upward = 1 if wanted_level >= 0 else -1
     levels = range(LOWEST_LEVEL, HIGHEST_LEVEL + 1)
-    level = min(levels, key=lambda level: (level in taken, abs(level - site.level), -upward * level))
+    level = min(levels, key=lambda level: (level in taken, abs(level - wanted_level), -upward * level))
     x, y = to_map(station.lon, station.lat)
-    return site._replace(x=float(x), y=float(y), level=level)
+    return Node(float(x), float(y), level, station=station.id)
+
+
+def interchange_site(world: World, station: Station, site: Site) -> Site:
+    node = interchange_node(world, station, site.level)
+    return site._replace(x=node.x, y=node.y, level=node.level)
 
 
 def add_interchange(

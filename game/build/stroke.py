@@ -21,7 +21,7 @@ from game.build.standards import (
     TRACK_SPACING_M,
     full_speed_radius_m,
 )
-from game.build.stations import place_station
+from game.build.stations import merge_stations, place_station
 from game.build.style import Style
 from game.build.survey import check_alignment, survey
 from game.build.turnbacks import Ending, retire_turnback, scissors
@@ -90,11 +90,9 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
     laid += _lay_turnbacks(draft, plan, lanes, style)
     survey(draft, index, laid, check_water=not plan.profile.dry)
 
-    sites = [at for node, at in zip(nodes, node_offsets_mm, strict=True) if style.stations and not node.on]
+    sites = [site for site in zip(nodes, node_offsets_mm, strict=True) if style.stations and not site[0].on]
     sites = sites[bool(first.laid) : len(sites) - bool(last.laid or ring)]
-    stations = [
-        place_station(draft, _abreast(plan, lanes, at), catchment_m=style.catchment_m).id for at in sites
-    ]
+    stations = [_add_station(draft, node, _abreast(plan, lanes, at), style) for node, at in sites]
     if style.signals:
         fill_in_signals(draft, pieces_of(draft, laid))
         if not style.blueprint:
@@ -113,6 +111,14 @@ def sketch_stroke(draft: Draft, nodes: Sequence[Node], style: Style) -> Shape:
         shapes.joined(_spans(draft, [first.node, *nodes[1:-1], last.node], first, last, style)),
         style.kind,
     ).shape
+
+
+def _add_station(draft: Draft, node: Node, positions: list[Position], style: Style) -> int:
+    made = place_station(draft, positions, catchment_m=style.catchment_m).id
+    if node.station not in draft.world.stations:
+        return made
+    merge_stations(draft, node.station, made)
+    return node.station
 
 
 def _check_nodes(nodes: Sequence[Node]) -> None:

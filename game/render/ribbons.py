@@ -237,11 +237,14 @@ def _strands(scene: Scene, region: Box | None) -> list[_Strand]:
 
 
 def _one_way_spans(path: PatternPath) -> list[tuple[int, int]]:
-    """The first and last stop of each run of legs that has a path and does not come back to a station."""
+    """The first and last stop of each run of legs that has a path and does not turn back on itself."""
     cuts, seen = [0], {path.station_ids[0]} if path.station_ids else set()
     for leg, (origin, destination) in enumerate(itertools.pairwise(path.station_ids)):
         if not len(path.legs[leg]) or origin == destination:
             cuts += [leg, leg + 1]
+            seen = set()
+        elif destination == path.station_ids[cuts[-1]] and leg - cuts[-1] >= 2:  # it closes a ring
+            cuts.append(leg + 1)
             seen = set()
         elif destination in seen:
             cuts.append(leg)

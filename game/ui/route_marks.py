@@ -100,6 +100,7 @@ def draw_numbers(ui: Context, station_ids: Sequence[int], colour: int) -> None:
 
 def draw_refusal(ui: Context, title: str, refusal: Refusal) -> None:
     """The reason by the cursor, and a cross where the route breaks."""
-    overlay.cursor_note(title, problem=str(refusal))
+    if not ui.notices.bubble_by_mouse:  # which says the same, after a click
+        overlay.cursor_note(title, problem=str(refusal))
     if refusal.at:
         overlay.badge(ui.point_of(*refusal.at), icons.ICON_FA_XMARK, theme.LIGHT.bad)

@@ -12,7 +12,7 @@ from game.core.errors import Refusal
 from game.ui.context import Context
 from game.ui.parts import Pointer
 from game.world.lookups import users_of
-from game.world.service import Pattern, Stop
+from game.world.service import Pattern
 from game.world.station import Platform
 
 Answer = TypeVar("Answer")
@@ -71,27 +71,12 @@ def restop(
     decide(ui, pattern.line, plan, apply)
 
 
-def use_spare_platforms(ui: Context, station_id: int, spare_ids: Collection[int]) -> None:
-    """Let every line that calls at a station use those of its unused platforms that suit it."""
-    revision = ui.revision
-
-    def plan(simulation: Any) -> dict[int, tuple[Stop, ...]]:
-        world = simulation.world
-        if not all(key in world.platforms for key in spare_ids):
-            return {}
-        patterns = users_of(world, [each.id for each in world.dependants(station_id, Platform)], Pattern)
-        stops = {each: _router(simulation, each.line).with_spares(each.stops, spare_ids) for each in patterns}
-        return {pattern.id: new for pattern, new in stops.items() if new != pattern.stops}
-
-    def apply(changed: dict[int, tuple[Stop, ...]]) -> None:
-        if ui.revision != revision:
-            raise Refusal("The railway has just changed. Try again.")
-        if not changed:
-            raise Refusal("No line can reach those platforms without going far out of its way.")
-        patterns = [replace(ui.world.patterns[key], stops=stops) for key, stops in changed.items()]
-        ui.edit("Use more platforms", lambda draft: [draft.put(pattern) for pattern in patterns])
-
-    ui.ask(plan, apply, ui.refuse)
+def with_spare_platforms(simulation: Any, station_id: int, spare_ids: Collection[int]) -> list[Pattern]:
+    """The patterns that call at a station and could use some of its unused platforms, as they would be."""
+    world = simulation.world
+    patterns = users_of(world, [each.id for each in world.dependants(station_id, Platform)], Pattern)
+    stops = {each: _router(simulation, each.line).with_spares(each.stops, spare_ids) for each in patterns}
+    return [replace(pattern, stops=new) for pattern, new in stops.items() if new != pattern.stops]
 
 
 def station_under(ui: Context, pointer: Pointer) -> tuple[int, int]:

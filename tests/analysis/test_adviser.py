@@ -90,9 +90,11 @@ def test_a_large_unserved_town_is_named_first_until_a_line_reaches_it():
         first, *rest = advice_after(island)
         assert first.kind == "unserved" and metres_from(first, (17, 0)) < 100
         assert first.station == island.id("E") and "east of E" in first.finding
+        assert first.remedies[0].startswith("Build a station")
         assert "missed connections" in [advice.kind for advice in rest]
         island.lay({"F": (17, 0), "G": (17, 5)}, level=-2)
-        assert metres_from(advice_after(island, 0)[0], (17, 0)) < 100
+        still = advice_after(island, 0)[0]
+        assert metres_from(still, (17, 0)) < 100 and still.remedies[0].startswith("Run trains to F")
         island.line("East", "FG", 2, "metro")
         assert all(metres_from(each, (17, 0)) > 5_000 for each in advice_after(island, 0) if each.place)
 

@@ -5,6 +5,7 @@ from game.geo import outlines, population
 from game.geo.pack import Pack, earth_path, write_pack
 from game.geo.places import gazetteer, nearest_place, search_places
 from game.geo.projection import distance_m
+from game.geo.running_side import LEFT_HAND_COUNTRIES
 from game.geo.tiles import Kind
 from game.geo.water import is_water
 from game.geo.zones import simplified_offset_s, utc_offset_s
@@ -105,6 +106,10 @@ def test_the_nearest_place_is_that_of_a_full_search():
         ("Zürich", "Zürich", "Switzerland"),
         ("new yo", "New York City", "United States"),
         ("london, can", "London", "Canada"),
+        ("Lisboa", "Lisbon", "Portugal"),
+        ("münchen", "Munich", "Germany"),
+        ("東京", "Tokyo", "Japan"),
+        ("york", "York", "United Kingdom"),
     ],
 )
 def test_places_are_found_as_people_type_them(typed, name, country):
@@ -164,3 +169,7 @@ def test_simplified_zones_are_centred_on_multiples_of_15_degrees():
         1,
         12,
     ]
+
+
+def test_every_country_that_keeps_left_is_named_as_the_gazetteer_names_it():
+    assert {country.name for country in gazetteer().countries} >= LEFT_HAND_COUNTRIES

@@ -326,3 +326,12 @@ def test_towns_of_one_name_in_one_country_are_told_apart(player):
     player.until(lambda: player.sees("Oxford, United Kingdom"))
     rows = [label for label in player.labels() if label.endswith(", United States")]
     assert len(set(rows)) == len(rows) > 1
+
+
+@pytest.mark.parametrize(("typed", "name", "left"), [("lisboa", "Lisbon", True), ("Berlin", "Berlin", False)])
+def test_a_name_that_is_typed_and_not_picked_sets_the_place_and_its_side(player, typed, name, left):
+    player.click("New game")
+    player.type(typed)
+    player.click("Start building")
+    player.until(lambda: not player.app.screen.start_menu)
+    assert (player.world.rules.name, player.world.rules.left_hand_running) == (f"{name} Railway", left)

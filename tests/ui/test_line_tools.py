@@ -1,10 +1,14 @@
 """Lines and their stops, by mouse."""
 
+import itertools
+
 import pytest
 
 from game.build.catalogue import FAMILIES
 from game.build.demolition import remove_way
 from game.build.line_routes import berths_of
+from game.build.stations import merge_stations
+from game.build.stroke import Node, Style, lay_stroke
 from game.build.ways import place_of, walk
 from game.geo.projection import from_map
 from game.sim.snapshot import Doing
@@ -344,7 +348,7 @@ def test_single_track_is_offered_one_train_and_runs_more_once_the_marked_station
     player.ui.select(line)
     player.until(lambda: player.sees("Buy 1 train"))
     player.fill("Trains", 3, within="Inspector")
-    assert player.sees("has room for about 1")
+    player.until(lambda: player.sees("no room for 2 of the line's trains"))
     player.click("Buy 3 trains")
     (problem,) = player.ask(lambda sim: sim.timetable.services[line].problems)
     marked = [place_of(player.world, site) for site in problem.loop_sites]
@@ -354,3 +358,68 @@ def test_single_track_is_offered_one_train_and_runs_more_once_the_marked_station
         player.click_map(*place)
     assert len(player.world.stations) == 5
     assert player.ask(lambda sim: len(sim.timetable.services[line].duties)) == 3
+
+
+def test_the_suggested_trains_all_run_on_a_line_that_ends_in_single_track(player):
+    town = Town()
+    town.lay((0, 0), (6_200, 0))
+    town.lay((6_200, 0), (14_000, 0), tracks=1)
+    town.stations(A=(100, 0), B=(3_000, 0), C=(5_600, 0), D=(9_000, 0), E=(13_900, 0))
+    line = town.line("AE")
+    open_town(player, town)
+    player.ui.select(line)
+    player.click_starting("Buy ")
+    service = player.ask(lambda sim: sim.timetable.services[line])
+    assert len(service.duties) == len(player.world.trains) > 1 and not service.problems
+
+
+def test_a_ring_of_double_track_runs_both_ways_and_has_one_badge(player):
+    town = Town()
+    town.build(lambda draft: lay_stroke(draft, town.index, ring_nodes(town), Style(stations=True)))
+    open_town(player, town)
+    first, second, third, _ = ((each.lon, each.lat) for each in town.world.stations.values())
+    player.click("Line")
+    for place in (first, second, third, first):
+        player.click_map(*place)
+    player.click_starting("Buy ")
+    ways = {each.name: [stop.berth for stop in each.stops] for each in player.world.patterns.values()}
+    assert list(ways) == ["Anticlockwise", "Clockwise"] and len(set(itertools.chain(*ways.values()))) == 8
+    assert not player.ask(lambda sim: sim.timetable.services[max(sim.world.lines)].problems)
+    player.screenshot()  # lets the labels settle
+    assert [text for text, *_ in player.ui.view.labels.boxes(player.ui.camera)].count("1") == 1
+
+
+def ring_nodes(town):
+    corners = [(1_500, 0), (3_000, -1_300), (4_500, 0), (3_000, 1_300)]
+    return [Node(*town.point(*corner)) for corner in corners + corners[:1]]
+
+
+def test_a_branch_starts_from_the_end_of_the_line_that_faces_it(player):
+    town = forked_town()
+    open_stops(player, town, town.line("EA"))
+    player.click("Add a pattern")
+    player.click("Branch")
+    player.click_map(*town.place("F"), double=True)
+    assert patterns(player) == ["EDCBABCDE", "ABFBA"]
+
+
+def test_the_first_line_puts_the_clock_in_its_own_zone(player):
+    town = straight_town()
+    town.build(lambda draft: draft.update(town.world.rules.id, home_offset_s=3_600))
+    open_town(player, town)
+    player.click("Line")
+    player.click_map(*town.place("A"))
+    player.click_map(*town.place("E"), double=True)
+    assert player.world.rules.home_offset_s == 0
+
+
+def test_a_platform_that_no_line_can_reach_is_not_offered(player):
+    town = forked_town()
+    town.lay((1_000, 300), (2_200, 300))
+    town.stations(H=(1_600, 300))
+    town.build(lambda draft: merge_stations(draft, town.ids["B"], town.ids["H"]))
+    town.line("AE")
+    open_town(player, town)
+    player.ui.select(town.ids["B"])
+    player.sync()
+    assert player.sees("Platform 4") and not player.sees("Use the spare platforms")

@@ -1,7 +1,7 @@
 """Where many people live near the railway, and no station with trains reaches them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from game.geo.projection import distance_m
 from game.pax.catchments import find_catchments, squares_near
 from game.pax.demand import PEAK_TRIPS_AN_HOUR
 from game.pax.trips import CELL_HEIGHT_M, COLUMNS, ROWS, SIDE
+from game.world.station import Station
 
 FEWEST_PEOPLE = 10_000  # in three cells by three
 _FARTHEST_M = 15_000  # from a station
@@ -86,6 +87,15 @@ def _gaps_in(additions: Additions, served: Array, square: int) -> Iterator[Gap]:
             yield Gap(count / (1 + least_m / _FARTHEST_M), count, *place, nearest, least_m)
 
 
+def _station_at(stations: Iterable[Station], gap: Gap) -> Station | None:
+    """One that reaches into the gap and is nearer than any with trains."""
+    used = [each for each in stations if each.catchment_m]
+    lons, lats, catchments_m = np.array([(each.lon, each.lat, each.catchment_m) for each in used]).T
+    metres = distance_m(gap.lon, gap.lat, lons, lats)
+    at = int(metres.argmin())
+    return used[at] if metres[at] < min(gap.metres - 1, catchments_m[at] + CELL_HEIGHT_M) else None
+
+
 def unserved(case: Case, gaps: list[Gap]) -> Iterator[Advice]:
     evidence = case.evidence
     trips_each = case.demand_factor * PEAK_TRIPS_AN_HOUR * sum(map(case.peak_hours, case.hours))
@@ -95,13 +105,16 @@ def unserved(case: Case, gaps: list[Gap]) -> Iterator[Advice]:
         named = distance_m(gap.lon, gap.lat, town.lon, town.lat) <= _NAMED_WITHIN_M
         where = f"near {town.name}" if named else f"{way} of {station.name}"
         wider = gap.metres <= _WIDENED_M and could_widen(case.challenge, station.catchment_m)
+        idle = _station_at(evidence.stations.values(), gap)
         yield Advice(
             "unserved",
             gap.worth * trips_each * _TRIP_S / HOUR,
             f"No train for {round(gap.people, -3):,} people {where}",
             f"They live {case.distance(gap.metres)} {way} of {station.name}, the nearest served station.",
             (
-                f"Build a station there, and extend a line to it from {station.name}.",
+                f"Run trains to {idle.name}, your station there."
+                if idle
+                else f"Build a station there, and extend a line to it from {station.name}.",
                 *["Or widen Access, in the line's Overview: people can only walk to that station."] * wider,
                 "Pin a baseline first, to see afterward whether it helped.",
             ),

@@ -10,6 +10,7 @@ from game.company.money import STARTING_CASH_CENTS
 from game.engine.recovery import CrashedGame, crashed_games
 from game.geo.places import Place, nearest_place
 from game.geo.projection import from_map, to_map
+from game.geo.running_side import LEFT_HAND_COUNTRIES
 from game.geo.zones import utc_offset_s
 from game.ui import discovery, fields, theme, widgets
 from game.ui.chrome.backdrop import draw_backdrop
@@ -157,7 +158,10 @@ class _NewGameForm:
         self._finder = PlaceFinder(ui, len(_SUGGESTIONS))
         self._query = self._name = ""
         self._place: Place | None = None
-        self._money, self._left_hand = list(_CASH_CENTS).index("$5 M"), False
+        self._money = list(_CASH_CENTS).index("$5 M")
+        self._chosen_left: bool | None = None  # until the player chooses, trains keep the country's side
+        self._place_for = ""  # what was typed when the place was picked
+        self._starting = False  # and waiting for the places that match
         self.just_opened = False
         self._entered = False  # and waiting for the places that match
 
@@ -169,11 +173,23 @@ class _NewGameForm:
         fields.label("Money")
         self._money = widgets.segmented("Money", list(_CASH_CENTS), self._money)
         fields.label("Trains keep")
-        self._left_hand = not widgets.segmented("Side", ["Left", "Right"], not self._left_hand)
+        if (left := not widgets.segmented("Side", ["Left", "Right"], not self._left_hand)) != self._left_hand:
+            self._chosen_left = left
         self._ui.app.street_map.draw_offer()
         imgui.dummy((0, 2))
         if _big_button("Start building", icons.ICON_FA_PLAY, primary=True):
+            self._starting = True
+            self._entered |= self._query.strip() not in ("", self._place_for)  # a name typed and not picked
+        if self._starting and not self._entered:
+            self._starting = False
             self._start(self._name.strip() or default_name)
+
+    @property
+    def _left_hand(self) -> bool:
+        if self._chosen_left is not None:
+            return self._chosen_left
+        town = self._town()
+        return town is not None and town.country in LEFT_HAND_COUNTRIES
 
     def _draw_places(self) -> None:
         if self.just_opened:
@@ -192,7 +208,7 @@ class _NewGameForm:
                 icons.ICON_FA_CITY, told_apart(place, places), place.country, place == self._place
             )
             if picked or (entered and not position):
-                self._place = place
+                self._place, self._place_for = place, query
                 self._ui.fly_to(place.lon, place.lat, zoom_for(place))
             imgui.pop_id()
         if not places and self._finder.query == query:
@@ -207,15 +223,19 @@ class _NewGameForm:
         return camera.x, camera.y, camera.zoom
 
     def _default_name(self) -> str:
+        return f"{town.name} Railway" if (town := self._town()) else Rules(RULES_ID).name
+
+    def _town(self) -> Place | None:
+        """Where the game would start."""
         x, y, zoom = self._view()
         if self._place and (
             self._ui.camera.moving or self._ui.camera.box().holds(*to_map(*self._place[2:4]))
         ):
-            return f"{self._place.name} Railway"
+            return self._place
         if zoom < _TOWN_ZOOM:
-            return Rules(RULES_ID).name
+            return None
         lon, lat = from_map(round(x, -3), round(y, -3))
-        return self._ui.cached(("town", lon, lat), lambda: f"{nearest_place(lon, lat).name} Railway")
+        return self._ui.cached(("town", lon, lat), lambda: nearest_place(lon, lat))
 
     def _start(self, name: str) -> None:
         x, y, zoom = self._view()

@@ -1,5 +1,7 @@
 """A line at a glance: its service, its stations and its trains, and the place to buy more."""
 
+import math
+from functools import partial
 from typing import Any, NamedTuple
 
 from imgui_bundle import imgui
@@ -9,17 +11,17 @@ from game.build.line_routes import Router
 from game.build.lines import (
     MOST_TRAINS_AT_ONCE,
     shortest_platform_mm,
-    single_track_room,
     stops_of,
     suitable_family,
-    suitable_train_count,
     trains_of,
+    usual_train_count,
 )
 from game.core.clock import format_duration
-from game.core.errors import Refusal
 from game.core.units import KMH_PER_MS
 from game.edits.draft import Draft
-from game.ui import fields, routing, theme, widgets
+from game.timetable.automatic import automatic_trains
+from game.timetable.room import trains_that_run
+from game.ui import fields, theme, widgets
 from game.ui.access import access_choice, draw_access_note
 from game.ui.context import Context
 from game.ui.links import link
@@ -48,6 +50,23 @@ def _service(simulation: Any, line_id: int) -> _Service | None:
         return None
     problems = [problem.text for problem in service.problems]
     return _Service(list(service.headways_s), list(service.round_trips_s), service.trains_needed, problems)
+
+
+def _suggested_count(simulation: Any, line_id: int) -> int:
+    world = simulation.world
+    router = Router(simulation.network, world.lines[line_id])
+    round_trips_s = sum(router.route(each.stops).seconds for each in world.dependants(line_id, Pattern))
+    usual = usual_train_count(world, line_id, round_trips_s)
+    return trains_that_run(simulation.timetable.legs, line_id, usual)
+
+
+def _idle_after_buying(simulation: Any, line_id: int, count: int) -> int:
+    """Headways by time of day leave trains idle on purpose, so they get no count."""
+    line = simulation.world.lines[line_id]
+    if line.bands or line.interleaved_with:
+        return 0
+    count += len(automatic_trains(simulation.world, line_id))
+    return count - trains_that_run(simulation.timetable.legs, line_id, count)
 
 
 def _set_catchments(draft: Draft, stations: list[int], catchment_m: int) -> None:
@@ -166,13 +185,14 @@ class _Order:
         self._model: fleet.Model | None = None  # None is like the others
         self._cars = 0
         self._count: int | None = 1 if trains else None
-        self._suggested = 0  # until the simulation has timed the line
 
     def draw(self) -> bool:
         """Returns whether it was cancelled."""
         ui = self._ui
         self._draw_model()
-        count = self._count or self._suggested_count()
+        count = self._count or ui.watch(
+            ("suggested trains", self.line_id), partial(_suggested_count, line_id=self.line_id), math.inf
+        )
         if not count:
             return False
         self._count = fields.stepper("Trains", count, 1, MOST_TRAINS_AT_ONCE) or self._count
@@ -186,14 +206,15 @@ class _Order:
         )
         if length_mm > room_mm:
             widgets.warning(f"The line's shortest platform is only {ui.units.distance(room_mm / 1e3)}.")
-        room = ui.cached(("room", self.line_id), lambda: single_track_room(ui.world, self.line_id))
-        if 0 < room < self.owned + count:
-            widgets.warning(f"Its single track has room for about {room}. Stations with loops let more pass.")
         widgets.fact("Price", ui.units.money(count * design.price_cents))
         if widgets.button(f"Buy {counted(count, 'train')}", primary=True, width=-1):
             ui.edit(
                 f"Buy {counted(count, 'train')}", lambda draft: fleet.buy(draft, design, count, self.line_id)
             )
+        question = partial(_idle_after_buying, line_id=self.line_id, count=count)
+        if idle := ui.watch(("idle trains", self.line_id, count), question, math.inf):
+            cure = "Passing loops, signals or more platforms at its ends make room."
+            widgets.warning(f"The track would have no room for {idle:,} of the line's trains. {cure}")
         return bool(self._like) and widgets.button("Cancel", flat=True, width=-1)
 
     def _draw_model(self) -> None:
@@ -218,16 +239,3 @@ class _Order:
             return fleet.Design(self._model.vehicles(self._ui.world, self._cars))
         assert self._like
         return self._like
-
-    def _suggested_count(self) -> int:
-        def seconds(router: Router) -> float:
-            return sum(
-                router.route(each.stops).seconds for each in router.world.dependants(self.line_id, Pattern)
-            )
-
-        round_trips_s = routing.preview(self._ui, "round trips", self.line_id, seconds)
-        if isinstance(round_trips_s, Refusal):
-            self._suggested = 1
-        elif round_trips_s is not None:
-            self._suggested = suitable_train_count(self._ui.world, self.line_id, round_trips_s)
-        return min(self._suggested, MOST_TRAINS_AT_ONCE)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from game.build.demolition import remove
 from game.build.line_routes import Route, Router, berths_of
-from game.build.line_stops import is_mirrored, pattern_name
+from game.build.line_stops import ends_of, is_mirrored, pattern_name
 from game.build.lines import set_stop
 from game.build.ways import pose_of
 from game.core.clock import format_duration
@@ -28,7 +28,7 @@ from game.world.service import Line, Pattern, Stop, Timing
 
 _ROW = 26
 _NEW_PATTERNS = (  # a name, whether it calls at stations on the way, and what it is
-    ("Branch", True, "From the first station to another terminus."),
+    ("Branch", True, "From one end of the line to another terminus."),
     ("Short turn", True, "From the first station, turning back before the end."),
     ("Express", False, "Calls only at the stations that you click."),
 )
@@ -63,7 +63,7 @@ class LineStops(Tab):
         if pattern is None:
             widgets.empty_state(icons.ICON_FA_ROUTE, "This line has no stops.")
             if widgets.button("Choose its stations", primary=True, width=-1):
-                ui.use_tool(LineTool).add_to(line.id, "", 0, True)
+                ui.use_tool(LineTool).add_to(line.id, "", [], True)
             return
         self._draw_actions(line, pattern)
         survey = routing.preview(ui, ("survey", pattern.id), line.id, lambda router: _survey(router, pattern))
@@ -116,8 +116,7 @@ class LineStops(Tab):
         if imgui.begin_popup("New pattern"):
             for name, fill_in, about in _NEW_PATTERNS:
                 if widgets.menu_row(name, icons.ICON_FA_CODE_BRANCH):
-                    first = station_of(ui.world, pattern.stops[0]) if pattern.stops else 0
-                    ui.use_tool(LineTool).add_to(line.id, name, first, fill_in)
+                    ui.use_tool(LineTool).add_to(line.id, name, ends_of(ui.world, pattern), fill_in)
                 widgets.tooltip(about)
             imgui.end_popup()
         if ui.cached(("mirrored", pattern.id), lambda: is_mirrored(ui.world, pattern)):

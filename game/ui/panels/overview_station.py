@@ -1,5 +1,8 @@
 """A station at a glance: who is waiting, who lives near, and which lines call."""
 
+import math
+from functools import partial
+
 import numpy as np
 from imgui_bundle import imgui
 
@@ -64,11 +67,18 @@ class StationOverview(Tab):
         platforms = sorted(ui.world.dependants(station.id, Platform), key=lambda p: natural_order(p.name))
         for platform in platforms:
             self._draw_platform(platform)
-        spare_ids = [platform.id for platform in platforms if not lines_calling(ui, platform.id)]
-        tip = "When its own platform is taken, a train then takes one of those that no line uses yet."
-        if lines and spare_ids and widgets.button("Use the spare platforms", width=-1, tip=tip):
-            routing.use_spare_platforms(ui, station.id, spare_ids)
+        if lines and (spare_ids := [each.id for each in platforms if not lines_calling(ui, each.id)]):
+            self._offer_spares(station, spare_ids)
         self._draw_walks(station)
+
+    def _offer_spares(self, station: Station, spare_ids: list[int]) -> None:
+        """Only if some line can reach one without going far out of its way."""
+        ui = self.ui
+        question = partial(routing.with_spare_platforms, station_id=station.id, spare_ids=spare_ids)
+        patterns = ui.watch(("spare platforms", station.id, ui.revision), question, math.inf)
+        tip = "When its own platform is taken, a train then takes one of those that no line uses yet."
+        if patterns and widgets.button("Use the spare platforms", width=-1, tip=tip):
+            ui.edit("Use more platforms", lambda draft: [draft.put(each) for each in patterns])
 
     def _offer_stops(self, station: Station) -> None:
         ui, world = self.ui, self.ui.world

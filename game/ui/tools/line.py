@@ -1,15 +1,17 @@
 """Makes a line, or another pattern of one, from clicks on its stations."""
 
+import collections
 from dataclasses import dataclass
 
 from imgui_bundle import imgui
 
 from game.build.line_routes import Route, Router, Visit, detours
-from game.build.lines import add_line, add_pattern, next_colour
+from game.build.lines import add_empty_line, add_pattern, next_colour, ring_name
 from game.core.clock import format_duration
 from game.core.errors import Refusal
 from game.edits.commands import Applied
 from game.edits.draft import Draft
+from game.geo.zones import utc_offset_s
 from game.ui import fields, overlay, routing, widgets
 from game.ui.context import Context
 from game.ui.names import counted
@@ -19,6 +21,7 @@ from game.ui.route_marks import Trace, draw_numbers, draw_refusal, station_point
 from game.ui.widgets import icons
 from game.world.lookups import station_of
 from game.world.service import Line
+from game.world.world import World
 
 _MOST_LISTED = 9
 
@@ -40,6 +43,7 @@ class LineTool(Tool):
         self._under: Visit | None = None
         self._line_id = 0  # the line that gets the pattern; 0 makes a new one
         self._pattern_name = ""
+        self._ends: tuple[int, ...] = ()
         self._fill_in = self._way_back = True
         self._shown: tuple[Route, Trace] | None = None
 
@@ -47,9 +51,10 @@ class LineTool(Tool):
     def stations_clicked(self) -> int:
         return len(self._visits)
 
-    def add_to(self, line_id: int, pattern_name: str, first_station: int, fill_in: bool) -> None:
+    def add_to(self, line_id: int, pattern_name: str, ends: list[int], fill_in: bool) -> None:
+        """The pattern starts at whichever of the line's `ends` suits it."""
         self._line_id, self._pattern_name, self._fill_in = line_id, pattern_name, fill_in
-        self._visits = [Visit(first_station)] if first_station else []
+        self._visits, self._ends = [Visit(each) for each in ends[:1]], tuple(ends)
 
     def hint(self) -> str:
         if len(self.ui.world.stations) < 2:
@@ -99,6 +104,7 @@ class LineTool(Tool):
             self._fill_in = fill_in
         if (way_back := fields.toggle("Come back the same way", self._way_back)) is not None:
             self._way_back = way_back
+        widgets.tooltip("On a ring of double track, trains then run both ways round.")
         route = self._route(self._visits)
         imgui.separator()
         if isinstance(route, Refusal):
@@ -108,7 +114,7 @@ class LineTool(Tool):
         )
         if isinstance(route, Route):
             widgets.fact("Round trip" if self._way_back else "Length", self.ui.units.distance(route.metres))
-            for place, metres in detours(self.ui.world, route):
+            for place, metres in dict(detours(self.ui.world, route)).items():
                 name, extra = self.ui.world.stations[place].name, self.ui.units.distance(metres)
                 widgets.warning(
                     f"After {name}, trains run an extra {extra} to turn. A crossover would save that."
@@ -149,11 +155,14 @@ class LineTool(Tool):
         return list(dict.fromkeys(station_of(self.ui.world, stop) for stop in route.stops))
 
     def _planner(self, visits: list[Visit]) -> "_Plan":
-        return _Plan(tuple(visits), self._fill_in, self._way_back)
+        other_starts = self._ends[1:] if visits[0].station in self._ends[:1] else ()
+        return _Plan(tuple(visits), self._fill_in, self._way_back, other_starts)
 
     def _route(self, visits: list[Visit]) -> Route | Refusal | None:
+        if len(visits) < 2:
+            return None
         plan = self._planner(visits)
-        return routing.preview(self.ui, plan, self._line_id, plan) if len(visits) > 1 else None
+        return routing.preview(self.ui, plan, self._line_id, plan)
 
     def _check(self, visits: list[Visit]) -> None:
         """A click that no route reaches is taken back. One that closes a ring finishes the line."""
@@ -173,8 +182,16 @@ class LineTool(Tool):
         ui, line, name = self.ui, self._line, self._pattern_name
         plan, self._visits = self._planner(self._visits), []
 
-        def build(draft: Draft, route: Route) -> None:
-            add_pattern(draft, line.id, route.stops, name) if line else add_line(draft, route.stops)
+        def plan_each_way(router: Router) -> list[Route]:
+            route = plan(router)
+            return [route, *filter(None, [router.other_way_round(route) if plan.way_back else None])]
+
+        def build(draft: Draft, routes: list[Route]) -> None:
+            _keep_local_time(draft, routes[0])
+            line_id = line.id if line else add_empty_line(draft).id
+            for route in routes:
+                way = ring_name(draft.world, route.stops) if routes[1:] else ""
+                add_pattern(draft, line_id, route.stops, " ".join(filter(None, (name, way))))
 
         def made(applied: Applied) -> None:
             if ui.tool is self and not self._visits:
@@ -184,7 +201,9 @@ class LineTool(Tool):
                     ui.select(change.after.id, tab=LineOverview)
 
         label = f"Add {name.lower() or 'stops'}" if line else "Create line"
-        routing.decide(ui, self._line_id, plan, lambda route: ui.edit(label, lambda d: build(d, route), made))
+        routing.decide(
+            ui, self._line_id, plan_each_way, lambda routes: ui.edit(label, lambda d: build(d, routes), made)
+        )
 
     def _list_stations(self, station_ids: list[int]) -> None:
         if not station_ids:
@@ -217,6 +236,14 @@ class LineTool(Tool):
             overlay.cursor_note(name, "Click again to finish" if is_last else "")
 
 
+def _keep_local_time(draft: Draft, route: Route) -> None:
+    """A game can start anywhere on the map, so its first line sets the clock's zone."""
+    rules, home = draft.world.rules, draft.world.station_at(route.stops[0])
+    offset_s = utc_offset_s(home.lon, home.lat)
+    if not (draft.world.lines or rules.challenge) and offset_s != rules.home_offset_s:
+        draft.update(rules.id, home_offset_s=offset_s)
+
+
 @dataclass(frozen=True)
 class _Plan:
     """A question for the router that is also its own key."""
@@ -224,6 +251,21 @@ class _Plan:
     visits: tuple[Visit, ...]
     fill_in: bool
     way_back: bool
+    other_starts: tuple[int, ...]  # stations that may replace the first, to save turning on the way
 
     def __call__(self, router: Router) -> Route:
-        return router.plan(self.visits, fill_in=self.fill_in, way_back=self.way_back)
+        routes, refusals, (first, *rest) = [], [], self.visits
+        for start in (first, *(Visit(each) for each in self.other_starts if each != rest[0].station)):
+            try:
+                routes.append(router.plan([start, *rest], fill_in=self.fill_in, way_back=self.way_back))
+            except Refusal as refusal:
+                refusals.append(refusal)
+        if not routes:
+            raise refusals[0]
+        return min(routes, key=lambda route: _turns_on_the_way(router.world, route))
+
+
+def _turns_on_the_way(world: World, route: Route) -> bool:
+    """Whether it passes a station more often than going out and back does."""
+    calls = collections.Counter(station_of(world, stop) for stop in route.stops)
+    return max(calls.values()) > 2 or bool(detours(world, route))

@@ -5,11 +5,13 @@ import math
 
 from game.build.snapping import Node, node_at
 from game.build.standards import LEVEL_NAMES
+from game.build.station_chain import interchange_node
 from game.build.stroke import lay_stroke, sketch_stroke
+from game.build.ways import is_dead_end
 from game.edits.draft import Draft
 from game.geo.population import people_within
 from game.geo.projection import nearest_turn
-from game.ui import overlay, theme, widgets
+from game.ui import overlay, routing, theme, widgets
 from game.ui.context import Context
 from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool, choose
@@ -32,6 +34,7 @@ class TrackTool(BuildTool):
         super().__init__(ui)
         self.nodes: list[Node] = []  # placed so far
         self.cursor: Node | None = None  # None while the mouse is on the last node, where a click builds
+        self._shown_for: object = None  # all that the preview depends on, while the mouse is off the map
 
     def leave(self) -> None:
         super().leave()
@@ -66,6 +69,8 @@ class TrackTool(BuildTool):
         settings.blueprint_field()
         if widgets.button("Build", icons.ICON_FA_CHECK, primary=True, enabled=len(self.nodes) > 1, width=-1):
             self._build(self.nodes)
+        if not self.ui.pointer and self.nodes[1:]:
+            self._show_what_is_placed()
 
     def key_press(self, chord: str) -> bool:
         if chord == "Enter" and self.nodes[1:]:
@@ -90,9 +95,8 @@ class TrackTool(BuildTool):
         else:
             self.withdraw()
             self.proposal.notes = [LEVEL_NAMES[nodes[0].level]] if nodes[0].level else []
-        if self.settings.style.stations and self.cursor and not self.cursor.on:
-            catchment_m = self.settings.style.catchment_m
-            self.proposal.notes.append(f"{people_within(*pointer.at, catchment_m):,} people within reach")
+        if self.cursor:
+            self.proposal.notes += self._notes_on(self.cursor, pointer)
 
     def click(self, pointer: Pointer) -> None:
         self.hover(pointer)
@@ -111,12 +115,23 @@ class TrackTool(BuildTool):
         for node in self.nodes:
             overlay.dot(self.on_screen(node.x, node.y), 4)
         if self.ui.pointer and self.cursor:
-            snapped = self.cursor.on or self.nodes[:1] == [self.cursor]
+            snapped = self.cursor.on or self.cursor.station or self.nodes[:1] == [self.cursor]
             draw = overlay.ring if snapped else overlay.dot
             draw(self.on_screen(self.cursor.x, self.cursor.y), 9 if snapped else 3)
         elif self.ui.pointer and self.nodes[1:] and not self.proposal.refusal:
             overlay.badge(self.on_screen(*self.nodes[-1][:2]), icons.ICON_FA_CHECK, theme.colours.good)
         super().overlay()
+
+    def _show_what_is_placed(self) -> None:
+        """With the mouse off the map, the preview and the price are of what Build would make."""
+        state = tuple(self.nodes), self.settings.style, self.ui.revision
+        if self.cursor or state != self._shown_for:
+            self.cursor, self._shown_for = None, state
+            self._propose(self.nodes)
+        if problem := self.proposal.refusal or self.proposal.warning:
+            widgets.warning(str(problem))
+        if self.proposal.edit:
+            widgets.muted(" · ".join(self.proposal.notes))
 
     def _node_under(self, pointer: Pointer) -> Node | None:
         def is_under(node: Node) -> bool:
@@ -131,8 +146,30 @@ class TrackTool(BuildTool):
             last = complex(*self.nodes[-1][:2])
             distance, angle = cmath.polar(point - last)
             point = last + cmath.rect(distance, round(angle / _ANGLE_STEP) * _ANGLE_STEP)
-        tracks = self.settings.style.tracks
-        return node_at(self.ui.index, point.real, point.imag, reach, tracks, self.settings.level)
+        style, level = self.settings.style, self.settings.level
+        node = node_at(self.ui.index, point.real, point.imag, reach, style.tracks, level)
+        station = self.ui.world.stations.get(style.stations and routing.station_under(self.ui, pointer)[0])
+        if station and not self._carries_on_from(node):
+            return interchange_node(self.ui.world, station, level)
+        return node
+
+    def _carries_on_from(self, node: Node) -> bool:
+        """At a station on its own level, a stroke may start on the track, or end where that does."""
+        if not node.on or node.level != self.settings.level:
+            return False
+        world, at = self.ui.world, node.on[0]
+        at_an_end = at.offset_mm in (0, world.tracks[at.track].length_mm)
+        return not self.nodes or (at_an_end and is_dead_end(world, at.track, 1 if at.offset_mm else 0))
+
+    def _notes_on(self, node: Node, pointer: Pointer) -> list[str]:
+        style = self.settings.style
+        if station := self.ui.world.stations.get(node.station):
+            return [f"An interchange with {station.name}, on level {node.level:+d}"]
+        if self.nodes and (node.on or node == self.nodes[0]):
+            return ["Click to join up here, and build"] * bool(self.proposal.edit)
+        if style.stations and not node.on:
+            return [f"{people_within(*pointer.at, style.catchment_m):,} people within reach"]
+        return []
 
     def _propose(self, nodes: list[Node]) -> None:
         style, index = self.settings.style, self.ui.index

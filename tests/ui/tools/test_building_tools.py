@@ -479,3 +479,27 @@ def test_after_an_undo_a_chain_goes_on_from_the_station_before(builder):
     builder.tap(WEST, EAST, EAST)
     (pattern,) = builder.world.patterns.values()
     assert len(pattern.stops) == 5 and len(builder.world.stations) == 3
+
+
+def test_the_price_of_the_points_placed_shows_while_the_mouse_is_on_build(builder):
+    builder.tool("Track")
+    builder.tap(WEST, (400, 0))
+    builder.point_at(*EAST)
+    builder.hover("Build")
+    builder.picture("build button")
+    assert builder.sees("1.2 km") and builder.sees("$") and not builder.sees("2.4 km")
+
+
+@pytest.mark.parametrize("hold", ["", "Alt"])
+def test_a_stroke_with_stations_makes_an_interchange_at_one_that_it_passes(builder, hold):
+    builder.tool("Track")
+    builder.click("A station at each point")
+    builder.lay(WEST, (400, 0), EAST)
+    middle = sorted(builder.world.stations)[1]
+    builder.tap((400, -800))
+    builder.point_at(400, 0)
+    assert builder.sees("An interchange with")
+    builder.tap((400, 0), hold=hold)
+    builder.tap((400, 800), (400, 800))
+    builder.picture("interchange by stroke")
+    assert len(builder.world.stations) == 5 and len(builder.world.dependants(middle, Platform)) == 4

@@ -123,7 +123,7 @@ class LineFigures(_FiguresTab):
 
     def draw_more(self, entity: Line, figures: _Figures) -> None:
         if figures.hops:
-            self.heading("Riders from each stop, and peak load", "loads", entity.id)
+            self.heading("Aboard from each stop, and peak load", "loads", entity.id)
             most = max(hop.score.load for hop in figures.hops)
             widgets.clipped(figures.hops, partial(self._draw_hop, line=entity, most=most))
 
