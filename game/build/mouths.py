@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from game.build.laying import add_track, as_one_way, attach, link, switch_site
 from game.build.signals import platform_at
-from game.build.snapping import Node, middle_pose, seen_from
+from game.build.snapping import Node, alongside, dead_end_near, middle_pose, seen_from
+from game.build.spatial import TrackHit, TrackIndex
 from game.build.standards import LONGEST_PLATFORM_MM, STANDARDS, TRACK_SPACING_M, shortest_ramp_m
 from game.build.style import Style
 from game.build.turnbacks import Behind, Ending, look_behind
@@ -78,6 +79,18 @@ def mouth_at(draft: Draft, node: Node, toward: Node, style: Style) -> Mouth:
     if style.flying and goes_on and goes_back and len(joins) == style.tracks == 2:
         return _flyover(draft, node, joins, toward.level, style)
     return Mouth(node, joins, look_behind(world, joins), goes_on and goes_back)
+
+
+def other_tail(index: TrackIndex, mouth: Mouth) -> Position | None:
+    """Where single track carries on from one of a terminus's two tails, the end of the other, facing out."""
+    if len(mouth.joins) != 1 or mouth.branches:
+        return None
+    world, (join,) = index.world, mouth.joins
+    for beside in alongside(index, join, 3):
+        end = dead_end_near(world, TrackHit(beside.track, beside.offset_mm, 0), TRACK_SPACING_M)
+        if end and end.track != join.track and look_behind(world, [join, end]).ending != Ending.THROUGH:
+            return end
+    return None
 
 
 def _slide_mm(world: World, joins: list[Position]) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from game.build.alignment import eased_from, eased_to, spans_through
 from game.build.laying import add_track, as_one_way, attach, connect_positions, link, switch_site
-from game.build.mouths import Mouth, mouth_at
+from game.build.mouths import Mouth, mouth_at, other_tail
 from game.build.profile import Profile, profile_of
 from game.build.remapping import pieces_of
 from game.build.signals import fill_in_signals
@@ -37,6 +37,7 @@ __all__ = ["Node", "Stroke", "Style", "lay_stroke", "sketch_stroke"]
 
 _DEFAULT = Style()
 _SHORTEST_SPAN_M = 5.0
+_SHORTEST_LINE_MM = 500_000  # single track that is shorter is taken for a siding
 _SHORTEST_SECTION_MM = 30_000  # a node this near another joint is not made a joint itself
 
 
@@ -83,11 +84,14 @@ def lay_stroke(draft: Draft, index: TrackIndex, nodes: Sequence[Node], style: St
     node_offsets_mm = [0, *itertools.accumulate(map(shapes.length_mm, spans))]
     ring = not first.joins and nodes[0] == nodes[-1]
     plan = _plan(draft, shapes.joined(spans), nodes, node_offsets_mm, (first, last), ring, style)
+    is_single_line = plan.senses == [0] and node_offsets_mm[-1] >= _SHORTEST_LINE_MM
+    tails = [other_tail(index, mouth) if is_single_line else None for mouth in (first, last)]
 
     lanes = [_lay_lane(draft, plan, lane, (first, last), style) for lane in range(style.tracks)]
     laid = [*first.laid, *last.laid, *(track.id for lane in lanes for track in lane.values())]
     _join_ends(draft, lanes, (first, last), ring, style)
     laid += _lay_turnbacks(draft, plan, lanes, style)
+    laid += _join_tails(draft, plan, lanes[0], tails, style)
     survey(draft, index, laid, check_water=not plan.profile.dry)
 
     sites = [site for site in zip(nodes, node_offsets_mm, strict=True) if style.stations and not site[0].on]
@@ -278,6 +282,19 @@ def _lay_turnbacks(draft: Draft, plan: _Plan, lanes: list[Lane], style: Style) -
                 laid.append(
                     connect_positions(draft, origin, goal, style.status, as_one_way(plan.senses[outer])).id
                 )
+    return laid
+
+
+def _join_tails(
+    draft: Draft, plan: _Plan, lane: Lane, tails: list[Position | None], style: Style
+) -> list[int]:
+    """Both platforms of a terminus lead on to single track, so that trains can pass there."""
+    laid, reach_mm = [], STANDARDS[style.kind].crossover_m * 1_000
+    for tail, at_mm in zip(tails, (reach_mm, plan.joints_mm[-1] - reach_mm), strict=True):
+        if tail and not plan.profile.overlaps_ramp(at_mm - reach_mm, at_mm + reach_mm):
+            (join,) = _abreast(plan, [lane], at_mm)
+            goal = join if at_mm == reach_mm else turned(join)
+            laid.append(connect_positions(draft, tail, goal, style.status).id)
     return laid
 
 

@@ -25,7 +25,8 @@ from game.world.rules import RULES_ID, Rules
 
 
 def recovery_offer(crashed: CrashedGame) -> str:
-    return f"{crashed.summary.name} was not closed properly. It can be recovered, with its last edits."
+    name = crashed.origin.stem if crashed.origin else crashed.summary.name
+    return f"{name} was not closed properly. It can be recovered, with its last edits."
 
 
 class _Waiting(Dialog):

@@ -1,3 +1,4 @@
+import contextlib
 import math
 
 import pytest
@@ -8,10 +9,12 @@ from game.build.stroke import Style, lay_stroke
 from game.build.ways import is_dead_end, is_ramp, leaving
 from game.core.errors import Refusal
 from game.geo.projection import distance_m
+from game.sim.simulation import Simulation
 from game.world import shapes
 from game.world.rules import RULES_ID
 from game.world.track import TOP_SPEED_KMH, TrackKind, curve_speed_kmh
 from tests.support.building import Site
+from tests.support.towns import calls, straight_town
 
 
 def running_east(site, east, north):
@@ -173,3 +176,17 @@ def test_track_is_laid_picked_crossed_and_branched_across_longitude_180():
     site.lay((-900, 0), (1_500, -1_500), turnbacks=False, tracks=1)
     assert len(site.world.crossings) >= 6
     assert max(shapes.length_mm(track.shape) for track in site.world.tracks.values()) < 4_100_000
+
+
+@pytest.mark.parametrize("drawn", [1, -1])
+def test_trains_pass_at_a_terminus_that_single_track_carries_on_from(drawn):
+    town = straight_town()
+    town.lay(*[(6_200, 0), (12_000, 0)][::drawn], tracks=1)
+    town.stations(F=(11_900, 0))
+    stops = town.plan("AF").stops
+    assert calls(town.world, stops) == "ABCDEFEDCBA" and stops[4].berth.platform != stops[6].berth.platform
+    town.line("AF", trains=3)
+    with contextlib.closing(Simulation(town.world, threads=1)) as simulation:
+        simulation.run(7_200)
+        trains = simulation.snapshot().trains
+        assert trains["track_count"].all() and trains["delay_s"].max() < 60

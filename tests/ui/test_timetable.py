@@ -295,3 +295,15 @@ def test_a_line_that_was_made_editable_does_not_ask_for_its_trains_again(player)
     player.click("Make editable")
     player.until(lambda: player.sees("Its runs are fixed"))
     assert not player.sees("more train")
+
+
+def test_a_run_that_starts_before_its_train_arrives_is_pointed_out_in_every_view(player):
+    railway = Lines()
+    berths = railway.out_and_back()
+    times = railway.timing(*zip(berths, range(0, 150 * len(berths), 150), strict=True))
+    railway.train((times, 9 * HOUR), (times, 9 * HOUR + 5 * MINUTE))
+    panel = open_timetable(player, railway.world, max(railway.world.lines))
+    player.click("Conflicts")
+    player.until(lambda: player.sees("1 run cannot keep to time. Mon 09:05: It starts"))
+    player.click("Show the run")
+    assert panel.view == "Graph" and [run.start_s for run in panel.planning.chosen_runs] == [9 * HOUR + 300]

@@ -6,6 +6,7 @@ from game.company.prices import price_of
 from game.core.clock import MINUTE, format_duration, format_time
 from game.core.records import Row
 from game.sim.reports import NextCall, TrainReport
+from game.timetable.local_time import station_offset_s
 from game.ui import fields, theme, widgets
 from game.ui.line_choice import line_choice
 from game.ui.links import link, linked_fact
@@ -81,7 +82,9 @@ class TrainOverview(Tab):
     def _draw_call(self, call: NextCall, delay_s: int, departs: bool) -> None:
         link(self.ui, call.station_id, width=imgui.get_content_region_avail().x - 80)
         imgui.same_line()
-        time = format_time(call.departure if departs else call.arrival, day=False)
+        station = self.ui.world.stations.get(call.station_id)
+        offset_s = station_offset_s(self.ui.world, station) if station else 0
+        time = format_time((call.departure if departs else call.arrival) + offset_s, day=False)
         late = delay_s >= MINUTE
         widgets.right_aligned(
             f"{time} +{delay_s // MINUTE}" if late else time, delay_colour(delay_s) if late else None

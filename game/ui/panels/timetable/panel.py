@@ -8,8 +8,9 @@ from imgui_bundle import imgui
 
 from game.analysis.train_graph import corridor_stations
 from game.build.timetables import fixing, sheets
+from game.build.timetables.listing import ListedRun
 from game.build.timetables.runs import buy_trains_for
-from game.core.clock import DAY, MINUTE, WEEK
+from game.core.clock import DAY, HOUR, MINUTE, WEEK, format_time
 from game.core.records import Row
 from game.edits.commands import Edit
 from game.edits.draft import Draft
@@ -75,6 +76,7 @@ class TimetablePanel(Panel):
             self.planning.show_line(lines_by_name(ui).ids[0])
         self._draw_header()
         self._draw_unworked()
+        self._draw_faults()
         found = self.planning.conflicts(self.planning.line_id)
         total, late, _ = found.counts if found else (0, 0, 0)
         count = "" if not total else f" ({total:,})" if late == total else f" ({late:,} late)"
@@ -158,6 +160,28 @@ class TimetablePanel(Panel):
             widgets.warning(
                 f"No train works {counted(len(unworked), 'run')}. Buy trains, or choose some under Shifts."
             )
+
+    def _draw_faults(self) -> None:
+        """Conflicts leave these out, since they assume that every run keeps its times."""
+        planning, faults, clock = self.planning, self.planning.faults, self.ui.engine.clock
+
+        def in_turn() -> list[tuple[ListedRun, str]]:
+            found = ((run, faults[run.ref]) for run in planning.runs if run.ref and run.ref in faults)
+            return sorted(found, key=lambda pair: (pair[0].start_s - clock) % WEEK)
+
+        if not (faults and (faulty := self.ui.latest("faulty runs", (faults, clock // HOUR), in_turn))):
+            return
+        run, cause = faulty[0]
+        if widgets.button("Show the run", tip="The Runs view marks them all"):
+            self.view = "Graph"
+            self.graph.stations_wanted = corridor_stations(self.ui.world, run.pattern)
+            self.graph.chart.centre_on(clock // WEEK * WEEK + run.start_s)
+            planning.choose([(run.worker_id, run.start_s)])
+        imgui.same_line()
+        imgui.align_text_to_frame_padding()
+        when = format_time(run.start_s + planning.offset_s)
+        words = f"{counted(len(faulty), 'run')} cannot keep to time. {when}: {cause}"
+        widgets.warning(widgets.fitted(words, imgui.get_content_region_avail().x - 28))
 
     def _show_conflict(self, found: Conflicts, conflict: Row) -> None:
         ui, run = self.ui, found.schedule.runs[conflict["run"]]
