@@ -26,12 +26,17 @@ def guide_card(ui: Context, name: str) -> Iterator[None]:
     top = theme.TOP_BAR_HEIGHT + theme.MARGIN
     tallest = imgui.get_io().display_size.y - top - _BOTTOM_ROOM
     imgui.set_next_window_size_constraints((WIDTH, 0), (WIDTH, tallest))
-    on_left = ui.selection and not ui.open_panels and not ui.tool.has_options
-    left = TOOLBAR_RIGHT + 8 if on_left else ui.app.screen.map_right - theme.MARGIN - WIDTH
-    with widgets.card(
-        name, (left, top), size=(WIDTH, 0), flags=imgui.WindowFlags_.no_bring_to_front_on_focus
-    ):
+    lower = top + (_height_of("Tool options") + theme.MARGIN) * ui.tool.has_options
+    fits_on_left = lower + _height_of(name) <= imgui.get_io().display_size.y - theme.MARGIN
+    on_left = ui.selection and not ui.open_panels and fits_on_left
+    corner = (TOOLBAR_RIGHT + 8, lower) if on_left else (ui.app.screen.map_right - theme.MARGIN - WIDTH, top)
+    with widgets.card(name, corner, size=(WIDTH, 0), flags=imgui.WindowFlags_.no_bring_to_front_on_focus):
         yield
+
+
+def _height_of(name: str) -> float:
+    window = imgui.internal.find_window_by_name(name)
+    return window.size.y if window else 0
 
 
 def fold_button(title: str, unfolded: bool) -> bool:

@@ -80,6 +80,9 @@ class Monkey:
         acts |= {self._click_anywhere: 3, self._wander: 3, self._back_out: 2, self._build: 3}
         acts |= {self._inspect: 3, self._explore: 2}
         self._lag.frames, self._meddling = self._chance.choice(_LAGS), self._chance.choice(_MEDDLING)
+        if self._chance.random() < 0.5 and not self.app.screen.start_menu:
+            engine = self.player.ui.engine
+            engine.speed, engine.paused, engine.autosave_every_s = 600, False, 1
         until = self.events.total() + events
         while self.events.total() < until:
             ui, revision = self.player.ui, self.player.ui.revision

@@ -1,6 +1,7 @@
 """Selecting things on the map and by name, and the lists."""
 
 import pytest
+from imgui_bundle import imgui
 
 from game.geo.projection import distance_m, from_map
 from game.sim.snapshot import Doing
@@ -117,3 +118,13 @@ def test_an_alert_leads_to_its_remedy_and_can_be_muted(player):
     player.click("Alerts")
     player.click("Mute")
     assert not player.sees("has no trains")
+
+
+def test_the_inspector_comes_in_front_of_a_panel_when_something_is_chosen(player):
+    player.new_game(forked_town().world)
+    player.click("Stations", within="Top bar")
+    imgui.set_window_pos("###Stations", (800, 60))
+    player.frames(2)
+    player.ui.select(min(player.world.stations))
+    player.move_to(1_100, 300)
+    assert imgui.get_current_context().hovered_window.root_window.name == "Inspector"

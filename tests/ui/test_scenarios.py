@@ -13,13 +13,13 @@ def test_two_medals_at_once_are_one_piece_of_news(player):
     player.click("To work")
     goals = player.ui.part(Goals)
     standing = player.until(lambda: goals.standing)
-    player.ui.engine.paused = False
+    player.ui.engine.paused, player.ui.engine.speed = False, 600
     for medal in (1, 2):
         goals._judged(standing._replace(medal=medal))
     player.sync()
     assert player.sees("You have won silver")
     player.click("Play on")
-    assert not player.app.dialogs and not player.ui.engine.paused
+    assert not player.app.dialogs and not player.ui.engine.paused and player.ui.engine.speed == 60
 
 
 def test_a_medal_is_won_by_mouse_and_remembered(player):

@@ -213,6 +213,10 @@ def test_a_run_over_a_zone_border_and_the_weeks_end_is_in_local_time_in_every_vi
     player.finish_jobs()
     player.move_to(*panel.platforms.chart.point_of(WEEK + 170, 0))
     assert player.sees(f"to Mon {at_c}:00")
+    player.run(8 * MINUTE + 30)
+    player.ui.select(max(player.world.trains))
+    player.until(lambda: player.sees("Calls at"))
+    assert player.sees(at_c[:3] + "02")
 
 
 def test_a_stop_is_pinned_in_the_times_tab(player):

@@ -27,7 +27,7 @@ class Inspector:
         if entity is None:
             self._history.clear()
             return
-        if self._history[-1:] != [entity.id]:
+        if is_new := self._history[-1:] != [entity.id]:
             self._history = [*self._history[-_LONGEST_HISTORY:], entity.id]
         screen = imgui.get_io().display_size
         corner, size = (
@@ -40,6 +40,8 @@ class Inspector:
             | imgui.WindowFlags_.no_scroll_with_mouse
         )
         with widgets.card("Inspector", corner, pivot=(1, 0), size=size, rounding=0, flags=flags):
+            if is_new and not imgui.is_popup_open("", imgui.PopupFlags_.any_popup):  # a panel may cover it
+                imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
             self._draw_header(entity)
             if tab := self._draw_tab_strip(entity):
                 self._draw_tab(tab, entity)

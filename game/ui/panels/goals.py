@@ -19,6 +19,7 @@ from game.ui.parts import Watcher
 from game.ui.widgets import icons
 from game.world.rules import Challenge, Goal, Landmark
 
+_SPEED_AFTER_A_MEDAL = 60  # flat out, the days left for the next would be gone in a second
 _GOLD = len(MEDALS)
 
 
@@ -84,7 +85,7 @@ class Goals(Watcher):
         if self._news and not self._news.closed:  # two medals came at once, and the better is the news
             self._news.closed, answers = True, list(self._news.answers)
         self._news = Question(f"{icons.ICON_FA_MEDAL}  {name} medal", message, answers)
-        ui.engine.paused = True
+        ui.engine.paused, ui.engine.speed = True, min(ui.engine.speed, _SPEED_AFTER_A_MEDAL)
         ui.app.show_dialog(self._news)
         remember_medal(challenge.title, self.medal)
 

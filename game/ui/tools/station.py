@@ -28,6 +28,7 @@ from game.world.world import World
 
 WIDEST_CATCHMENT_M = 10_000
 _TEMPLATES = ("Standard", "One platform", "With loops", "Terminus")
+_MOST_CATCHMENTS = 60  # that are drawn: those nearest the mouse
 _TURN_STEP = math.radians(15)
 
 
@@ -208,8 +209,11 @@ class StationTool(BuildTool):
                 name = self.ui.world.stations[self._in_the_way].name
                 overlay.cursor_note(f"{name} is here", "Click to carry on from it" * bool(self._ways_on))
             return
-        if self.shown and self.ui.pointer:
-            for station in self.ui.index.in_box(Station, self.ui.camera.box())[:60]:
+        if self.shown and (pointer := self.ui.pointer):
+            reach = self.ui.camera.width * self.ui.camera.units_per_pixel
+            for station in self.ui.index.in_box(Station, (pointer.x, pointer.y) * 2, reach)[
+                :_MOST_CATCHMENTS
+            ]:
                 draw_catchment(self.ui, self.ui.world.stations[station], theme.colours.muted, 0.0)
             draw_catchment(self.ui, self.shown, None, 0.08)
         super().overlay()
