@@ -18,6 +18,7 @@ from game.world.world import World
 STROKE = record(
     from_s="f8", from_m="f8", to_s="f8", to_m="f8", run_start="i8", run="i4", stop="i4", dwell="?"
 )
+_WHOLE_LEG = 0.99  # of its time
 
 
 def corridor_stations(world: World, pattern: Pattern) -> list[int]:
@@ -138,4 +139,9 @@ class Corridor:
         if self._is_ring:
             for one, other in (("from_m", "to_m"), ("to_m", "from_m")):
                 strokes[one][(strokes[one] == 0) & (strokes[other] > self.places_m[1])] = self.length_m
-        return strokes, np.append(legs, dwells)
+        # A train that stands between two of the corridor's stations is still on its track.
+        stands = np.flatnonzero(~on_corridor[partly] & (parts["to_share"] > _WHOLE_LEG))
+        standing = passing[stands]
+        standing["from_m"], standing["dwell"] = standing["to_m"], True
+        standing["from_s"], standing["to_s"] = arrivals_s[partly[stands]], departures_s[partly[stands]]
+        return np.append(strokes, standing), np.concatenate([legs, dwells, partly[stands]])

@@ -24,7 +24,7 @@ from game.engine.recovery import CrashedGame
 from game.engine.removed import refusing_if_removed
 from game.engine.runner import Runner, Status
 from game.engine.session import Session, blank_game, start_simulation
-from game.formats.save import Capture, SavedGame, read_save, refusing_to_open, summarise
+from game.formats.save import Capture, SavedGame, Summary, read_save, refusing_to_open, summarise
 from game.sim.snapshot import Snapshot
 from game.world.rules import Rules
 from game.world.world import Change
@@ -54,6 +54,7 @@ class Engine:
         self.busy: str | None = "Starting"
         self.failure: str | None = None  # why the sim thread has stopped
         self.others_plans: frozenset[int] = frozenset()  # tracks that other players have planned to change
+        self.saved_view = saved.summary.view
         self._summary = saved.summary
         self._status: Status | None = None
         self._saved_at = (-1 if crashed else 0, saved.summary.clock)  # the count of commands, and the clock
@@ -247,9 +248,9 @@ class Engine:
         path: Path,
         done: Callable[[Path], object] | None = None,
         refused: Refused = None,
-        thumbnail: Callable[[], bytes] = bytes,
+        illustrated: Callable[[Summary], Summary] = lambda summary: summary,
     ) -> None:
-        """`thumbnail` makes a PNG, on the writer's thread."""
+        """`illustrated` adds what the window showed, on the writer's thread."""
 
         def serve(session: Session, ticket: object) -> None:
             saved_at = len(session.log), session.simulation.clock
@@ -265,7 +266,7 @@ class Engine:
                 else:
                     self._answer(ticket, saved, path)
 
-            self.keeper.save(session.capture(), path, finished, thumbnail)
+            self.keeper.save(session.capture(), path, finished, illustrated)
 
         self._request(serve, refused)
 

@@ -8,8 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from game.core.errors import Refusal
 from game.core.paths import data_folder
 from game.core.profile import zone
@@ -18,7 +16,7 @@ from game.engine.library import SUFFIX, file_stem, saves_folder
 from game.engine.recovery import Journal
 from game.engine.session import Session
 from game.engine.sketch import sketched
-from game.formats.save import Capture, write_save
+from game.formats.save import Capture, Summary, write_save
 
 AUTOSAVE_EVERY_S = 300.0
 _LONGEST_REPLAY_S = 15.0  # of stepping, so that recovering a game never takes much longer than loading it
@@ -79,12 +77,12 @@ class Keeper:
         capture: Capture,
         path: Path,
         finished: Callable[[Refusal | None], None],
-        thumbnail: Callable[[], bytes] = bytes,
+        illustrated: Callable[[Summary], Summary],
     ) -> None:
         self._replay_s = None  # the journal ends with a good save, so the next command starts another
 
         def pictured() -> Capture:
-            return capture._replace(summary=replace(capture.summary, thumbnail=thumbnail()))
+            return capture._replace(summary=illustrated(capture.summary))
 
         def write() -> None:
             if (refusal := _attempt(lambda: write_save(path, pictured()))) is None:

@@ -51,6 +51,7 @@ class Summary(msgspec.Struct, frozen=True):
     thumbnail: bytes = b""  # a PNG
     build: str = ""  # which simulation wrote the live state
     run_up_s: int = 0  # with no live state, it starts this long before `clock`, so that people are under way
+    view: tuple[float, float, float] | None = None  # the camera's x, y and zoom; it may be anything
 
 
 class Capture(NamedTuple):

@@ -20,6 +20,7 @@ from game.core.right_of_way import making_a_frame
 from game.engine import heap
 from game.engine.engine import Engine
 from game.engine.removed import refusing_if_removed
+from game.geo.projection import WORLD_WIDTH
 from game.render.basemap.layer import BasemapLayer
 from game.render.map_view import MapView
 from game.render.options import MapOptions
@@ -50,11 +51,11 @@ class App:
     def __init__(
         self, window: Any, gl: moderngl.Context, engine: Engine | None, *, personal: bool = True
     ) -> None:
-        """With no `engine` it shows the start menu. Unless `personal`, it uses the default settings."""
+        """With no `engine` it shows the start menu. Unless `personal`, settings and view are usual."""
         self.window, self.gl = window, gl
         self.dialogs: list[Dialog] = []
         self.errors: dict[object, Exception] = {}  # each fault of the interface, once
-        self.running = True
+        self.running, self._personal = True, personal
         self.settings = self._read_settings() if personal else Settings()
         self._start_imgui(personal)
         self.renderer = ImguiRenderer(self.gl)
@@ -266,7 +267,13 @@ class App:
         self.view.set_world(engine.world)
         self.ui = Context(self, engine, index)
         self.ui.camera.resize(*self.canvas.size, ui_scale(self.window, self.settings.ui_scale))
-        if box := self.view.box_of(None):
+        if (
+            self._personal
+            and engine.saved_view
+            and all(abs(each) < WORLD_WIDTH for each in engine.saved_view)
+        ):
+            self.ui.camera.jump_to(*engine.saved_view)
+        elif box := self.view.box_of(None):
             self.ui.camera.jump_to(*self.ui.view_of(box))
         self.screen = Screen(self.ui, on_start_menu)
         self.apply_settings()

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from game.build.spatial import TrackIndex
 from game.company.money import STARTING_CASH_CENTS
 from game.core.errors import Refusal
@@ -11,6 +13,7 @@ from game.engine.engine import Engine
 from game.engine.library import file_stem, saves_folder
 from game.engine.recovery import CrashedGame, crashed_games
 from game.engine.scenarios import starting_game
+from game.formats.save import Summary
 from game.formats.scenario import Scenario
 from game.geo.zones import utc_offset_s
 from game.ui.context import Context
@@ -182,10 +185,11 @@ class Games:
             answers = [Answer("Cancel"), Answer("Save elsewhere", lambda: self.save_as(then))]
             ui.app.show_dialog(Question("The game was not saved", str(refusal), answers))
 
-        thumbnail = self._thumbnail()
-        ui.after_edits(lambda: ui.engine.save(path, ui.later(saved), ui.later(refused), thumbnail))
+        illustrated = self._as_shown()
+        ui.after_edits(lambda: ui.engine.save(path, ui.later(saved), ui.later(refused), illustrated))
 
-    def _thumbnail(self) -> Callable[[], bytes]:
+    def _as_shown(self) -> Callable[[Summary], Summary]:
         self.ui.app.paint_map()
-        picture = self.ui.app.picture()
-        return lambda: thumbnail_png(picture)
+        picture, camera = self.ui.app.picture(), self.ui.camera
+        view = float(camera.x), float(camera.y), float(camera.zoom)
+        return lambda summary: replace(summary, thumbnail=thumbnail_png(picture), view=view)

@@ -11,15 +11,15 @@ from tests.support.lines import Lines
 START_S = WEEK - 300
 
 
-def graph_of(express_calls):
+def graph_of(express_calls, calls="BCD"):
     """B - C - D is the corridor, in a line from A to E. Legs are 2.2 km, and the express runs flat out."""
     railway = Lines()
     berths = dict(zip("ABCDE", railway.out_and_back("ABCDE"), strict=False))
-    railway.train((railway.timing(*((berths[name], 150 * at) for at, name in enumerate("BCD"))), 5_000))
+    railway.train((railway.timing(*((berths[name], 300 * at) for at, name in enumerate(calls))), 5_000))
     railway.train((railway.timing(*((berths[name], time_s) for name, time_s in express_calls)), START_S))
     sim = Simulation(railway.world.copy(), clock=START_S - 100, threads=1)
     sim.run(1_000)
-    stations = [railway.station_of(berths[name]) for name in "BCD"]
+    stations = [railway.station_of(berths[name]) for name in calls]
     corridor = Corridor(sim.world, sim.schedule, stations)
     corridor = corridor.with_passings(
         find_passings(make_forecast(sim.timetable), stations, corridor.places_m)
@@ -47,3 +47,10 @@ def test_a_train_that_calls_once_is_drawn_up_to_its_call_and_away_from_it():
 def test_a_train_that_ends_where_the_corridor_begins_is_not_drawn():
     _, planned, actual = graph_of([("A", 0), ("B", 150)])
     assert len(planned) == len(actual) == 0
+
+
+def test_a_train_that_stands_at_a_station_which_the_corridor_skips_is_drawn_unbroken():
+    _, _, actual = graph_of([("B", 0), ("C", 250), ("D", 500)], calls="BD")
+    actual = np.sort(actual, order=["from_s", "to_s"])
+    assert actual["to_s"][:-1] == pytest.approx(actual["from_s"][1:], abs=2)
+    assert actual["dwell"].sum() == 3

@@ -62,8 +62,10 @@ def test_a_new_game_starts_at_the_place_that_was_searched_for(player):
 def test_a_save_has_a_picture_and_continues_from_the_start_menu(player):
     player.new_game(running_town().world)
     player.run(300)
+    player.move_to(500, 350)
+    player.scroll(1)
     player.screenshot()  # lets the map finish drawing
-    path = save_as(player, "Première ##1")
+    path, camera = save_as(player, "Première ##1"), player.ui.camera
     saved = state_hash(player)
     assert path == saves_folder() / "Première ##1.sav"
     picture = Image.open(io.BytesIO(read_summary(path).thumbnail)).convert("RGB")
@@ -74,6 +76,7 @@ def test_a_save_has_a_picture_and_continues_from_the_start_menu(player):
     player.click("Première ##1")
     player.until(lambda: player.world.lines)
     assert state_hash(player) == saved
+    assert player.ui.camera.box() == pytest.approx(camera.box(), abs=0.01)
 
 
 @pytest.mark.parametrize("leave", ["Main menu", "Quit", "the window's own button"])

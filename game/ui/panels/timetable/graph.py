@@ -263,12 +263,12 @@ class GraphView:
         return f"{ahead_s / HOUR:+g} h  {station.name}" if ahead_s else station.name
 
     def _draw_runs(self, drawing: _Drawing, chosen: Array, grip: _Grip | None) -> None:
-        chart, colours, lines = self.chart, theme.colours, self.ui.world.lines
+        chart, colours = self.chart, theme.colours
         for line_id, points in sorted(
             drawing.by_line.items(), key=lambda item: item[0] == self.planning.line_id
         ):
             own = line_id == self.planning.line_id
-            chart.strokes(points, lines[line_id].colour, 2.0 if own else 1.25, 1.0 if own else 0.55)
+            chart.strokes(points, self.planning.ink_of(line_id), 2.0 if own else 1.25, 1.0 if own else 0.55)
         if self._shows_actual and (actual := self._actual_points(drawing)):
             chart.strokes(actual, colours.text, 1.0, 0.75)
         chart.strokes(_points(chosen), colours.text, 3.0)

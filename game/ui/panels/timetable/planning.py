@@ -11,6 +11,7 @@ from game.core.errors import Refusal
 from game.core.progress import Progress
 from game.core.records import Array
 from game.edits.draft import Draft
+from game.render.palette import legible
 from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot, lines_worked_with
 from game.timetable.forecast import Forecast, Forecaster
 from game.timetable.local_time import line_offset_s
@@ -83,6 +84,12 @@ class Planning(Part):
             return {RunRef(fault.shift_id, fault.run): fault.cause for fault in found}
 
         return self.ui.watch(("run faults", line_id), check, _FOREVER_S) or {}
+
+    def ink_of(self, line_id: int) -> int:
+        """A line's colour, as it stands out from a chart."""
+        ui, palette = self.ui, self.ui.view.palette
+        key = "ink", line_id, palette.dark
+        return ui.cached(key, lambda: int(legible(ui.world.lines[line_id].colour, palette)))
 
     def conflicts(self, line_id: int) -> Conflicts | None:
         """Of one line, or with 0 of all. None until they have been found for the world as it is."""

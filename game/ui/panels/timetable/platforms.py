@@ -77,7 +77,9 @@ class PlatformsView:
         for line_id in np.unique(line_ids).tolist():
             own = line_ids == line_id
             chart.strokes(
-                segments(from_s[own], rows[own], until_s[own], rows[own]), world.lines[line_id].colour, weight
+                segments(from_s[own], rows[own], until_s[own], rows[own]),
+                self.planning.ink_of(line_id),
+                weight,
             )
         chart.marks(
             from_s[stays["clashes"]], rows[stays["clashes"]], theme.colours.bad, implot.Marker_.diamond, 7

@@ -202,7 +202,7 @@ class ShiftsView:
             return segments(starts_s[which], bars["row"][which], ends_s, bars["row"][which])
 
         for line_id in np.unique(bars["line_id"]).tolist():
-            colour = self.ui.world.lines[line_id].colour if line_id else colours.muted
+            colour = self.planning.ink_of(line_id) if line_id else colours.muted
             chart.strokes(
                 points(bars["line_id"] == line_id), colour, _BAR_HEIGHT if line_id else _BAR_HEIGHT / 2
             )
