@@ -16,6 +16,7 @@ from imgui_bundle import imgui
 from game.build.lines import LINE_COLOURS
 from game.ui import spotlight, theme, widgets
 from game.ui.theme import rgba
+from game.ui.units import Units
 
 Kind = TypeVar("Kind")
 
@@ -62,6 +63,13 @@ def text(words: str, value: str, *, allow_empty: bool = False, longest: int = 12
 def integer(words: str, value: int, low: int, high: int, unit: str = "") -> int | None:
     typed = number(words, value, low, high, unit, decimals=0)
     return None if typed is None or round(typed) == value else round(typed)
+
+
+def length(units: Units, words: str, metres: int, low_m: int, high_m: int) -> int | None:
+    """Whole metres, shown and typed in the player's units."""
+    unit, unit_m = units.short_unit
+    typed = integer(words, *(round(each / unit_m) for each in (metres, low_m, high_m)), unit)
+    return None if typed is None else round(typed * unit_m)
 
 
 def stepper(words: str, value: int, low: int, high: int) -> int | None:

@@ -30,9 +30,14 @@ class Units:
         """Its symbol, and its length in metres."""
         return ("mi", _M_PER_MILE) if self.imperial else ("km", 1_000.0)
 
+    @property
+    def short_unit(self) -> tuple[str, float]:
+        return ("ft", _M_PER_FOOT) if self.imperial else ("m", 1.0)
+
     def distance(self, metres: float) -> str:
         if abs(metres) < 999.5:
-            return f"{metres / _M_PER_FOOT:,.0f} ft" if self.imperial else f"{metres:,.0f} m"
+            unit, unit_m = self.short_unit
+            return f"{metres / unit_m:,.0f} {unit}"
         unit, unit_m = self.long_unit
         return f"{metres / unit_m:,.{0 if abs(metres / unit_m) >= 100 else 1}f} {unit}"
 

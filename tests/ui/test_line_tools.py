@@ -423,3 +423,11 @@ def test_a_platform_that_no_line_can_reach_is_not_offered(player):
     player.ui.select(town.ids["B"])
     player.sync()
     assert player.sees("Platform 4") and not player.sees("Use the spare platforms")
+
+
+def test_a_planned_station_is_refused_at_the_first_click(player):
+    town = straight_town(blueprint=True)
+    open_town(player, town)
+    player.click("Line")
+    player.click_map(*town.place("A"))
+    assert player.refusal == "A is only a blueprint. Build it first." and not player.ui.tool.stations_clicked

@@ -91,3 +91,11 @@ def test_a_file_saved_by_notepad_or_by_a_later_version_is_read():
     text = settings_path().read_text().replace("\n", "\r\n").replace("{", '{"from_the_future": 1,', 1)
     settings_path().write_text(text, encoding="utf-8-sig")
     assert load_settings() == Settings(theme="light")
+
+
+def test_with_miles_a_length_is_typed_in_feet(player):
+    player.new_game()
+    player.app.settings.units = "imperial"
+    player.press("B")
+    player.fill("Platforms", 500)
+    assert player.ui.tool.design.length_m == 152

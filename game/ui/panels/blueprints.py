@@ -15,6 +15,7 @@ from game.edits.commands import Applied, Edit
 from game.edits.draft import Draft
 from game.sim.carry import WAIT_FOR_TRAIN
 from game.ui import overlay, theme, widgets
+from game.ui.cash import want_of_cash
 from game.ui.context import Context
 from game.ui.parts import Alert, Panel, Watcher
 from game.ui.widgets import icons
@@ -202,11 +203,10 @@ class BlueprintsPanel(Panel):
 
     def _draw_buttons(self, plan: Plan, outlook: Outlook) -> None:
         ui = self.ui
-        affordable = ui.world.rules.sandbox or outlook.cents <= max(ui.engine.cash_cents, 0)
-        if not affordable:
-            widgets.warning(f"You have only {ui.units.money(ui.engine.cash_cents)}.")
+        if want := want_of_cash(ui, outlook.cents):
+            widgets.warning(want)
         label = "Build all" if self.chosen is None else "Build the selection"
-        ready = affordable and not self.swap.plan
+        ready = not (want or self.swap.plan)
         if widgets.button(label, icons.ICON_FA_HAMMER, primary=True, enabled=ready, width=-1):
             self.swap.build(plan)
         if not self.swap.plan and self.swap.closed_tracks() and widgets.button("Reopen the track", width=-1):

@@ -40,7 +40,7 @@ class StationLayout(Tab):
             ui.update(station, "Change station code", code=code)
         self._draw_changing(station)
         if (
-            metres := fields.integer("Catchment", station.catchment_m, 0, WIDEST_CATCHMENT_M, "m")
+            metres := fields.length(self.ui.units, "Catchment", station.catchment_m, 0, WIDEST_CATCHMENT_M)
         ) is not None:
             ui.update(station, "Set catchment", catchment_m=metres)
         people = ui.cached(
@@ -80,7 +80,9 @@ class StationLayout(Tab):
         imgui.set_next_item_width(-36)
         limits = SHORTEST_PLATFORM_MM // 1_000, LONGEST_PLATFORM_MM // 1_000
         if (
-            metres := fields.integer("##Platform length", round(platform.length_mm / 1_000), *limits, "m")
+            metres := fields.length(
+                self.ui.units, "##Platform length", round(platform.length_mm / 1_000), *limits
+            )
         ) is not None:
 
             def resize(draft: Draft) -> None:

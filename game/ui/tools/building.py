@@ -23,6 +23,7 @@ from game.edits.draft import Draft
 from game.geo.projection import to_map
 from game.ui import fields, overlay, theme, widgets
 from game.ui.access import access_choice, draw_access_note
+from game.ui.cash import want_of_cash
 from game.ui.context import Context
 from game.ui.panels.blueprints import BlueprintsPanel
 from game.ui.parts import Part, Pointer, Tool
@@ -162,9 +163,7 @@ class BuildTool(Tool):
         if any(isinstance(c.after, Track) and c.after.status == TrackStatus.BLUEPRINT for c in edit.changes):
             later_cents = sum(itemised_price(ui.world, edit.changes, blueprints_too=True)) - cents
             notes.append(f"{ui.units.money(max(later_cents, 0))} when built")
-        short = cents > max(ui.engine.cash_cents, 0) and not ui.world.rules.sandbox
-        cash = f"You have only {ui.units.money(ui.engine.cash_cents)}. See Loan, in Company." if short else ""
-        self.proposal.warning = lost_stops(ui, edit) or cash
+        self.proposal.warning = lost_stops(ui, edit) or want_of_cash(ui, cents)
 
     def commit(
         self, done: Callable[[Applied], None] | None = None, refused: Callable[[], None] | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from imgui_bundle import imgui
 
-from game.build.line_routes import Route, Router, Visit, detours
+from game.build.line_routes import Route, Router, Visit, berths_of, detours
 from game.build.lines import add_empty_line, add_pattern, next_colour, ring_name
 from game.core.clock import format_duration
 from game.core.errors import Refusal
@@ -76,6 +76,10 @@ class LineTool(Tool):
         visit = Visit(*routing.station_under(self.ui, pointer))
         if not visit.station:
             raise Refusal("Click a station, or one of its platforms.")
+        if not berths_of(self.ui.world, visit.station):
+            raise Refusal(
+                f"{self.ui.world.stations[visit.station].name} is only a blueprint. Build it first."
+            )
         if self._visits and visit.station == self._visits[-1].station:
             if len(self._visits) > 1:
                 self._finish()

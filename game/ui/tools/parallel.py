@@ -32,7 +32,9 @@ class ParallelTool(WayTool):
         if (joined := fields.toggle("Join it at both ends", self.joined, tip)) is not None:
             self.joined = joined
         if not self.joined:
-            self.apart_m = fields.number("Distance", self.apart_m, 3.5, 40, "m", 1) or self.apart_m
+            unit, unit_m = self.ui.units.short_unit
+            typed = fields.number("Distance", self.apart_m / unit_m, 3.5 / unit_m, 40 / unit_m, unit, 1)
+            self.apart_m = typed * unit_m if typed else self.apart_m
         self.settings.blueprint_field()
 
     def hover(self, pointer: Pointer) -> None:

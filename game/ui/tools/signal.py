@@ -40,7 +40,7 @@ class SignalTool(WayTool):
 
     def options(self) -> None:
         self.kind = SignalKind(choose("Kind", ["Path", "One-way"], self.kind))
-        self.spacing_m = fields.integer("Spacing", self.spacing_m, 50, 20_000, "m") or self.spacing_m
+        self.spacing_m = fields.length(self.ui.units, "Spacing", self.spacing_m, 50, 20_000) or self.spacing_m
         self.every_track_field()
 
     def key_press(self, chord: str) -> bool:

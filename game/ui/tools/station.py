@@ -95,11 +95,13 @@ class StationTool(BuildTool):
             self.design = design._replace(template=Template(template))
         length_m = round(design.length_m or STANDARDS[settings.style.kind].platform_m)
         limits = SHORTEST_PLATFORM_MM // 1_000, LONGEST_PLATFORM_MM // 1_000
-        if (typed := fields.integer("Platforms", length_m, *limits, "m")) is not None:
+        if (typed := fields.length(self.ui.units, "Platforms", length_m, *limits)) is not None:
             self.design = design._replace(length_m=typed)
         settings.access_field()
         if (
-            typed := fields.integer("Catchment", settings.style.catchment_m, 0, WIDEST_CATCHMENT_M, "m")
+            typed := fields.length(
+                self.ui.units, "Catchment", settings.style.catchment_m, 0, WIDEST_CATCHMENT_M
+            )
         ) is not None:
             settings.style = settings.style._replace(catchment_m=typed)
         widgets.section("In the open")

@@ -207,7 +207,9 @@ class StopPickerTool(_StopTool):
             widgets.muted("The train centres itself on the platform, or draws up to its stop signal.")
             return
         widgets.muted("The head stops at the point, whatever the train's length.")
-        if (metres := fields.integer("Train length", self._train_mm() // 1_000, 5, 2_000, "m")) is not None:
+        if (
+            metres := fields.length(self.ui.units, "Train length", self._train_mm() // 1_000, 5, 2_000)
+        ) is not None:
             self._length_mm = metres * 1_000
         if self._length_mm and widgets.button("Use the reference train's", width=-1):
             self._length_mm = 0

@@ -52,7 +52,9 @@ class GameRules(Panel):
             ui.update(rules, "Change how stations are picked", picking=Picking(picking))
         widgets.muted(list(_PICKING.values())[rules.picking])
         widgets.section("Routing")
-        if (metres := fields.integer("Walk between stations", rules.walk_link_m, 0, 2_000, "m")) is not None:
+        if (
+            metres := fields.length(self.ui.units, "Walk between stations", rules.walk_link_m, 0, 2_000)
+        ) is not None:
             ui.update(rules, "Change the longest walk", walk_link_m=metres)
         if (
             percent := fields.slider("Search bias", 100 * min(rules.bias, 1.0), 0, 100, "%.0f%%")

@@ -1,5 +1,7 @@
 """A line's automatic service: its headways, the trains that they need, its depot, and how it meets others."""
 
+import math
+
 import msgspec
 import numpy as np
 from imgui_bundle import imgui
@@ -7,14 +9,17 @@ from imgui_bundle import imgui
 from game.build.line_stops import pattern_name
 from game.build.lines import stops_of, timings_of_line, trains_of
 from game.build.timetables import connections, fixing, headways
+from game.company.prices import price_of
 from game.core.clock import DAY, HOUR, MINUTE, format_duration
 from game.core.records import Array
+from game.edits.draft import Draft
 from game.geo.projection import distance_m
 from game.timetable.automatic import LineService, leader_of
 from game.timetable.conflicts import clearest_phase
 from game.timetable.departures import SHORTEST_HEADWAY_S
 from game.timetable.problems import Problem
 from game.ui import fields, overlay, theme, widgets
+from game.ui.cash import want_of_cash
 from game.ui.context import Context
 from game.ui.links import linked_fact
 from game.ui.names import counted, natural_order
@@ -69,7 +74,9 @@ class ServiceTab(Tab):
 
     def _draw_bands(self, line: Line, service: LineService) -> None:
         mode = widgets.segmented("Headway mode", ("All trains, all week", "By time of day"), bool(line.bands))
-        usual_s = max(round(min(service.headways_s, default=600) / MINUTE), 1) * MINUTE
+        usual_s = (
+            math.ceil(min(service.headways_s, default=600) / MINUTE) * MINUTE
+        )  # its trains can keep that
         if mode != bool(line.bands):
             self._set_bands(line, [Band(5 * HOUR, DAY, usual_s)] * mode)
         for at, band in enumerate(line.bands):
@@ -123,11 +130,8 @@ class ServiceTab(Tab):
             short = service.trains_needed - service.train_count
             needed = f"{service.trains_needed:,}, and it has {service.train_count:,}"
             widgets.fact("Trains needed", needed, theme.colours.warning if short > 0 else None)
-            if short > 0 and widgets.button(f"Buy {counted(short, 'more train')}", primary=True, width=-1):
-                ui.edit(
-                    "Buy trains",
-                    lambda draft: headways.buy_needed_trains(draft, line.id, service.trains_needed),
-                )
+            if short > 0:
+                self._offer_trains(line, service.trains_needed, short)
         elif (spare := service.train_count - len(service.duties)) and service.duties and not service.problems:
             widgets.fact("Spare", counted(spare, "train"))
             widgets.muted("Branches and pins keep one headway, which only more trains would shorten.")
@@ -135,6 +139,25 @@ class ServiceTab(Tab):
             imgui.push_id(at)
             self._draw_problem(problem)
             imgui.pop_id()
+
+    def _offer_trains(self, line: Line, needed: int, short: int) -> None:
+        ui = self.ui
+
+        def buy(draft: Draft) -> None:
+            headways.buy_needed_trains(draft, line.id, needed)
+
+        def price_cents() -> int:
+            with Draft(ui.world) as draft:
+                buy(draft)
+                changes = draft.changes()
+            return price_of(ui.world, changes)
+
+        cents = ui.cached(("price of needed trains", line.id, needed), price_cents)
+        words = f"Buy {counted(short, 'more train')} for {ui.units.money(cents)}"
+        if widgets.button(words, primary=True, width=-1):
+            ui.edit("Buy trains", buy)
+        if want := want_of_cash(ui, cents):
+            widgets.warning(want)
 
     def _draw_problem(self, problem: Problem) -> None:
         ui = self.ui
