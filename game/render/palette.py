@@ -130,9 +130,9 @@ def ink_on(colour: Any) -> Any:
     return np.where(_brightness(colour) > 0.62, 0x14181E, 0xFFFFFF)
 
 
-def legible(colour: Any, palette: Palette) -> Any:
+def legible(colour: Any, palette: Palette, brightest: float = 0.78) -> Any:
     """A line's colour, lightened or darkened only if it would be lost against the land."""
     brightness = _brightness(colour)
     if palette.dark:
         return mixed(colour, 0xFFFFFF, np.maximum(0.34 - brightness, 0) / np.maximum(1 - brightness, 0.1))
-    return mixed(colour, 0, np.maximum(brightness - 0.78, 0) / np.maximum(brightness, 0.1))
+    return mixed(colour, 0, np.maximum(brightness - brightest, 0) / np.maximum(brightness, 0.1))

@@ -10,6 +10,7 @@ from game.render.ribbons import Ribbons, pitch
 from game.render.scene import Scene
 from game.render.tile_art import NEAR_ZOOM
 
+_BRIGHTEST_TEXT = 0.42  # on the light map
 _MAJOR = 2.8  # of `importance`: interchanges and termini
 
 
@@ -85,6 +86,6 @@ def sign_labels(frame: Frame, scene: Scene) -> list[Labels]:
 
 
 def _sign_group(frame: Frame, signs: Array, style: TextStyle) -> Labels:
-    points, colour = signs["point"], legible(signs["colour"], frame.palette)
+    points, colour = signs["point"], legible(signs["colour"], frame.palette, _BRIGHTEST_TEXT)
     priority = 1 + signs["population"] / (signs["population"] + 1_000.0)
     return Labels(points.real, points.imag, signs["text"], priority, colour, style, 7.0, crossings=np.inf)

@@ -68,7 +68,7 @@ def integer(words: str, value: int, low: int, high: int, unit: str = "") -> int 
 def length(units: Units, words: str, metres: int, low_m: int, high_m: int) -> int | None:
     """Whole metres, shown and typed in the player's units."""
     unit, unit_m = units.short_unit
-    typed = integer(words, *(round(each / unit_m) for each in (metres, low_m, high_m)), unit)
+    typed = integer(words, round(metres / unit_m), round(low_m / unit_m), round(high_m / unit_m), unit)
     return None if typed is None else round(typed * unit_m)
 
 
@@ -103,9 +103,18 @@ def slider(words: str, value: float, low: float, high: float, shown_as: str = "%
     return _finished(name, value, lambda shown: imgui.slider_float(name, shown, low, high, shown_as, flags))
 
 
+def checkbox(words: str, value: bool) -> tuple[bool, bool]:
+    """ImGui's, but its white tick keeps its ground under the mouse."""
+    for state in (imgui.Col_.frame_bg_hovered, imgui.Col_.frame_bg_active):
+        imgui.push_style_color(state, rgba(theme.colours.accent if value else theme.colours.hovered))
+    outcome = imgui.checkbox(words, value)
+    imgui.pop_style_color(2)
+    return outcome
+
+
 def toggle(words: str, value: bool, tip: str = "") -> bool | None:
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (2, 2))
-    changed, value = imgui.checkbox(words, value)
+    changed, value = checkbox(words, value)
     spotlight.offer(words)
     imgui.pop_style_var()
     widgets.tooltip(tip)

@@ -70,6 +70,12 @@ def card(
     imgui.end()
 
 
+def come_to_front() -> None:
+    """Puts the window that is being drawn over the panels, unless it would cover a menu or a dialog."""
+    if not imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
+        imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
+
+
 def text(words: str, colour: int | None = None) -> None:
     """A paragraph, wrapped to the window."""
     imgui.push_style_color(imgui.Col_.text, rgba(theme.colours.text if colour is None else colour))

@@ -160,3 +160,11 @@ def test_advice_outlives_what_it_was_about():
             island.game.undo()
             kinds = [row["kind"] for row in analytics.advise(island.game).dicts()]
         assert kinds == []
+
+
+def test_waits_for_a_line_that_has_stopped_for_the_day_are_put_down_to_its_hours():
+    with _with_branch(420) as island:
+        hours = Band(0, 8 * 3_600, 420), Band(9 * 3_600, 86_400, 420)
+        island.edit("Hours", lambda draft: draft.update(island.line_id("Branch"), bands=hours))
+        failing = [each for each in advice_after(island) if each.kind == "missed connections"]
+        assert "outside its hours" in failing[0].finding and "same hours" in failing[0].remedies[0]

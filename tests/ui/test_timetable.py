@@ -8,7 +8,7 @@ from game.core.clock import DAY, HOUR, MINUTE, WEEK
 from game.world.rules import RULES_ID, ZoneMode
 from game.world.service import Band
 from tests.support.lines import Lines, departures
-from tests.support.towns import straight_town
+from tests.support.towns import forked_town, straight_town
 
 
 def open_timetable(player, world, line_id, clock=7 * HOUR):
@@ -313,3 +313,14 @@ def test_a_run_that_starts_before_its_train_arrives_is_pointed_out_in_every_view
     player.until(lambda: player.sees("1 run cannot keep to time. Mon 09:05: It starts"))
     player.click("Show the run")
     assert panel.view == "Graph" and [run.start_s for run in panel.planning.chosen_runs] == [9 * HOUR + 300]
+
+
+def test_conflicts_between_two_automatic_lines_are_cured_by_interleaving_them(player):
+    town = forked_town()
+    first, second = town.line("AE", trains=3), town.line("AF", trains=2)
+    panel = open_timetable(player, town.world, second)
+    player.click_starting("Conflicts")
+    assert player.until(lambda: panel.planning.conflicts(second)).counts[1]
+    player.click("Interleave the lines")
+    assert player.world.lines[second].interleaved_with == first
+    assert not player.until(lambda: panel.planning.conflicts(second)).counts[1]

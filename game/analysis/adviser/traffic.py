@@ -217,8 +217,14 @@ def _connection_words(case: Case, change: Connection, by_lateness: bool) -> tupl
                 "Raise the station's time to change, so that nobody counts on so tight a connection.",
             ),
         )
-    wait = format_duration(change.long_wait_s / change.long_waits)
-    return f"{change.long_waits:,} people changing from {first} to {second} waited {wait} on average.", (
+    wait_s, service = change.long_wait_s / change.long_waits, case.services.get(change.to_line)
+    wait = format_duration(wait_s)
+    finding = f"{change.long_waits:,} people changing from {first} to {second} waited {wait} on average."
+    if service and service.trains_needed and service.headways_s and wait_s > 2 * service.headways_s[-1]:
+        return f"{finding} That is far beyond its headway, so most came outside its hours.", (
+            f"Run {second} for the same hours as {first}, in its Service tab.",
+        )
+    return finding, (
         f"Have {second} leave just after {first} arrives: pin that stop in its Times tab, or move its runs.",
         f"Run {second} more often.",
     )

@@ -40,8 +40,8 @@ class Inspector:
             | imgui.WindowFlags_.no_scroll_with_mouse
         )
         with widgets.card("Inspector", corner, pivot=(1, 0), size=size, rounding=0, flags=flags):
-            if is_new and not imgui.is_popup_open("", imgui.PopupFlags_.any_popup):  # a panel may cover it
-                imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
+            if is_new:
+                widgets.come_to_front()
             self._draw_header(entity)
             if tab := self._draw_tab_strip(entity):
                 self._draw_tab(tab, entity)

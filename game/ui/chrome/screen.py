@@ -147,6 +147,8 @@ class Screen:
             return
         corner = (self.map_right - 2 * theme.MARGIN - 42, imgui.get_io().display_size.y - 56)
         with widgets.card("Progress", corner, pivot=(1, 1), size=(330, 0)):
+            if imgui.is_window_appearing():
+                widgets.come_to_front()
             if engine.busy:
                 waiting = f"Then it makes your {counted(self.ui.waiting_commands, 'edit')}."
                 progress_row(engine.busy, waiting * bool(self.ui.waiting_commands), engine.progress)

@@ -270,7 +270,7 @@ class _Form:
 
     def _draw_agency(self, name: str, routes: list[Route]) -> None:
         with theme.font(bold=True):
-            changed, wanted = imgui.checkbox(
+            changed, wanted = fields.checkbox(
                 widgets.literal(name), all(route.id in self._chosen for route in routes)
             )
         if changed:
@@ -280,7 +280,7 @@ class _Form:
         imgui.unindent()
 
     def _draw_route(self, route: Route) -> None:
-        changed, wanted = imgui.checkbox(f"##Route {widgets.literal(route.id)}", route.id in self._chosen)
+        changed, wanted = fields.checkbox(f"##Route {widgets.literal(route.id)}", route.id in self._chosen)
         if changed:
             self._choose([route], wanted)
         imgui.same_line()

@@ -70,7 +70,7 @@ class StationLayout(Tab):
 
     def _draw_platform(self, platform: Platform) -> None:
         ui = self.ui
-        if imgui.checkbox("##Tick", platform.id in self.ticked)[0]:
+        if fields.checkbox("##Tick", platform.id in self.ticked)[0]:
             self.ticked ^= {platform.id}
         imgui.same_line()
         imgui.set_next_item_width(110)

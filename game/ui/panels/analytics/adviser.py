@@ -152,8 +152,9 @@ class AdviceWatcher(Watcher):
         if not ui.world.trains or ui.snapshot is None or not ui.snapshot.totals["train_seconds"]:
             return ()
         advice = ui.part(AdviserPanel).advice("24h", 15.0) or ()
-        # Several connections at one station share a title.
-        worst = list({each.title: each for each in advice if each.alarming}.values())[:_MOST_ALERTS]
+        # The bell has a line's own shortage of trains or room already.
+        news = (each for each in advice if each.alarming and (each.station or each.kind != "bottleneck"))
+        worst = list({each.title: each for each in news}.values())[:_MOST_ALERTS]  # connections share titles
         return [
             Alert(
                 f"{each.title}.",

@@ -10,6 +10,7 @@ from game.core.clock import WEEK, format_duration
 from game.core.errors import Refusal
 from game.core.progress import Progress
 from game.core.records import Array
+from game.edits.commands import Applied
 from game.edits.draft import Draft
 from game.render.palette import legible
 from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot, lines_worked_with
@@ -196,10 +197,15 @@ class Planning(Part):
         )
 
     def edit_with(
-        self, label: str, question: Callable[["Simulation"], Result], build: Callable[[Draft, Result], object]
+        self,
+        label: str,
+        question: Callable[["Simulation"], Result],
+        build: Callable[[Draft, Result], object],
+        done: Callable[[Applied], None] | None = None,
     ) -> None:
         """An edit that needs something from the simulation, which may refuse."""
-        self.ui.consult(question, lambda answer: self.ui.edit(label, lambda draft: build(draft, answer)))
+        ui = self.ui
+        ui.consult(question, lambda answer: ui.edit(label, lambda draft: build(draft, answer), done))
 
     def find_free_slot(self, candidates: Sequence[RunKey]) -> None:
         """Moves whichever of these fixed runs has a clear time nearest to its own."""

@@ -119,7 +119,6 @@ class ServiceTab(Tab):
         self.ui.update(line, "Set headways", bands=tuple(bands))
 
     def _draw_outcome(self, line: Line, service: LineService) -> None:
-        ui = self.ui
         if service.headways_s:
             shortest_s, longest_s = service.headways_s[0], service.headways_s[-1]
             widgets.fact(
@@ -270,6 +269,7 @@ class ServiceTab(Tab):
                 "Connect lines",
                 lambda sim: connections.connecting_pins(sim.timetable, line.id, other_id, station_id),
                 lambda draft, pins: connections.set_pins(draft, line.id, pins),
+                lambda _: ui.notify("Its stops are pinned. See whether it now needs more trains."),
             )
 
     def _fit(self, leader: Line, services: dict[int, LineService]) -> None:
