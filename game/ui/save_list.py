@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from game.core.clock import format_time
+from game.core.clock import WEEK, format_time
 from game.engine.library import Listed, list_autosaves, list_examples, list_saves
 from game.render.pngs import decoded_png
 from game.ui import theme, widgets
@@ -111,7 +111,8 @@ def _details(listed: Listed, dated: bool) -> list[str]:
     when = time.localtime(listed.modified)
     this_year = when.tm_year == time.localtime().tm_year
     written = time.strftime("%d %b, %H:%M" if this_year else "%d %b %Y", when).lstrip("0")
-    return [size, f"{format_time(summary.clock)}, saved {written}"][: 1 + dated]
+    played = f"Week {summary.clock // WEEK + 1}, {format_time(summary.clock)}"
+    return [size, f"{played} · {written}"][: 1 + dated]
 
 
 class LoadDialog(Dialog):

@@ -20,6 +20,7 @@ class Settings(msgspec.Struct):
     autosave_minutes: Annotated[int, msgspec.Meta(ge=0, le=1_440)] = 5  # 0 turns it off
     threads: Annotated[int, msgspec.Meta(ge=0, le=256)] = 0  # 0 suits the machine
     keys: dict[str, str] = {}
+    panel_places: dict[str, tuple[float, float]] = {}  # by title, where the player has dragged each
     muted_alerts: set[str] = set()
     street_map: str = ""  # a file, a folder or a service's address
     player_name: Annotated[str, msgspec.Meta(max_length=32)] = ""  # in multiplayer

@@ -1,4 +1,5 @@
 import pytest
+from imgui_bundle import imgui
 
 from game.core.errors import Refusal
 from game.ui.settings import Settings, load_settings, save_settings, settings_path
@@ -99,3 +100,23 @@ def test_with_miles_a_length_is_typed_in_feet(player):
     player.press("B")
     player.fill("Platforms", 500)
     assert player.ui.tool.design.length_m == 152
+
+
+def test_a_panel_keeps_a_place_that_it_was_dragged_to_and_none_that_it_was_pushed_to():
+    def corner_of(title):
+        return tuple(imgui.internal.find_window_by_name(f"###{title}").pos)
+
+    with Player() as player:
+        player.new_game()
+        player.press("F2")
+        own = x, y = corner_of("Lines")
+        player.press("F3")
+        player.drag((x + 150, y + 15), (x + 170, y + 55))
+        assert corner_of("Stations") != own
+    with Player() as player:
+        player.new_game()
+        player.press("F3")
+        assert corner_of("Stations") == own
+        player.press("F3")
+        player.press("F2")
+        assert corner_of("Lines") == pytest.approx((x + 20, y + 40), abs=2)

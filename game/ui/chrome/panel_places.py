@@ -28,12 +28,16 @@ class Area(NamedTuple):
 
 
 class PanelPlaces:
+    """Only a drag changes a panel's own place. ImGui would also remember one where it merely made way."""
+
     def __init__(self) -> None:
         self._areas: dict[Panel, Area] = {}  # as last drawn
-        self._moves: dict[Panel, tuple[Area, Area]] = {}  # from its own place, to where it made way
         self._card_rights: dict[Panel, float] = {}  # as when each was last placed
+        self._dragged: Panel | None = None
 
-    def first_corner(self, panel: Panel) -> tuple[float, float]:
+    def own_corner(self, panel: Panel) -> tuple[float, float]:
+        if chosen := panel.ui.app.settings.panel_places.get(panel.title):
+            return chosen
         if panel.place != "menu":
             return _LEFT, _TOP
         screen = imgui.get_io().display_size
@@ -46,24 +50,21 @@ class PanelPlaces:
         card_right = _card_right(panel.ui)
         if imgui.is_window_appearing() or card_right != self._card_rights.get(panel):
             self._card_rights[panel] = card_right
-            own, lent = self._moves.get(panel, (area, area))
-            own = _within(own if area == lent else area, screen.x, screen.y)
+            own = _within(Area(*self.own_corner(panel), size.x, size.y), screen.x, screen.y)
             others = [self._areas[each] for each in open_panels if each is not panel and each in self._areas]
             area = clearest_place(own, others, map_right, screen.y)
             if area.x < card_right:
                 area = _within(area._replace(x=card_right + theme.MARGIN), screen.x, screen.y)
-            self._moves[panel] = own, area
-        elif not imgui.is_mouse_down(0):
+        elif imgui.is_mouse_down(0):
+            self._dragged = panel if area[:2] != self._areas[panel][:2] else self._dragged
+        else:
             area = _within(area, screen.x, screen.y)
+            if self._dragged is panel:
+                self._dragged, panel.ui.app.settings.panel_places[panel.title] = None, (area.x, area.y)
+                panel.ui.app.keep_settings()
         if area != drawn:
             imgui.set_window_pos((area.x, area.y))
         self._areas[panel] = area
-
-    def give_back(self) -> None:
-        """Return panels that made way to their own places, which are the ones to remember."""
-        for panel, (own, lent) in self._moves.items():
-            if self._areas[panel] == lent != own:
-                imgui.set_window_pos(f"###{panel.title}", (own.x, own.y))
 
 
 def _card_right(ui: Context) -> float:

@@ -96,7 +96,6 @@ class Screen:
         self.start_menu = None
 
     def close(self) -> None:
-        self._places.give_back()
         if self.start_menu:
             self.start_menu.close()
 
@@ -124,7 +123,7 @@ class Screen:
     def _draw_panel(self, panel: Panel) -> None:
         ui, screen = self.ui, imgui.get_io().display_size
         largest = (screen.x - 2 * theme.MARGIN, screen.y - theme.TOP_BAR_HEIGHT - 2 * theme.MARGIN)
-        imgui.set_next_window_pos(self._places.first_corner(panel), imgui.Cond_.first_use_ever)
+        imgui.set_next_window_pos(self._places.own_corner(panel), imgui.Cond_.appearing)
         imgui.set_next_window_size(panel.size, imgui.Cond_.first_use_ever)
         imgui.set_next_window_size_constraints((260, 160), largest)
         with theme.font(bold=True):
