@@ -60,7 +60,9 @@ class Monkey:
         self._chance = random.Random()
         self._lag, self._meddling = Lag(patch), 0
         player.expects_errors = True
-        _fence_in(patch, self.app)
+        folder = _files_to_find(data_folder() / "files")
+        self._files = sorted(folder.iterdir())
+        _fence_in(patch, self.app, folder)
         for kind, method in ((Panel, "draw"), (Tab, "draw"), (Tool, "hint"), (Action, "run")):
             for part in discovery.parts(kind):
                 self._watch(patch, part, method)
@@ -78,7 +80,7 @@ class Monkey:
         self._set_scene(SCENES[seed % len(SCENES)])
         acts = {self._click_widget: 18, self._click_map: 10, self._drag: 6, self._press: 8, self._scroll: 4}
         acts |= {self._click_anywhere: 3, self._wander: 3, self._back_out: 2, self._build: 3}
-        acts |= {self._inspect: 3, self._explore: 2}
+        acts |= {self._inspect: 3, self._explore: 2, self._use_menu: 1}
         self._lag.frames, self._meddling = self._chance.choice(_LAGS), self._chance.choice(_MEDDLING)
         if self._chance.random() < 0.5 and not self.app.screen.start_menu:
             engine = self.player.ui.engine
@@ -295,6 +297,23 @@ class Monkey:
             self.player.ui.open_panel(panel)
             self._stay_in(panel.title)
 
+    def _use_menu(self):
+        """An import takes several right answers in a row, so a file of the right kind is picked for it."""
+        from game.ui.file_picker import FilePicker
+
+        self._back_out()
+        if self.app.screen.start_menu:
+            return
+        with contextlib.suppress(Refusal):
+            self.player.ui.part(self._chance.choice(discovery.parts(Action))).run()
+        self._catch_up()
+        if self.app.dialogs and isinstance(picker := self.app.dialogs[-1], FilePicker):
+            files = [each for each in self._files if each.suffix in picker._suffixes and not picker._saving]
+            with contextlib.suppress(Refusal):
+                picker._finish(self._chance.choice(files or [Path("out")]))
+            self.player.until(lambda: not self.player.ui.jobs or self.player.ui.engine.failure)
+        self._stay_in(next((panel.title for panel in self.player.ui.open_panels[::-1]), "Dialog"))
+
     def _stay_in(self, window):
         for _ in range(self._chance.randint(3, 10)):
             self._catch_up()
@@ -330,13 +349,12 @@ def _bits(modifiers):
     return sum(getattr(key, f"MOD_{name.upper()}") for name in modifiers.split("+") if name)
 
 
-def _fence_in(patch, app):
+def _fence_in(patch, app, folder):
     """It reaches no file outside the data folder, and no address but a game that it hosts on loopback."""
     from game.net.addresses import LOOPBACK
     from game.ui import file_picker, street_map
     from game.ui.panels import multiplayer
 
-    folder = _files_to_find(data_folder() / "files")
     go_to, finish, host = file_picker.FilePicker._go_to, file_picker.FilePicker._finish, multiplayer.Host
 
     def no_streets(place, progress=None):
