@@ -1,6 +1,7 @@
 """The player's saves, autosaves and the bundled examples."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,9 +46,9 @@ def file_stem(name: str) -> str:
     return f"_{stem}" if _WINDOWS_DEVICES.match(stem) else stem
 
 
-def list_saves() -> list[Listed]:
-    """Newest first."""
-    return _newest_first(saves_folder().glob(f"*{SUFFIX}"))
+def list_saves(elsewhere: Iterable[str] = ()) -> list[Listed]:
+    """Newest first. `elsewhere` are paths outside the saves folder, which may no longer exist."""
+    return _newest_first({*saves_folder().glob(f"*{SUFFIX}"), *filter(os.path.isfile, map(Path, elsewhere))})
 
 
 def list_autosaves() -> list[Listed]:

@@ -26,6 +26,8 @@ from game.ui.thumbnails import thumbnail_png
 from game.ui.tutorial_steps import CITY
 from game.world.rules import RULES_ID, Rules
 
+_MOST_ELSEWHERE = 50
+
 
 def recovery_offer(crashed: CrashedGame) -> str:
     name = crashed.origin.stem if crashed.origin else crashed.summary.name
@@ -147,7 +149,7 @@ class Games:
     def save_as(self, then: Callable[[], None] | None = None, ending: str = "") -> None:
         path = self.ui.engine.path
         name = (path.stem if path else file_stem(self.ui.world.rules.name)) + ending
-        folder = path.parent if path else saves_folder()
+        folder = path.parent if path and path.parent.is_dir() else saves_folder()
         self.ui.app.pick_file(
             "Save the game", (".sav",), lambda chosen: self._write(chosen, then), save_as=name, start=folder
         )
@@ -178,6 +180,7 @@ class Games:
 
         def saved(written: Path) -> None:
             ui.notify(f"Saved as {written.name}")
+            self._remember(written)
             if then:
                 then()
 
@@ -187,6 +190,13 @@ class Games:
 
         illustrated = self._as_shown()
         ui.after_edits(lambda: ui.engine.save(path, ui.later(saved), ui.later(refused), illustrated))
+
+    def _remember(self, path: Path) -> None:
+        """So that Continue and Load find a game wherever it was saved."""
+        settings, where = self.ui.app.settings, str(path.resolve())
+        if path.resolve().parent != saves_folder().resolve() and where not in settings.saves_elsewhere:
+            settings.saves_elsewhere = [*settings.saves_elsewhere, where][-_MOST_ELSEWHERE:]
+            self.ui.app.keep_settings()
 
     def _as_shown(self) -> Callable[[Summary], Summary]:
         self.ui.app.paint_map()

@@ -20,10 +20,10 @@ from game.ui.widgets import icons
 _PICTURE = ImVec2(112, 63)
 _INSET = 6
 
-_SHELVES = {
-    "Saved games": (list_saves, "Nothing is saved yet. Ctrl+S saves a game."),
-    "Autosaves": (list_autosaves, "There are no autosaves yet."),
-    "Examples": (list_examples, "No examples are installed."),
+_SHELVES = {  # with what each says when it is empty
+    "Saved games": "Nothing is saved yet. Ctrl+S saves a game.",
+    "Autosaves": "There are no autosaves yet.",
+    "Examples": "No examples are installed.",
 }
 
 
@@ -32,12 +32,17 @@ class SaveList:
 
     def __init__(self, ui: Context) -> None:
         self._renderer = ui.app.renderer
+        self._listers: dict[str, Callable[[], list[Listed]]] = {
+            "Saved games": lambda: list_saves(ui.app.settings.saves_elsewhere),
+            "Autosaves": list_autosaves,
+            "Examples": list_examples,
+        }
         self._shelves: dict[str, Sequence[Listed]] = {}
         self._pictures: dict[Path, int | None] = {}
 
     def shelf(self, name: str) -> Sequence[Listed]:
         if name not in self._shelves:
-            self._shelves[name] = _SHELVES[name][0]()
+            self._shelves[name] = self._listers[name]()
         return self._shelves[name]
 
     def draw(self, shelf: str, height: float) -> Path | None:
@@ -45,7 +50,7 @@ class SaveList:
         chosen = None
         imgui.begin_child(shelf, (0, height))
         if not self.shelf(shelf):
-            widgets.empty_state(icons.ICON_FA_FOLDER_OPEN, _SHELVES[shelf][1])
+            widgets.empty_state(icons.ICON_FA_FOLDER_OPEN, _SHELVES[shelf])
         for listed in self.shelf(shelf):
             imgui.push_id(str(listed.path))
             if self.draw_row(listed, own=shelf == "Saved games", dated=shelf != "Examples"):

@@ -24,6 +24,7 @@ class Settings(msgspec.Struct):
     muted_alerts: set[str] = set()
     street_map: str = ""  # a file, a folder or a service's address
     player_name: Annotated[str, msgspec.Meta(max_length=32)] = ""  # in multiplayer
+    saves_elsewhere: list[str] = []  # the latest written outside the saves folder, which lists them too
     last_folder: str = ""  # where the file picker was last used
 
 

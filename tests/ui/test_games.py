@@ -1,6 +1,7 @@
 """Starting, saving, loading and leaving games."""
 
 import io
+import os
 import threading
 
 import pytest
@@ -338,3 +339,20 @@ def test_a_name_that_is_typed_and_not_picked_sets_the_place_and_its_side(player,
     player.click("Start building")
     player.until(lambda: not player.app.screen.start_menu)
     assert (player.world.rules.name, player.world.rules.left_hand_running) == (f"{name} Railway", left)
+
+
+def test_continue_finds_a_save_in_another_folder_and_says_when_it_is_damaged(player, tmp_path):
+    player.new_game(running_town().world)
+    os.utime(save_as(player, "Older"), (1e9, 1e9))
+    (stick := tmp_path / "stick").mkdir()
+    rename_a_station(player)
+    newest = save_as(player, stick / "Newest")
+    menu(player, "Main menu")
+    assert player.sees("Newest") and not player.sees("Older")
+
+    newest.write_bytes(newest.read_bytes()[:40])
+    player.new_game()
+    menu(player, "Main menu")
+    assert player.sees("Your last save, Newest, cannot be read.") and not player.sees("Older")
+    player.click("Look in the autosaves")
+    assert player.sees("There are no autosaves yet.")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from imgui_bundle import ImVec2, imgui
 
 from game.company.money import STARTING_CASH_CENTS
+from game.engine.library import Listed
 from game.engine.recovery import CrashedGame, crashed_games
 from game.geo.places import Place, nearest_place
 from game.geo.projection import from_map, to_map
@@ -73,10 +74,8 @@ class StartMenu:
         _draw_logo()
         if self._crashed:
             self._draw_recovery(self._crashed[0])
-        elif recent := [each for each in self._saves.shelf("Saved games") if each.summary]:
-            widgets.section("Continue")
-            if self._saves.draw_row(recent[0], own=True, dated=True):
-                self.games.load(recent[0].path)
+        elif saves := self._saves.shelf("Saved games"):
+            self._draw_continue(saves[0])
         imgui.dummy((0, 2))
         newcomer = not self._saves.shelf("Saved games")
         tip = "Ten minutes, from first track to a metro that pays."
@@ -102,6 +101,18 @@ class StartMenu:
         widgets.align_right(66)
         if widgets.button("Quit", icons.ICON_FA_POWER_OFF, flat=True):
             self.games.quit()
+
+    def _draw_continue(self, latest: Listed) -> None:
+        """An older game must never stand in, unsaid, for one that is damaged."""
+        widgets.section("Continue")
+        if latest.summary:
+            if self._saves.draw_row(latest, own=True, dated=True):
+                self.games.load(latest.path)
+            return
+        widgets.warning(f"Your last save, {latest.path.stem}, cannot be read.")
+        widgets.tooltip(latest.problem)
+        if widgets.button("Look in the autosaves", width=-1):
+            self._page, self._autosaves = self._draw_saves, True
 
     def _draw_recovery(self, crashed: CrashedGame) -> None:
         widgets.warning(recovery_offer(crashed))
