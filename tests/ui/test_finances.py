@@ -46,3 +46,16 @@ def test_a_loan_is_taken_and_repaid(player):
     player.until(lambda: player.find("Repay $500,000").enabled)
     player.click("Repay $500,000")
     assert player.ui.engine.cash_cents == cash
+
+
+def test_the_bell_tells_of_a_second_day_of_losses(player, tmp_path):
+    with town() as game:
+        game.set_rules(demand_factor=0)
+        game.run("2d")
+        game.save(tmp_path / "town.sav")
+        yesterday = int(game.simulation.company.history("company", "day").profit()[0, -2])
+    player.load(tmp_path / "town.sav")
+    player.click("Alerts")
+    player.until(lambda: player.sees(f"The company lost {player.ui.units.money(-yesterday)} yesterday"))
+    player.click("See what costs most")
+    player.until(lambda: player.sees("Upkeep of track"))

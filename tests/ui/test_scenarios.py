@@ -71,3 +71,15 @@ def test_broken_files_name_their_cause_and_the_rest_still_start(player, home):
     player.click("OK")
     player.click("To work")
     assert player.sees("Kennedy") and player.ui.engine.cash_cents == 2_500_000_00
+
+
+def test_flat_out_a_scenario_stops_after_a_day_of_running_and_when_time_is_up(player):
+    begin(player, "The Falmouth branch")
+    player.click("To work")
+    engine, ends_at = player.ui.engine, player.world.rules.challenge.ends_at
+    player.click("Max")
+    player.until(lambda: engine.paused)
+    assert player.until(lambda: player.sees("has run for a day")) and engine.clock < ends_at
+    player.click("Max")
+    player.until(lambda: player.sees("is over, but you can play on"))
+    assert engine.paused and engine.clock > ends_at

@@ -1,5 +1,6 @@
 """The company's money: a statement, the profit of each line, train and station, loans, and fares."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from game.edits.commands import Borrow
 from game.engine.exports import Export, accounts_table
 from game.ui import fields, links, theme, widgets
 from game.ui.context import Context
-from game.ui.names import name_of
+from game.ui.names import counted, name_of
 from game.ui.panels.analytics.charts import bar_chart, period_name
 from game.ui.panels.analytics.reading import export_table
 from game.ui.parts import Alert, Panel, Tab, Watcher
@@ -252,6 +253,7 @@ class LineMoney(_MoneyTab):
             if (dollars := fields.number(label, getattr(entity, field) / 100, 0, most, "$")) is not None:
                 self.ui.update(entity, "Change fares", **{field: round(dollars * 100)})
         super().draw(entity)
+        widgets.muted("The upkeep of track and stations comes on top, in Company.")
 
 
 class TrainMoney(_MoneyTab):
@@ -267,16 +269,32 @@ class CashWatcher(Watcher):
     title = "Money"
 
     def alerts(self) -> list[Alert]:
-        if self.ui.engine.cash_cents >= 0 or self.ui.world.rules.sandbox:
+        if self.ui.world.rules.sandbox:
             return []
-
-        def open_loan() -> None:
-            self.ui.open_panel(CompanyPanel).page = _PAGES.index("Loan")
-
+        if self.ui.engine.cash_cents >= 0:
+            return self._losses()
         return [
             Alert(
                 "The company has run out of cash, and cannot build.",
                 urgent=True,
-                remedy=("Borrow", open_loan),
+                remedy=("Borrow", partial(self._open_company, "Loan")),
             )
         ]
+
+    def _losses(self) -> list[Alert]:
+        """Of the last two whole days, so that neither a Sunday nor the day of opening is enough."""
+        ui = self.ui
+        days = ui.watch(
+            "daily profit", lambda sim: sim.company.history("company", "day", latest=3).profit(), 2.0
+        )
+        if days is None or days.shape[1] < 3 or days[0, :2].max() >= 0:
+            return []
+        lost_cents = -int(days[0, 1])
+        lasts = counted(ui.engine.cash_cents // lost_cents, "day")
+        text = (
+            f"The company lost {ui.units.money(lost_cents)} yesterday. At that rate its cash lasts {lasts}."
+        )
+        return [Alert(text, remedy=("See what costs most", partial(self._open_company, "Statement")))]
+
+    def _open_company(self, page: str) -> None:
+        self.ui.open_panel(CompanyPanel).page = _PAGES.index(page)

@@ -34,6 +34,8 @@ class Goals(Watcher):
         self._referee = Referee()
         self._asked: tuple[int, int] | None = None  # at which hour and revision
         self._waiting = False
+        self._open = False  # the deadline was ahead when the referee last looked
+        self._stopped_for = -1  # the revision whose day of running has paused the game
         self._unfolded = True
         self._news: Question | None = None
 
@@ -67,8 +69,24 @@ class Goals(Watcher):
             if standing.medal > self.medal:
                 self.medal = standing.medal
                 self._award(challenge, self._best)
+            self._mind_the_time(challenge, standing)
         except Refusal as refusal:
             self.ui.tell("Medals cannot be kept", str(refusal))
+
+    def _mind_the_time(self, challenge: Challenge, standing: Standing) -> None:
+        """Flat out, a scenario's days pass in seconds, so it stops once there is something to read."""
+        ui, engine = self.ui, self.ui.engine
+        was_open, self._open = self._open, engine.clock < challenge.ends_at + HOUR
+        racing = engine.flat_out and engine.pause_at is None
+        if self.medal == _GOLD or not was_open:
+            return
+        if not self._open:
+            engine.paused |= racing
+            won = f"It has won {goal_words.medal_name(self.medal).lower()}." * bool(self.medal)
+            ui.tell("Time is up", f"“{challenge.title}” is over, but you can play on. {won}")
+        elif racing and standing.proven >= 1 and self._stopped_for != ui.revision:
+            self._stopped_for, engine.paused = ui.revision, True
+            ui.notify(f"Paused: this railway has run for a day, with {_time_left(ui, challenge)}.")
 
     def _award(self, challenge: Challenge, best: int) -> None:
         """Only a new best stops the game."""
