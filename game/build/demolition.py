@@ -56,7 +56,7 @@ def _do_without(draft: Draft, user: Entity, gone: Entity) -> None:
             stops = (replace(s, via=tuple(at for at in s.via if at.track != gone.id)) for s in user.stops)
             draft.update(user.id, stops=tuple(stops))
         case Pattern(), Platform():
-            _drop_calls(draft, user, gone.id)
+            _drop_calls(draft, user, gone)
         case Timing(), Platform():
             draft.put(without_berths_at(draft.world, user, {gone.id}))
         case Shift(), Timing():
@@ -97,13 +97,16 @@ def _remove_stray_stop_signals(draft: Draft, old: Platform) -> None:
                 draft.remove(signal.id)
 
 
-def _drop_calls(draft: Draft, pattern: Pattern, platform_id: int) -> None:
-    """A stop moves to its first alternative, if it has one. Otherwise the pattern goes without it."""
+def _drop_calls(draft: Draft, pattern: Pattern, gone: Platform) -> None:
+    """A stop moves to its first alternative, if it has one, or else goes. A ring stays closed."""
+    platforms, platform_id = draft.world.platforms, gone.id
+    stations = [platforms.get(stop.berth.platform, gone).station for stop in pattern.stops]
+    was_ring = stations[:1] == stations[-1:] and len(set(stations)) == len(stations) - 1
     kept: dict[int, Stop] = {}
     last_station, skipped = None, False
     for index, stop in enumerate(pattern.stops):
         berths = [berth for berth in (stop.berth, *stop.alternatives) if berth.platform != platform_id]
-        station = draft.world.platforms[berths[0].platform].station if berths else None
+        station = platforms[berths[0].platform].station if berths else None
         if station is None or (skipped and station == last_station):
             skipped = True
             continue
@@ -113,10 +116,25 @@ def _drop_calls(draft: Draft, pattern: Pattern, platform_id: int) -> None:
     if len(kept) < 2:
         remove(draft, [pattern.id])
         return
-    draft.update(pattern.id, stops=tuple(kept.values()))
+    first, last = min(kept), max(kept)
+    opened = was_ring and len(kept) > 2 and (first > 0 or last < len(pattern.stops) - 1)
+    closing = [replace(kept[first], leg_s=0, via=pattern.stops[first].via, pin_s=None)] * opened
+    draft.update(pattern.id, stops=(*kept.values(), *closing))
     if len(kept) < len(pattern.stops):
         for timing in draft.world.dependants(pattern.id, Timing):
-            _keep_times(draft, timing, list(kept))
+            _keep_times(draft, _round_again(timing, first) if opened else timing, [*kept, *[-1] * opened])
+
+
+def _round_again(timing: Timing, place: int) -> Timing:
+    """A ring's times, with one more call: at this stop of the next lap."""
+    at_s = timing.arrivals_s[-1] + timing.arrivals_s[place] * (place > 0)
+    berths = (*timing.berths, timing.berths[place]) if timing.berths else ()
+    return replace(
+        timing,
+        arrivals_s=(*timing.arrivals_s, at_s),
+        departures_s=(*timing.departures_s, at_s),
+        berths=berths,
+    )
 
 
 def _keep_times(draft: Draft, timing: Timing, kept: list[int]) -> None:

@@ -116,8 +116,7 @@ class Router:
         outward = self.filled_in(visits) if fill_in else list(visits)
         if not way_back or outward[0].station == outward[-1].station:
             return self.route(self.with_alternatives(self._through(outward)))
-        homeward = self._homeward(outward, fill_in)
-        return self.route(self.with_alternatives(self._through(outward + homeward[1:])))
+        return self.route(self.with_alternatives(self._through(self._there_and_back(outward, fill_in))))
 
     def other_way_round(self, ring: Route) -> Route | None:
         """The same stations in reverse, if `ring` is one and they have other platforms for that."""
@@ -229,17 +228,14 @@ class Router:
 
         return self.best(options, shared, closed=closed)
 
-    def _homeward(self, outward: Sequence[Visit], fill_in: bool) -> list[Visit]:
+    def _there_and_back(self, outward: list[Visit], fill_in: bool) -> list[Visit]:
         """The same stations in reverse; or straight home, if one-way track makes that a long way round."""
-        mirrored = [Visit(visit.station) for visit in reversed(outward)]
-        direct = [mirrored[0], mirrored[-1]]
+        mirrored = outward + [Visit(visit.station) for visit in outward[-2::-1]]
+        direct = [*outward, mirrored[-1]]
         direct_m = self.route(self._through(direct)).metres
-        try:
-            mirrored_m = self.route(self._through(mirrored)).metres
-        except Refusal:
-            mirrored_m = math.inf
-        if mirrored_m <= _LONGER_BACK * max(direct_m, self.route(self._through(outward)).metres):
-            return mirrored
+        with contextlib.suppress(Refusal):
+            if self.route(self._through(mirrored)).metres <= _LONGER_BACK * direct_m:
+                return mirrored
         return self.filled_in(direct) if fill_in else direct
 
     def _cheapest(

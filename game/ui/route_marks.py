@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
+from game.build.line_routes import Route, detours
 from game.build.ways import opposite, pose_of, position_along
 from game.core.errors import Refusal
 from game.rail.legs import Leg
@@ -96,6 +97,14 @@ def draw_numbers(ui: Context, station_ids: Sequence[int], colour: int) -> None:
     for number, station_id in enumerate(dict.fromkeys(station_ids), 1):
         x, y = station_point(ui, station_id)
         overlay.badge((x, y - 19), str(number), colour)
+
+
+def detour_warnings(ui: Context, route: Route) -> list[str]:
+    return [
+        f"After {ui.world.stations[station].name}, trains run an extra {ui.units.distance(metres)} to turn. "
+        "A crossover would save that."
+        for station, metres in dict(detours(ui.world, route)).items()
+    ]
 
 
 def draw_refusal(ui: Context, title: str, refusal: Refusal) -> None:

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from game.build.lines import trains_of
 from game.build.standards import DEFAULT_CATCHMENT_M
 from game.core.units import E7_PER_DEGREE
+from game.geo.projection import to_map
 from game.ui.context import Context
 from game.ui.guide_card import view_of_places
 from game.ui.tools.building import BuildSettings
@@ -33,7 +34,8 @@ SECOND_LINE = _spots(
 )
 CITY = FIRST_TRACK + SECOND_LINE
 RIDERS_WANTED = 2_000
-_LEAST_TRACK_MM = 6_000_000  # both tracks together
+_BOTH_RAILWAYS_MM = 18_000_000  # at least, counting each track of a pair
+_RING_REACH = 500.0  # map units
 
 
 class Takings(NamedTuple):
@@ -85,7 +87,17 @@ def _running_lines(ui: Context) -> int:
 
 
 def _has_second_railway(ui: Context, _: Takings) -> bool:
-    return len(ui.world.stations) >= len(FIRST_STATIONS) + 3 and _track_mm(ui) >= 3 * _LEAST_TRACK_MM
+    return len(ui.world.stations) >= len(FIRST_STATIONS) + 3 and _track_mm(ui) >= _BOTH_RAILWAYS_MM
+
+
+def _unbuilt_rings(ui: Context) -> tuple[Spot, ...]:
+    """Of the first track, from the last that it has reached. The stations' rings need all of it."""
+
+    def find() -> tuple[Spot, ...]:
+        reached = [bool(ui.index.nearest_track(*to_map(*spot), _RING_REACH)) for spot in FIRST_TRACK]
+        return () if all(reached) else FIRST_TRACK[max(reached.index(False) - 1, 0) :]
+
+    return ui.cached("unbuilt rings", find)
 
 
 def _points_left(spots: tuple[Spot, ...]) -> Callable[[Context], tuple[Spot, ...]]:
@@ -150,11 +162,11 @@ STEPS = (
         (
             Task("Pick up the Track tool.", _holds(TrackTool), "Track"),
             Task(
-                "Click the three rings in turn.",
-                lambda ui, _: len(ui.part(TrackTool).nodes) >= len(FIRST_TRACK),
-                spots=_points_left(FIRST_TRACK),
+                "Click the rings in turn.",
+                lambda ui, _: len(ui.part(TrackTool).nodes) >= len(_unbuilt_rings(ui)),
+                spots=lambda ui: _points_left(_unbuilt_rings(ui))(ui),
             ),
-            Task("Press Build.", lambda ui, _: _track_mm(ui) >= _LEAST_TRACK_MM, "Build"),
+            Task("Press Build.", lambda ui, _: ui.world.lines or not _unbuilt_rings(ui), "Build"),
         ),
         shows_city=True,
     ),

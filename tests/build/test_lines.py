@@ -3,7 +3,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from game.build.demolition import remove_way
+from game.build.demolition import remove, remove_way
 from game.build.line_routes import Visit, berths_of, detours
 from game.build.line_stops import StopEditor, is_mirrored
 from game.build.lines import add_pattern, buy_trains, set_stop, set_stops, trains_of
@@ -16,7 +16,7 @@ from game.timetable.timetable import Timetable
 from game.world.service import Pattern, Run, Shift, Timing
 from game.world.stock import Train
 from game.world.track import TrackStatus
-from tests.support.towns import Town, calls, forked_town, straight_town
+from tests.support.towns import Town, calls, forked_town, ring_town, straight_town
 
 
 def pattern_of(town, line):
@@ -29,16 +29,6 @@ def restop(town, line, change, both_ways=True):
     assert all(leg.found for leg in restopped.route.legs)
     town.build(lambda draft: set_stops(draft, pattern, *restopped))
     return calls(town.world, pattern_of(town, line).stops)
-
-
-def ring_town(**style):
-    town = Town()
-    corners = [(0, 0), (1_500, -300), (3_000, 0), (3_300, 1_500), (3_000, 3_000), (1_500, 3_300), (0, 3_000)]
-    town.lay(*corners, (-300, 1_500), (0, 0), stations=True, **style)
-    for name, station in zip("ABCDEFGH", sorted(town.world.stations), strict=True):
-        town.ids[name] = station
-        town.build(lambda draft, station=station, name=name: draft.update(station, name=name))
-    return town
 
 
 def test_two_stations_give_the_stops_between_them_and_the_way_back():
@@ -259,3 +249,21 @@ def test_each_new_line_has_its_own_name_code_and_colour():
     assert len({line.colour for line in lines}) == 3
     with pytest.raises(Refusal, match="at least two stops"):
         town.build(lambda draft: add_pattern(draft, lines[0].id, town.plan("AE").stops[:1]))
+
+
+@pytest.mark.parametrize(("gone", "left"), [("A", "BCDEFGHB"), ("C", "ABDEFGHA")])
+def test_a_ring_stays_closed_when_a_station_goes_and_its_fixed_lap_takes_as_long(gone, left):
+    town = ring_town()
+    town.line("ACFA")
+    (pattern,) = town.world.patterns.values()
+    times_s = tuple(200 * at + 5 * at**2 for at in range(9))
+    town.build(lambda draft: draft.put(Timing(draft.new_id(), pattern.id, times_s, times_s)))
+    town.build(lambda draft: remove(draft, [town.ids[gone]]))
+    (timing,) = town.world.timings.values()
+    assert calls(town.world, town.world.patterns[pattern.id].stops) == left
+    assert len(timing.arrivals_s) == 8 and timing.arrivals_s[-1] == times_s[-1]
+
+
+def test_a_line_that_cannot_turn_on_a_ring_carries_on_round_it_once():
+    town = ring_town()
+    assert calls(town.world, town.plan("ACEG").stops) == "ABCDEFGHA"

@@ -61,3 +61,13 @@ def forked_town():
     town.lay((2_200, 0), (3_200, 500), (4_600, 1_500))
     town.lay((0, -1_500), (2_000, -1_500))
     return town.stations(F=(4_520, 1_443), G=(1_000, -1_500))
+
+
+def ring_town(**style):
+    town = Town()
+    corners = [(0, 0), (1_500, -300), (3_000, 0), (3_300, 1_500), (3_000, 3_000), (1_500, 3_300), (0, 3_000)]
+    town.lay(*corners, (-300, 1_500), (0, 0), stations=True, **style)
+    for name, station in zip("ABCDEFGH", sorted(town.world.stations), strict=True):
+        town.ids[name] = station
+        town.build(lambda draft, station=station, name=name: draft.update(station, name=name))
+    return town

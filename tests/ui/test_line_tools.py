@@ -8,13 +8,12 @@ from game.build.catalogue import FAMILIES
 from game.build.demolition import remove_way
 from game.build.line_routes import berths_of
 from game.build.stations import merge_stations
-from game.build.stroke import Node, Style, lay_stroke
 from game.build.ways import place_of, walk
 from game.geo.projection import from_map
 from game.sim.snapshot import Doing
 from game.ui.route_marks import arrow_pose, berth_position
 from game.world.service import Berth
-from tests.support.towns import Town, calls, forked_town, straight_town
+from tests.support.towns import Town, calls, forked_town, ring_town, straight_town
 
 
 def open_town(player, town):
@@ -374,24 +373,18 @@ def test_the_suggested_trains_all_run_on_a_line_that_ends_in_single_track(player
 
 
 def test_a_ring_of_double_track_runs_both_ways_and_has_one_badge(player):
-    town = Town()
-    town.build(lambda draft: lay_stroke(draft, town.index, ring_nodes(town), Style(stations=True)))
+    town = ring_town()
     open_town(player, town)
-    first, second, third, _ = ((each.lon, each.lat) for each in town.world.stations.values())
+    player.look_at(*from_map(*town.point(1_500, 1_500)), 12.5)
     player.click("Line")
-    for place in (first, second, third, first):
-        player.click_map(*place)
+    for name in "ACFA":
+        player.click_map(*town.place(name))
     player.click_starting("Buy ")
     ways = {each.name: [stop.berth for stop in each.stops] for each in player.world.patterns.values()}
-    assert list(ways) == ["Anticlockwise", "Clockwise"] and len(set(itertools.chain(*ways.values()))) == 8
+    assert list(ways) == ["Anticlockwise", "Clockwise"] and len(set(itertools.chain(*ways.values()))) == 16
     assert not player.ask(lambda sim: sim.timetable.services[max(sim.world.lines)].problems)
     player.screenshot()  # lets the labels settle
     assert [text for text, *_ in player.ui.view.labels.boxes(player.ui.camera)].count("1") == 1
-
-
-def ring_nodes(town):
-    corners = [(1_500, 0), (3_000, -1_300), (4_500, 0), (3_000, 1_300)]
-    return [Node(*town.point(*corner)) for corner in corners + corners[:1]]
 
 
 def test_a_branch_starts_from_the_end_of_the_line_that_faces_it(player):

@@ -122,3 +122,16 @@ def test_it_finds_its_place_after_an_undo_and_after_a_load(player, monkeypatch, 
     assert player.ui.part(BuildSettings).style.catchment_m == 2_000
     player.click("Leave")
     assert not player.sees("Buy trains") and len(player.world.lines) == 1
+
+
+def test_track_that_stops_short_of_the_last_ring_is_led_on_to_it(player, monkeypatch):
+    newcomer = Newcomer(player, monkeypatch)
+    player.click("Tutorial")
+    newcomer.play_until("Lay track")
+    for _ in range(3):  # the tool, and two rings
+        newcomer.settle()
+        newcomer.do(newcomer.tutorial.task)
+    player.press("Enter")
+    assert player.world.tracks and newcomer.tutorial.step.title == "Lay track"
+    newcomer.play_until("Buy trains")
+    assert [len(pattern.stops) for pattern in player.world.patterns.values()] == [9]

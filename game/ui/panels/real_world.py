@@ -161,6 +161,7 @@ class _PictureDialog(Dialog):
         widgets.muted(f"The map in view, at {poster.width:,} × {poster.height:,} pixels.")
         imgui.dummy((0, 6))
         pressed = button_row(["Cancel", "Export"])
+        pressed = 1 if widgets.enter_pressed() else pressed
         self.closed = pressed is not None
         if pressed == 1:
             name = _file_name(self._ui, ".png")

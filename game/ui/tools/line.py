@@ -17,7 +17,7 @@ from game.ui.context import Context
 from game.ui.names import counted
 from game.ui.panels.line_overview import LineOverview
 from game.ui.parts import Pointer, Tool
-from game.ui.route_marks import Trace, draw_numbers, draw_refusal, station_point
+from game.ui.route_marks import Trace, detour_warnings, draw_numbers, draw_refusal, station_point
 from game.ui.widgets import icons
 from game.world.lookups import station_of
 from game.world.service import Line
@@ -118,11 +118,8 @@ class LineTool(Tool):
         )
         if isinstance(route, Route):
             widgets.fact("Round trip" if self._way_back else "Length", self.ui.units.distance(route.metres))
-            for place, metres in dict(detours(self.ui.world, route)).items():
-                name, extra = self.ui.world.stations[place].name, self.ui.units.distance(metres)
-                widgets.warning(
-                    f"After {name}, trains run an extra {extra} to turn. A crossover would save that."
-                )
+            for warning in detour_warnings(self.ui, route):
+                widgets.warning(warning)
         label = f"Add {self._pattern_name.lower() or 'stops'}" if line else "Create line"
         if widgets.button(label, primary=True, width=-1, enabled=len(self._visits) > 1):
             self._finish()
@@ -232,7 +229,7 @@ class LineTool(Tool):
             size = f"{counted(len(self._stations(tried)), 'station')}, {ui.units.distance(tried.metres)}"
             overlay.cursor_note(
                 name,
-                size + " there and back" * self._way_back,
+                size + " there and back" * (self._way_back and under.station != self._visits[0].station),
                 f"About {format_duration(round(tried.seconds / 60) * 60)}",
             )
         else:

@@ -16,7 +16,15 @@ from game.ui import fields, overlay, routing, theme, widgets
 from game.ui.context import Context
 from game.ui.names import platform_name
 from game.ui.parts import Pointer, Tool
-from game.ui.route_marks import Trace, arrow_pose, berth_position, draw_pose, draw_refusal, station_point
+from game.ui.route_marks import (
+    Trace,
+    arrow_pose,
+    berth_position,
+    detour_warnings,
+    draw_pose,
+    draw_refusal,
+    station_point,
+)
 from game.ui.widgets import icons
 from game.world.lookups import station_of
 from game.world.service import Berth, Pattern, Stop
@@ -92,7 +100,8 @@ class AddStopTool(_PatternTool):
             draw_refusal(ui, name, tried)
         elif tried:
             self.trace(tried.route).draw(ui, colour)
-            overlay.cursor_note(name, f"Makes it {ui.units.distance(tried.route.metres)} in all")
+            length = f"Makes it {ui.units.distance(tried.route.metres)} in all"
+            overlay.cursor_note(name, length, *detour_warnings(ui, tried.route)[:1])
         overlay.ring(station_point(ui, station_id), 15, colour)
 
 

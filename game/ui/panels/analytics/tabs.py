@@ -87,7 +87,7 @@ class _FiguresTab(Tab):
                 "Mean trip begun here" if self.book == "station" else "Mean trip begun on it", roughly(mean_s)
             )
         for label, count in (
-            ("Left behind", score.left_behind),
+            ("Times left behind", score.left_behind),
             ("Put off by the fare", score.too_dear),
             ("Missed a connection", score.missed),
             ("Gave up", score.gave_up),
