@@ -10,7 +10,7 @@ from game.build.alignment import eased_from, eased_to, spans_through
 from game.build.laying import add_track, as_one_way, attach, connect_positions, link, switch_site
 from game.build.mouths import Mouth, mouth_at, other_tail
 from game.build.profile import Profile, profile_of
-from game.build.remapping import pieces_of
+from game.build.remapping import current, pieces_of
 from game.build.signals import fill_in_signals
 from game.build.snapping import Node, seen_from
 from game.build.spatial import TrackIndex
@@ -118,6 +118,7 @@ def sketch_stroke(draft: Draft, nodes: Sequence[Node], style: Style) -> Shape:
 
 
 def _add_station(draft: Draft, node: Node, positions: list[Position], style: Style) -> int:
+    positions = [current(draft, at) for at in positions]  # a switch may have split the lane
     made = place_station(draft, positions, catchment_m=style.catchment_m).id
     if node.station not in draft.world.stations:
         return made

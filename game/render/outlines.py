@@ -59,7 +59,10 @@ def ghost(
     world: World, changes: Sequence[Change], moves: Sequence[TrackMove], palette: Palette, valid: bool
 ) -> Array:
     """What `changes` would remove, in red, under what they would build. Track only split is left out."""
-    same_rails = {stretch.track for move in moves for stretch in (move.old, move.new)}
+    same_rails: set[int] = set()
+    for move in moves:  # in order, and only of track that was there before
+        if move.old.track in world.tracks or move.old.track in same_rails:
+            same_rails |= {move.old.track, move.new.track}
     removed = [change.before for change in changes if change.before and not change.after]
     made = [change.after for change in changes if change.after]
     planned = any(isinstance(each, Track) and each.status == TrackStatus.BLUEPRINT for each in made)

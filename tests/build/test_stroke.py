@@ -8,7 +8,11 @@ from game.build.standards import STANDARDS
 from game.build.stroke import Style, lay_stroke
 from game.build.ways import is_dead_end, is_ramp, leaving
 from game.core.errors import Refusal
+from game.edits.draft import Draft
 from game.geo.projection import distance_m
+from game.render.gpu import fixed
+from game.render.outlines import ghost
+from game.render.palette import DARK
 from game.sim.simulation import Simulation
 from game.world import shapes
 from game.world.rules import RULES_ID
@@ -190,3 +194,17 @@ def test_trains_pass_at_a_terminus_that_single_track_carries_on_from(drawn):
         simulation.run(7_200)
         trains = simulation.snapshot().trains
         assert trains["track_count"].all() and trains["delay_s"].max() < 60
+
+
+@pytest.mark.parametrize("tracks", [1, 2, 4])
+def test_a_stroke_with_stations_carries_on_from_a_terminus_and_all_of_it_is_previewed(tracks):
+    town = straight_town()
+    nodes = [town.node(6_200, 0, tracks=tracks), Node(*town.point(8_400, 0))]
+    with Draft(town.world) as draft:
+        lay_stroke(draft, town.index, nodes, Style(tracks=tracks, stations=True))
+        edit = draft.edit("Extend")
+    strokes = ghost(town.world, edit.changes, edit.moves, DARK, True)
+    town.apply(edit)
+    assert len(town.world.stations) == 6
+    middle_x = fixed(*town.point(7_300, 0))[0]
+    assert ((strokes["start"][:, 0] < middle_x) != (strokes["end"][:, 0] < middle_x)).any()

@@ -24,7 +24,7 @@ from game.world.world import World
 
 SAFETY_S = 60  # on top of the station's change time
 EXTRA_TRAIN_S = 20 * MINUTE  # the waiting that one more train must save
-_LEAST_GAIN_S = 60  # between the best time to pin and the worst
+_LEAST_GAIN_S = 90  # for each change, between the best time to pin and the worst
 _CHOICES_A_PIN = 3
 _MOST_TRIES = 300
 
@@ -63,7 +63,8 @@ def connecting_pins(timetable: Timetable, line_id: int, other_id: int, station_i
     # For each second of the headway, the mean wait of those who change to a train leaving, or arriving, then.
     leaving_s = _waits(beats_s, headway_s, [times_s + change_s for times_s in comings], forward=False)
     arriving_s = _waits(beats_s, headway_s, [times_s - change_s for times_s in goings], forward=True)
-    if max(np.ptp(leaving_s), np.ptp(arriving_s)) < min(_LEAST_GAIN_S, headway_s / 4):
+    gain_s = (np.ptp(leaving_s) + np.ptp(arriving_s)) / len(comings + goings)
+    if gain_s < min(_LEAST_GAIN_S, headway_s / 4):
         raise Refusal(
             f"{world.lines[other_id].name} comes at other minutes each time, so no pin would help. "
             f"First give it a headway that repeats with {line.name}'s."

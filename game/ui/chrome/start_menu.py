@@ -190,10 +190,15 @@ class _NewGameForm:
         imgui.dummy((0, 2))
         if _big_button("Start building", icons.ICON_FA_PLAY, primary=True):
             self._starting = True
-            self._entered |= self._query.strip() not in ("", self._place_for)  # a name typed and not picked
+            self._entered |= self._is_unpicked
         if self._starting and not self._entered:
             self._starting = False
             self._start(self._name.strip() or default_name)
+
+    @property
+    def _is_unpicked(self) -> bool:
+        """Whether a name is typed, and no result has been clicked since."""
+        return self._query.strip() not in ("", self._place_for)
 
     @property
     def _left_hand(self) -> bool:
@@ -238,6 +243,8 @@ class _NewGameForm:
 
     def _town(self) -> Place | None:
         """Where the game would start."""
+        if self._is_unpicked and self._finder.places:
+            return self._finder.places[0]
         x, y, zoom = self._view()
         if self._place and (
             self._ui.camera.moving or self._ui.camera.box().holds(*to_map(*self._place[2:4]))

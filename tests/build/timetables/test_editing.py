@@ -311,11 +311,12 @@ def test_runs_keep_their_own_platforms_through_a_sheet(tmp_path):
     assert editing.runs_of_line(game.world, line) == before
 
 
-def test_a_line_that_keeps_no_minutes_of_the_hour_cannot_be_connected_with():
+@pytest.mark.parametrize("bands", [(), (Band(0, 24 * HOUR, 7 * MINUTE),)])
+def test_a_line_that_keeps_no_minutes_of_the_hour_cannot_be_connected_with(bands):
     railway = Lines()
     main, branch = railway.out_and_back("ABCDE", 5_000), railway.single_track([9_000])
     railway.set(branch[1], station=railway.station_of(main[2]))
-    railway.line(main, trains=5, name="Main")
+    railway.line(main, trains=5, name="Main", bands=bands)
     railway.line(branch, trains=1, name="Branch", bands=(Band(6 * HOUR, 22 * HOUR, HOUR),))
     with pytest.raises(Refusal, match="Main comes at other minutes each time"):
         Timetables(game_of(railway)).connect("Branch", "Main", "C")
