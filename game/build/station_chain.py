@@ -43,7 +43,8 @@ def open_ends(index: TrackIndex, station_id: int) -> list[Node]:
     for platform in world.dependants(station_id, Platform):
         middle = middle_of(platform.stretches)
         for start in (middle, turned(middle)):
-            way = walk(world, start, _FURTHEST_END_MM, past_switches=True)
+            if not (way := walk(world, start, _FURTHEST_END_MM, past_switches=True)):
+                continue  # a script has unlinked the track in mid-platform
             passed = {each.station for each in users_of(world, [part.track for part in way], Platform)}
             end = leaving(world, *end_ahead(way[-1]))
             reached = way[-1].to_mm == end.offset_mm and is_dead_end(world, *end_ahead(way[-1]))

@@ -5,6 +5,7 @@ import pytest
 
 from game.build.snapping import Node
 from game.build.standards import STANDARDS
+from game.build.station_chain import open_ends
 from game.build.stroke import Style, lay_stroke
 from game.build.ways import is_dead_end, is_ramp, leaving
 from game.core.errors import Refusal
@@ -17,6 +18,7 @@ from game.sim.simulation import Simulation
 from game.world import shapes
 from game.world.rules import RULES_ID
 from game.world.track import TOP_SPEED_KMH, TrackKind, curve_speed_kmh
+from game.world.world import Change
 from tests.support.building import Site
 from tests.support.towns import calls, straight_town
 
@@ -208,3 +210,10 @@ def test_a_stroke_with_stations_carries_on_from_a_terminus_and_all_of_it_is_prev
     assert len(town.world.stations) == 6
     middle_x = fixed(*town.point(7_300, 0))[0]
     assert ((strokes["start"][:, 0] < middle_x) != (strokes["end"][:, 0] < middle_x)).any()
+
+
+def test_a_platform_whose_track_is_unlinked_at_its_very_middle_has_no_open_end_there():
+    site = Site()
+    site.lay((0, 0), (2_000, 0), (4_000, 0), tracks=1, stations=True)
+    site.world.apply([Change(joint, None) for joint in site.world.links.values()])
+    assert open_ends(site.index, sorted(site.world.stations)[1]) == []
