@@ -17,7 +17,7 @@ from game.rail.legs import Leg, LegTimer
 from game.rail.network import Network, is_built
 from game.rail.targets import berth_target, waypoint_target
 from game.timetable.legs import reference_stock
-from game.world.lookups import station_of
+from game.world.lookups import station_of, users_of
 from game.world.service import Berth, Line, Stop
 from game.world.station import Platform
 from game.world.track import Direction, End, Position
@@ -30,6 +30,7 @@ _SHARED_PLATFORM_S = 30.0  # opposing trains can pass only if they use different
 _ALTERNATIVE_SLACK_S = 90.0
 
 _DETOUR_M = 1_000.0  # more than any turnback siding needs
+_BESIDE_M = 150.0  # the most that calling at another platform may add, if it is on the way
 _LONGER_BACK = 1.25  # a way back by the same stations may be this many times the length
 _ENDS: tuple[End, ...] = (0, 1)
 _DIRECTIONS: tuple[Direction, ...] = (1, -1)
@@ -136,7 +137,10 @@ class Router:
         for visit, leg in zip(visits[1:], self.route(self._through(visits)).legs, strict=True):
             ends = (filled[-1].station, visit.station)
             filled += [*(Visit(each) for each in self._stations_passed(leg) if each not in ends), visit]
-        return filled
+        called_at, whole = {visit.station for visit in filled}, filled[:1]
+        for (start, end), leg in zip(pairwise(filled), self.route(self._through(filled)).legs, strict=True):
+            whole += [*self._stations_beside(start, end, leg, called_at), end]
+        return whole
 
     def best(
         self,
@@ -272,6 +276,20 @@ class Router:
             berth = min(berths, key=detour_s)
             if detour_s(berth) <= detour_s(stop.berth) + _ALTERNATIVE_SLACK_S < math.inf:
                 yield berth
+
+    def _stations_beside(self, start: Visit, end: Visit, leg: Leg, but: set[int]) -> list[Visit]:
+        """Those that a leg passes on a track with no platform, and could call at for next to nothing."""
+        world, origin = self.world, self.world.stations[start.station]
+        near = {platform.station for platform in users_of(world, leg.searched, Platform)} - but
+        stations = [world.stations[key] for key in near if world.stations[key].catchment_m]
+        apart_m = {each.id: distance_m(origin.lon, origin.lat, each.lon, each.lat) for each in stations}
+        calls: list[Visit] = []
+        for station in sorted((key for key in apart_m if apart_m[key] < leg.metres), key=apart_m.__getitem__):
+            with contextlib.suppress(Refusal):
+                route = self.route(self._through([start, *calls, Visit(station), end]))
+                turns = sum(each.reversals for each in route.legs) > leg.reversals
+                calls += [Visit(station)] * (not turns and route.metres < leg.metres + _BESIDE_M)
+        return calls
 
     def _stations_passed(self, leg: Leg) -> list[int]:
         passed = []

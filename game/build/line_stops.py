@@ -37,6 +37,15 @@ def is_mirrored(world: World, pattern: Pattern) -> bool:
     return len(stations) > 2 and len(stations) % 2 == 1 and stations == stations[::-1]
 
 
+def twin_of(world: World, pattern: Pattern) -> Pattern | None:
+    """Of a ring, the line's pattern that goes the other way round it."""
+    stations = [station_of(world, stop) for stop in pattern.stops]
+    if len(stations) < 4 or stations[0] != stations[-1] or len(set(stations)) != len(stations) - 1:
+        return None
+    others = world.dependants(pattern.line, Pattern)
+    return next((p for p in others if [station_of(world, s) for s in p.stops] == stations[::-1]), None)
+
+
 def ends_of(world: World, pattern: Pattern) -> list[int]:
     """The stations where it starts, and where it turns back or ends."""
     far = len(pattern.stops) // 2 if is_mirrored(world, pattern) else -1
@@ -96,6 +105,12 @@ class StopEditor:
             known = {call.station for call in calls}
             new = [visit.station for visit in visits if visit.station not in known] or new
         return self._rebuild([*calls[:place], *map(Call, new), *calls[place:]])
+
+    def reverse_of(self, twin: Route) -> Restopped:
+        """This ring, following an edit to its twin."""
+        known = {call.station: call for call in self._calls}
+        stations = [station_of(self._world, stop) for stop in twin.stops[:0:-1]]
+        return self._rebuild([known.get(station, Call(station)) for station in stations])
 
     def _listed(self, place: int) -> int:
         last = len(self._pattern.stops) - 1

@@ -324,10 +324,10 @@ class Context:
         self.jobs.append(Job(title, work, done, functools.partial(self.job_failed, title)))
         return self.jobs[-1]
 
-    def job_failed(self, title: str, error: Exception) -> None:
+    def job_failed(self, title: str, error: Exception, remedies: Sequence[Answer] = ()) -> None:
         if not isinstance(error, Refusal):
             raise error
-        self.tell(f"{title} failed", str(error))
+        self.app.show_dialog(Question(f"{title} failed", str(error), [*remedies, Answer("OK")]))
 
     # Parts
 

@@ -1,6 +1,6 @@
 """Starting, saving, loading and leaving games, without ever losing unsaved work unasked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -75,8 +75,8 @@ class Games:
             f"Starting {scenario.title}", lambda: Engine(starting_game(scenario), None, threads), brief
         )
 
-    def choose_save(self) -> None:
-        self.ui.app.show_dialog(LoadDialog(self.ui, self.load, self.browse))
+    def choose_save(self, shelf: str = "Saved games") -> None:
+        self.ui.app.show_dialog(LoadDialog(self.ui, self.load, self.browse, shelf))
 
     def browse(self) -> None:
         self.ui.app.pick_file("Load a game", (".sav",), self.load, start=saves_folder())
@@ -86,7 +86,10 @@ class Games:
         own = self.ui.engine.path
 
         def start() -> None:
-            self.open_with(f"Loading {path.stem}", lambda: Engine.load(path, threads=threads))
+            older = Answer("Look in the autosaves", lambda: self.choose_save("Autosaves"))
+            self.open_with(
+                f"Loading {path.stem}", lambda: Engine.load(path, threads=threads), remedies=[older]
+            )
 
         self._unless_unsaved(start, going_back=own is not None and own.resolve() == path.resolve())
 
@@ -113,7 +116,11 @@ class Games:
         self._unless_unsaved(lambda: self.open_with(title, make_engine))
 
     def open_with(
-        self, title: str, make_engine: Callable[[], Engine], then: Callable[[Context], None] | None = None
+        self,
+        title: str,
+        make_engine: Callable[[], Engine],
+        then: Callable[[Context], None] | None = None,
+        remedies: Sequence[Answer] = (),
     ) -> None:
         """A game that is worth keeping stays until the new one is known to run."""
         app, careful = self.ui.app, bool(self.ui.world.tracks)
@@ -135,7 +142,7 @@ class Games:
             title,
             work,
             done=lambda made: app.open_game(made[0], then, index=made[1]),
-            failed=lambda error: self.ui.job_failed(title, error),
+            failed=lambda error: self.ui.job_failed(title, error, remedies),
             abandoned=lambda made: app.retire(made[0]),
         )
         job.quiet = True
@@ -146,10 +153,12 @@ class Games:
         path = self.ui.engine.path
         self._write(path, then) if path else self.save_as(then)
 
-    def save_as(self, then: Callable[[], None] | None = None, ending: str = "") -> None:
+    def save_as(
+        self, then: Callable[[], None] | None = None, ending: str = "", elsewhere: bool = False
+    ) -> None:
         path = self.ui.engine.path
         name = (path.stem if path else file_stem(self.ui.world.rules.name)) + ending
-        folder = path.parent if path and path.parent.is_dir() else saves_folder()
+        folder = path.parent if path and not elsewhere and path.parent.is_dir() else saves_folder()
         self.ui.app.pick_file(
             "Save the game", (".sav",), lambda chosen: self._write(chosen, then), save_as=name, start=folder
         )
@@ -185,7 +194,7 @@ class Games:
                 then()
 
         def refused(refusal: Refusal) -> None:
-            answers = [Answer("Cancel"), Answer("Save elsewhere", lambda: self.save_as(then))]
+            answers = [Answer("Cancel"), Answer("Save elsewhere", lambda: self.save_as(then, elsewhere=True))]
             ui.app.show_dialog(Question("The game was not saved", str(refusal), answers))
 
         illustrated = self._as_shown()

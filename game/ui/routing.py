@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from game.build.line_routes import Router
-from game.build.line_stops import Restopped, StopEditor
+from game.build.line_stops import Restopped, StopEditor, twin_of
 from game.build.lines import set_stops
 from game.core.errors import Refusal
+from game.edits.draft import Draft
 from game.ui.context import Context
 from game.ui.parts import Pointer
 from game.world.lookups import users_of
@@ -59,14 +60,21 @@ def restop(
 ) -> None:
     """Change a pattern's stops, unless something else changes the pattern first."""
 
-    def plan(router: Router) -> Restopped:
+    def plan(router: Router) -> dict[Pattern, Restopped]:
         if router.world.patterns.get(pattern.id) != pattern:
             raise Refusal("The line has just changed. Try again.")
-        return change(StopEditor(router, pattern, both_ways))
+        changed = {pattern: change(StopEditor(router, pattern, both_ways))}
+        if both_ways and (twin := twin_of(router.world, pattern)):
+            changed[twin] = StopEditor(router, twin).reverse_of(changed[pattern].route)
+        return changed
 
-    def apply(restopped: Restopped) -> None:
-        if ui.world.patterns.get(pattern.id) == pattern:
-            ui.edit(label, lambda draft: set_stops(draft, pattern, *restopped))
+    def apply(changed: dict[Pattern, Restopped]) -> None:
+        def build(draft: Draft) -> None:
+            for old, restopped in changed.items():
+                set_stops(draft, old, *restopped)
+
+        if all(ui.world.patterns.get(old.id) == old for old in changed):
+            ui.edit(label, build)
 
     decide(ui, pattern.line, plan, apply)
 

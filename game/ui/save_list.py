@@ -124,10 +124,12 @@ class LoadDialog(Dialog):
     title = "Load a game"
     size = (560, 560)
 
-    def __init__(self, ui: Context, load: Callable[[Path], None], browse: Callable[[], None]) -> None:
+    def __init__(
+        self, ui: Context, load: Callable[[Path], None], browse: Callable[[], None], shelf: str
+    ) -> None:
         self._saves = SaveList(ui)
         self._load, self._browse = load, browse
-        self._shelf = 0
+        self._shelf = list(_SHELVES).index(shelf)
 
     def draw(self) -> None:
         self._shelf = widgets.tab_strip(list(_SHELVES), self._shelf)

@@ -7,6 +7,7 @@ from game.build.demolition import remove, remove_way
 from game.build.line_routes import Visit, berths_of, detours
 from game.build.line_stops import StopEditor, is_mirrored
 from game.build.lines import add_pattern, buy_trains, set_stop, set_stops, trains_of
+from game.build.stations import place_station
 from game.build.ways import walk
 from game.core.errors import Refusal
 from game.geo.projection import to_map
@@ -267,3 +268,13 @@ def test_a_ring_stays_closed_when_a_station_goes_and_its_fixed_lap_takes_as_long
 def test_a_line_that_cannot_turn_on_a_ring_carries_on_round_it_once():
     town = ring_town()
     assert calls(town.world, town.plan("ACEG").stops) == "ABCDEFGHA"
+
+
+def test_a_line_calls_at_a_station_whose_only_platform_is_on_a_loop_beside_its_way():
+    town = Town()
+    town.lay((0, 0), (6_000, 0), tracks=1)
+    town.stations(A=(100, 0), C=(5_900, 0))
+    town.lay((2_000, 0), (2_300, 20), (2_700, 20), (3_000, 0), tracks=1)
+    town.build(lambda draft: place_station(draft, [town.at(2_500, 20)], name="B"))
+    assert calls(town.world, town.plan("AC").stops) == "ABCBA"
+    assert calls(town.world, town.plan("AC", fill_in=False).stops) == "ACA"

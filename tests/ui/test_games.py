@@ -164,6 +164,7 @@ def test_a_damaged_save_is_explained_and_the_game_in_hand_is_kept(player):
     menu(player, "Load")
     player.click("Torn")
     player.until(lambda: player.sees("Loading Torn failed"))
+    assert player.sees("Look in the autosaves")
     assert player.sees("Torn.sav")
     player.click("OK")
     assert player.ui is game and player.world.lines

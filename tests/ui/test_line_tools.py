@@ -7,6 +7,7 @@ import pytest
 from game.build.catalogue import FAMILIES
 from game.build.demolition import remove_way
 from game.build.line_routes import berths_of
+from game.build.lines import add_pattern
 from game.build.stations import merge_stations
 from game.build.ways import place_of, walk
 from game.geo.projection import from_map
@@ -424,3 +425,22 @@ def test_a_planned_station_is_refused_at_the_first_click(player):
     player.click("Line")
     player.click_map(*town.place("A"))
     assert player.refusal == "A is only a blueprint. Build it first." and not player.ui.tool.stations_clicked
+
+
+def test_a_stop_is_added_to_and_removed_from_both_ways_round_a_ring(player):
+    town = ring_town()
+    line = town.line("ABDFA", fill_in=False)
+    back = town.router().other_way_round(town.plan("ABDFA", fill_in=False))
+    town.build(lambda draft: add_pattern(draft, line, back.stops))
+    player.new_game(town.world)
+    player.ui.select(town.ids["C"])
+    player.screenshot()  # the map finds the lines' paths
+    player.sync()
+    assert sum("Stop Line 1 here" in label for label in player.labels()) == 1
+    player.click_starting("Stop Line 1 here")
+    assert patterns(player) == ["ABCDFA", "AFDCBA"]
+    player.ui.select(line)
+    player.click("Stops")
+    player.click("Stop 1")
+    player.click("Remove this stop")
+    assert patterns(player) == ["BCDFB", "BFDCB"]

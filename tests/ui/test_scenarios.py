@@ -80,6 +80,7 @@ def test_flat_out_a_scenario_stops_after_a_day_of_running_and_when_time_is_up(pl
     player.click("Max")
     player.until(lambda: engine.paused)
     assert player.until(lambda: player.sees("has run for a day")) and engine.clock < ends_at
+    player.click("OK")
     player.click("Max")
     player.until(lambda: player.sees("is over, but you can play on"))
     assert engine.paused and engine.clock > ends_at

@@ -86,7 +86,7 @@ class Goals(Watcher):
             ui.tell("Time is up", f"“{challenge.title}” is over, but you can play on. {won}")
         elif racing and standing.proven >= 1 and self._stopped_for != ui.revision:
             self._stopped_for, engine.paused = ui.revision, True
-            ui.notify(f"Paused: this railway has run for a day, with {_time_left(ui, challenge)}.")
+            ui.tell("Paused", f"This railway has run for a day. See its goals: {_time_left(ui, challenge)}.")
 
     def _award(self, challenge: Challenge, best: int) -> None:
         """Only a new best stops the game."""

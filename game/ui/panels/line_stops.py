@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from game.build.demolition import remove
 from game.build.line_routes import Route, Router, berths_of
-from game.build.line_stops import ends_of, is_mirrored, pattern_name
+from game.build.line_stops import ends_of, is_mirrored, pattern_name, twin_of
 from game.build.lines import set_stop
 from game.build.ways import pose_of
 from game.core.clock import format_duration
@@ -119,7 +119,9 @@ class LineStops(Tab):
                     ui.use_tool(LineTool).add_to(line.id, name, ends_of(ui.world, pattern), fill_in)
                 widgets.tooltip(about)
             imgui.end_popup()
-        if ui.cached(("mirrored", pattern.id), lambda: is_mirrored(ui.world, pattern)):
+        if ui.cached(
+            ("mirrored", pattern.id), lambda: is_mirrored(ui.world, pattern) or twin_of(ui.world, pattern)
+        ):
             tip = "Adding, moving or removing a stop does the same on the way back."
             self._both_ways ^= fields.toggle("Change both directions", self._both_ways, tip) is not None
         if timings := ui.cached(

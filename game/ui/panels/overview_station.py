@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from imgui_bundle import imgui
 
-from game.build.line_stops import pattern_name
+from game.build.line_stops import pattern_name, twin_of
 from game.core.clock import MINUTE
 from game.geo.population import people_within
 from game.ui import routing, theme, widgets
@@ -42,6 +42,12 @@ def _lines_calling(world: World, place_id: int) -> list[int]:
     return sorted(
         lines, key=lambda line: (natural_order(world.lines[line].code or world.lines[line].name), line)
     )
+
+
+def _passing(ui: Context, track_ids: list[int]) -> list[Pattern]:
+    """One of a ring's two directions stands for both."""
+    patterns = ui.patterns_over(track_ids)
+    return [each for at, each in enumerate(patterns) if twin_of(ui.world, each) not in patterns[:at]]
 
 
 class StationOverview(Tab):
@@ -84,14 +90,16 @@ class StationOverview(Tab):
         ui, world = self.ui, self.ui.world
         platforms = world.dependants(station.id, Platform)
         tracks = [stretch.track for platform in platforms for stretch in platform.stretches]
-        passing = ui.latest("passing", (station.id, ui.view.lines_version), lambda: ui.patterns_over(tracks))
+        passing = ui.latest("passing", (station.id, ui.view.lines_version), lambda: _passing(ui, tracks))
         widgets.muted(
             "Trains pass here without stopping."
             if passing
             else "No line calls here yet. Make one with the Line tool, or add a stop to one in its Stops tab."
         )
         for pattern in passing[:_MOST_OFFERED]:
-            words = widgets.fitted(f"Stop {world.lines[pattern.line].name} here", 260)
+            several = sum(each.line == pattern.line for each in passing) > 1
+            which = f" ({pattern.name or pattern_name(world, pattern)})" * several
+            words = widgets.fitted(f"Stop {world.lines[pattern.line].name} here{which}", 260)
             imgui.push_id(str(pattern.id))
             if widgets.button(
                 widgets.literal(words), widgets.PLUS, width=-1, tip=pattern_name(world, pattern)

@@ -13,6 +13,7 @@ from game.core.records import Array
 from game.edits.commands import Applied
 from game.edits.draft import Draft
 from game.render.palette import legible
+from game.timetable.automatic import group_of, leader_of
 from game.timetable.conflicts import counts_by_grade, find_conflicts, free_slot, lines_worked_with
 from game.timetable.forecast import Forecast, Forecaster
 from game.timetable.local_time import line_offset_s
@@ -179,10 +180,13 @@ class Planning(Part):
         self.ui.confirm("Edit this timetable?", message, "Make editable", lambda: self.make_editable(line_id))
 
     def make_editable(self, line_id: int) -> None:
+        world = self.ui.world
+        shared = len(group_of(world, leader_of(world, world.lines[line_id]))) > 1
         self.edit_with(
             "Make the timetable editable",
             lambda sim: fixing.services_with(sim.timetable, line_id),
             fixing.make_editable,
+            lambda _: self.ui.notify("The lines interleaved with it are now fixed too.") if shared else None,
         )
 
     def refit(self, line_id: int) -> None:
