@@ -4,6 +4,7 @@ A pattern that ends where it began is a circuit by itself. Other patterns are ch
 chain does not close, the train goes back empty.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -21,6 +22,7 @@ from game.world.service import Line, Pattern, Stop
 from game.world.world import World
 
 STABLING_S = 90  # to leave the map and enter it again
+_CLEARING_S = 30.0  # from a departure until the tail has left the platform's track
 
 # A lock held from `from_s` after leaving stop `first`, until `until_s` after leaving stop `first + span`.
 SPAN = record(lock="i8", first="i8", from_s="f8", span="i8", until_s="f8")
@@ -145,4 +147,21 @@ def _spans(circuit: Circuit) -> Array:
     spans["until_s"] *= (100 + circuit.line.margin_percent) / 100  # a full train may use up the margin
     # Where a stop has a choice of platforms, a train standing at one does not keep the next train out.
     choices = np.cumsum([0] + [bool(stop.alternatives) for stop in circuit.stops] * 2)
-    return spans.compress(choices[spans["first"] + spans["span"] + 1] == choices[spans["first"] + 1])
+    spans = spans.compress(choices[spans["first"] + spans["span"] + 1] == choices[spans["first"] + 1])
+    stubs = list(_stubs(circuit))
+    return np.append(spans, np.array(stubs, SPAN)) if stubs else spans
+
+
+def _stubs(circuit: Circuit) -> Iterator[tuple[int, int, float, int, float]]:
+    """SPAN rows for single track that ends beyond two-way platforms where trains pass.
+
+    A train sets off along it only when the one before has left the platform to which both come back.
+    """
+    for part in circuit.parts:
+        passing = [at for at in range(part.first + 1, part.last) if circuit.stops[at].alternatives]
+        for out, back in pairwise(passing):
+            berth, legs = circuit.stops[back].berth, circuit.legs[out:back]
+            same_station = berth.platform in (each.platform for each in circuit.stops[out].alternatives)
+            moves = (move for leg in legs if leg for move in leg.moves)
+            if same_station and all(move.route["two_way"].all() for move in moves):
+                yield -berth.platform, out, 0.0, back - out, _CLEARING_S  # no section has such a number

@@ -187,15 +187,18 @@ def test_track_is_laid_picked_crossed_and_branched_across_longitude_180():
 @pytest.mark.parametrize("drawn", [1, -1])
 def test_trains_pass_at_a_terminus_that_single_track_carries_on_from(drawn):
     town = straight_town()
-    town.lay(*[(6_200, 0), (12_000, 0)][::drawn], tracks=1)
-    town.stations(F=(11_900, 0))
+    town.lay(*[(6_200, 0), (9_000, 0)][::drawn], tracks=1)
+    town.stations(F=(8_900, 0))
     stops = town.plan("AF").stops
     assert calls(town.world, stops) == "ABCDEFEDCBA" and stops[4].berth.platform != stops[6].berth.platform
-    town.line("AF", trains=3)
+    line = town.line("AF", trains=5)
     with contextlib.closing(Simulation(town.world, threads=1)) as simulation:
         simulation.run(7_200)
-        trains = simulation.snapshot().trains
-        assert trains["track_count"].all() and trains["delay_s"].max() < 60
+        calls = simulation.recent_calls(1_800)
+        assert (
+            len(simulation.timetable.services[line].duties) == 4
+        )  # as many as the single track has room for
+        assert (calls["arrival"] - calls["planned_arrival"]).max() < 15
 
 
 @pytest.mark.parametrize("tracks", [1, 2, 4])

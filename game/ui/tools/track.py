@@ -3,11 +3,11 @@
 import cmath
 import math
 
-from game.build.snapping import Node, node_at
+from game.build.snapping import Node, node_at, seen_from
 from game.build.standards import LEVEL_NAMES
-from game.build.station_chain import interchange_node
+from game.build.station_chain import interchange_node, open_ends
 from game.build.stroke import lay_stroke, sketch_stroke
-from game.build.ways import is_dead_end
+from game.build.ways import is_dead_end, leaving, pose_of
 from game.edits.draft import Draft
 from game.geo.population import people_within
 from game.geo.projection import nearest_turn
@@ -17,6 +17,7 @@ from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool, choose
 from game.ui.widgets import icons
 from game.world import shapes
+from game.world.track import End
 
 _TRACK_COUNTS = (1, 2, 4)
 _ANGLE_STEP = math.radians(15)
@@ -149,17 +150,23 @@ class TrackTool(BuildTool):
         style, level = self.settings.style, self.settings.level
         node = node_at(self.ui.index, point.real, point.imag, reach, style.tracks, level)
         station = self.ui.world.stations.get(style.stations and routing.station_under(self.ui, pointer)[0])
-        if station and not self._carries_on_from(node):
+        if station and not self._carries_on_from(node, station.id):
             return interchange_node(self.ui.world, station, level)
         return node
 
-    def _carries_on_from(self, node: Node) -> bool:
-        """At a station on its own level, a stroke may start on the track, or end where that does."""
-        if not node.on or node.level != self.settings.level:
+    def _carries_on_from(self, node: Node, station_id: int) -> bool:
+        """A stroke may start from a terminus or a station on its level, and run head on into a dead end."""
+        world, same_level = self.ui.world, node.level == self.settings.level
+        if not node.on:
             return False
-        world, at = self.ui.world, node.on[0]
-        at_an_end = at.offset_mm in (0, world.tracks[at.track].length_mm)
-        return not self.nodes or (at_an_end and is_dead_end(world, at.track, 1 if at.offset_mm else 0))
+        if not self.nodes:
+            return same_level or bool(open_ends(self.ui.index, station_id))
+        at = node.on[0]
+        end: End = 1 if at.offset_mm else 0
+        if not (same_level and at.offset_mm in (0, world.tracks[at.track].length_mm)):
+            return False
+        last = seen_from(pose_of(world, leaving(world, at.track, end)), shapes.Pose(*self.nodes[-1][:2], 0.0))
+        return is_dead_end(world, at.track, end) and last.real > abs(last.imag)
 
     def _notes_on(self, node: Node, pointer: Pointer) -> list[str]:
         style = self.settings.style

@@ -503,3 +503,16 @@ def test_a_stroke_with_stations_makes_an_interchange_at_one_that_it_passes(build
     builder.tap((400, 800), (400, 800))
     builder.picture("interchange by stroke")
     assert len(builder.world.stations) == 5 and len(builder.world.dependants(middle, Platform)) == 4
+
+
+def test_a_stroke_across_a_terminus_is_an_interchange_and_one_from_it_carries_on_from_any_level(builder):
+    builder.tool("Track")
+    builder.click("A station at each point")
+    builder.lay(WEST, (400, 0))
+    west, east = sorted(builder.world.stations)
+    builder.lay((400, -900), (400, 0), (400, 900))
+    assert len(builder.world.dependants(east, Platform)) == 4
+    builder.press("PageDown")
+    builder.zoom_to(-1_500, 0, 13.5)
+    builder.lay(WEST, (-2_500, 0))
+    assert len(builder.world.dependants(west, Platform)) == 2 and len(builder.world.stations) == 5
