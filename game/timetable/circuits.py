@@ -157,11 +157,13 @@ def _stubs(circuit: Circuit) -> Iterator[tuple[int, int, float, int, float]]:
 
     A train sets off along it only when the one before has left the platform to which both come back.
     """
-    for part in circuit.parts:
-        passing = [at for at in range(part.first + 1, part.last) if circuit.stops[at].alternatives]
-        for out, back in pairwise(passing):
-            berth, legs = circuit.stops[back].berth, circuit.legs[out:back]
-            same_station = berth.platform in (each.platform for each in circuit.stops[out].alternatives)
-            moves = (move for leg in legs if leg for move in leg.moves)
-            if same_station and all(move.route["two_way"].all() for move in moves):
-                yield -berth.platform, out, 0.0, back - out, _CLEARING_S  # no section has such a number
+    stops, count = circuit.stops, len(circuit.stops)
+    ends = {part.last for part in circuit.parts}
+    choosing = [at for at in range(count) if stops[at].alternatives]
+    for out, back in zip(choosing, choosing[1:] + choosing[:1], strict=True):
+        berth, span = stops[back].berth, (back - out) % count
+        passes = not (circuit.turns[out] or circuit.turns[back] or ends & {out, back})
+        same_station = berth.platform in (each.platform for each in stops[out].alternatives)
+        moves = (move for leg in (circuit.legs * 2)[out : out + span] if leg for move in leg.moves)
+        if passes and same_station and all(move.route["two_way"].all() for move in moves):
+            yield -berth.platform, out, 0.0, span, _CLEARING_S  # no section has such a number

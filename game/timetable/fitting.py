@@ -110,6 +110,16 @@ def _alternating(
 def _fit(
     circuit: Circuit, headway_s: float, pins: _Pins, alternating: _Pins, users: list[int], held: _Held
 ) -> Fit | None:
+    """Even alternation gives way if it can be had only by a long wait with passengers aboard."""
+    fit = _fit_with_fewest_trains(circuit, headway_s, pins, alternating, users, held)
+    for kept in (alternating, pins) if alternating and not pins else (pins,):
+        fit = fit and _with_waits_at_turns(circuit, fit, kept, users, held)
+    return fit
+
+
+def _fit_with_fewest_trains(
+    circuit: Circuit, headway_s: float, pins: _Pins, alternating: _Pins, users: list[int], held: _Held
+) -> Fit | None:
     wanted = pins or alternating
     search = _Search(circuit, headway_s, min(wanted, default=0), held)
     spread = search.spread(wanted, users)
@@ -120,10 +130,8 @@ def _fit(
     tight = [spread[0]] + [-math.inf] * len(circuit.stops)
     fits = [found for found in (fit, search.settle(wanted, tight)) if found]
     if not fits and not pins and alternating:
-        fit, wanted = search.settle({}, tight), {}
-    else:
-        fit = min(fits, key=lambda found: found.train_count, default=None)
-    return fit and _with_waits_at_turns(circuit, fit, wanted, users, held)
+        return search.settle({}, tight)
+    return min(fits, key=lambda found: found.train_count, default=None)
 
 
 def _waits_s(circuit: Circuit, fit: Fit) -> Array:

@@ -194,11 +194,11 @@ def test_trains_pass_at_a_terminus_that_single_track_carries_on_from(drawn):
     line = town.line("AF", trains=5)
     with contextlib.closing(Simulation(town.world, threads=1)) as simulation:
         simulation.run(7_200)
-        calls = simulation.recent_calls(1_800)
+        made = simulation.recent_calls(1_800)
         assert (
             len(simulation.timetable.services[line].duties) == 4
         )  # as many as the single track has room for
-        assert (calls["arrival"] - calls["planned_arrival"]).max() < 15
+        assert (made["arrival"] - made["planned_arrival"]).max() < 15
 
 
 @pytest.mark.parametrize("tracks", [1, 2, 4])

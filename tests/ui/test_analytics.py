@@ -121,12 +121,14 @@ def test_run_until_stops_on_the_second_and_puts_the_speed_back(player, save):
     player.click("Run until")
     player.click("An hour on")
     player.until(lambda: engine.paused and engine.speed == 1)
+    player.sync()
     assert engine.clock == 11 * HOUR
     player.click("Run until")
     player.fill("Until", "soon")
     assert "Write a time" in player.refusal
     player.fill("Until", "11:20")
     player.until(lambda: engine.paused and engine.speed == 1)
+    player.sync()
     assert engine.clock == 11 * HOUR + 1_200
     player.click("Run until")
     player.fill("Until", "50w")
