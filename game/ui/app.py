@@ -51,7 +51,7 @@ class App:
     def __init__(
         self, window: Any, gl: moderngl.Context, engine: Engine | None, *, personal: bool = True
     ) -> None:
-        """With no `engine` it shows the start menu. Unless `personal`, settings and view are usual."""
+        """With no `engine` it shows the start menu. Only if `personal` do saved settings and views apply."""
         self.window, self.gl = window, gl
         self.dialogs: list[Dialog] = []
         self.errors: dict[object, Exception] = {}  # each fault of the interface, once
@@ -267,12 +267,9 @@ class App:
         self.view.set_world(engine.world)
         self.ui = Context(self, engine, index)
         self.ui.camera.resize(*self.canvas.size, ui_scale(self.window, self.settings.ui_scale))
-        if (
-            self._personal
-            and engine.saved_view
-            and all(abs(each) < WORLD_WIDTH for each in engine.saved_view)
-        ):
-            self.ui.camera.jump_to(*engine.saved_view)
+        view = engine.saved_view if self._personal else None
+        if view and all(abs(each) < WORLD_WIDTH for each in view):  # a file may hold any number, or NaN
+            self.ui.camera.jump_to(*view)
         elif box := self.view.box_of(None):
             self.ui.camera.jump_to(*self.ui.view_of(box))
         self.screen = Screen(self.ui, on_start_menu)

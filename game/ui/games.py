@@ -203,7 +203,8 @@ class Games:
     def _remember(self, path: Path) -> None:
         """So that Continue and Load find a game wherever it was saved."""
         settings, where = self.ui.app.settings, str(path.resolve())
-        if path.resolve().parent != saves_folder().resolve() and where not in settings.saves_elsewhere:
+        listed = path.resolve().parent == saves_folder().resolve() or where in settings.saves_elsewhere
+        if not listed and where.isprintable():  # JSON cannot hold a name that is not Unicode
             settings.saves_elsewhere = [*settings.saves_elsewhere, where][-_MOST_ELSEWHERE:]
             self.ui.app.keep_settings()
 

@@ -348,7 +348,7 @@ def test_single_track_is_offered_one_train_and_runs_more_once_the_marked_station
     player.ui.select(line)
     player.until(lambda: player.sees("Buy 1 train"))
     player.fill("Trains", 3, within="Inspector")
-    player.until(lambda: player.sees("no room for 2 of the line's trains"))
+    player.until(lambda: player.sees("2 of the line's trains would stand idle"))
     player.click("Buy 3 trains")
     (problem,) = player.ask(lambda sim: sim.timetable.services[line].problems)
     marked = [place_of(player.world, site) for site in problem.loop_sites]

@@ -10,6 +10,7 @@ from game.net.guest import GuestEngine
 from game.ui.panels.multiplayer import MultiplayerPanel, party_of
 from tests.support.real_mouse import RealMousePlayer, virtual_display
 from tests.support.sharing import Table, town_save
+from tests.support.towns import straight_town
 from tests.support.window import LONDON
 
 
@@ -105,6 +106,22 @@ def test_the_host_sees_chat_and_pings_and_manages_the_players(player):
         player.until(lambda: guest.line.ended)
     player.click("Stop hosting")
     assert player.sees("Start hosting")
+
+
+def test_a_guest_can_make_the_first_line_in_another_time_zone(player, tmp_path):
+    town = straight_town()
+    town.build(lambda draft: draft.update(town.world.rules.id, home_offset_s=3_600))
+    player.new_game(town.world)
+    player.ui.engine.save(tmp_path / "bare.sav")
+    player.until((tmp_path / "bare.sav").exists)
+    with contextlib.closing(Table(tmp_path / "bare.sav")) as table:
+        player.app.open_game(GuestEngine(str(table.host.invitation), "Guest", threads=1))
+        player.until(lambda: party_of(player.ui) and player.ui.snapshot)
+        player.click("Line")
+        player.click_map(*town.place("C"))
+        player.click_map(*town.place("E"), double=True)
+        player.until(lambda: player.world.lines or player.refusal)
+        assert not player.refusal
 
 
 def test_a_guest_whose_host_has_gone_plays_on_alone(player, tmp_path):

@@ -213,8 +213,8 @@ class _Order:
             )
         question = partial(_idle_after_buying, line_id=self.line_id, count=count)
         if idle := ui.watch(("idle trains", self.line_id, count), question, math.inf):
-            cure = "Passing loops, signals or more platforms at its ends make room."
-            widgets.warning(f"The track would have no room for {idle:,} of the line's trains. {cure}")
+            why = "The track may lack passing loops, signals or platforms; and branches keep one headway."
+            widgets.warning(f"{idle:,} of the line's trains would stand idle. {why}")
         return bool(self._like) and widgets.button("Cancel", flat=True, width=-1)
 
     def _draw_model(self) -> None:

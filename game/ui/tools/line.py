@@ -12,6 +12,7 @@ from game.core.errors import Refusal
 from game.edits.commands import Applied
 from game.edits.draft import Draft
 from game.geo.zones import utc_offset_s
+from game.net.guest import GuestEngine
 from game.ui import fields, overlay, routing, widgets
 from game.ui.context import Context
 from game.ui.names import counted
@@ -188,7 +189,8 @@ class LineTool(Tool):
             return [route, *filter(None, [router.other_way_round(route) if plan.way_back else None])]
 
         def build(draft: Draft, routes: list[Route]) -> None:
-            _keep_local_time(draft, routes[0])
+            if not isinstance(ui.engine, GuestEngine):  # only a host may change the rules
+                _keep_local_time(draft, routes[0])
             line_id = line.id if line else add_empty_line(draft).id
             for route in routes:
                 way = ring_name(draft.world, route.stops) if routes[1:] else ""

@@ -74,9 +74,8 @@ class ServiceTab(Tab):
 
     def _draw_bands(self, line: Line, service: LineService) -> None:
         mode = widgets.segmented("Headway mode", ("All trains, all week", "By time of day"), bool(line.bands))
-        usual_s = (
-            math.ceil(min(service.headways_s, default=600) / MINUTE) * MINUTE
-        )  # its trains can keep that
+        # Rounded up, so that the trains that it has are enough.
+        usual_s = math.ceil(min(service.headways_s, default=600) / MINUTE) * MINUTE
         if mode != bool(line.bands):
             self._set_bands(line, [Band(5 * HOUR, DAY, usual_s)] * mode)
         for at, band in enumerate(line.bands):
