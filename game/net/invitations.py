@@ -77,6 +77,7 @@ class Identity:
             certificate = x509.load_pem_x509_certificate(self._keys.read_bytes())
             self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self.tls.minimum_version = ssl.TLSVersion.TLSv1_3
+            self.tls.num_tickets = 0  # no guest resumes, and a threaded client can stall on reading them
             self.tls.load_cert_chain(self._keys)
         except (OSError, ValueError) as error:
             raise Refusal(
