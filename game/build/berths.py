@@ -1,6 +1,6 @@
 """The berths that lines use. Both a pattern's stops and a fixed timing can name them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -47,3 +47,8 @@ def without_berths_at(world: World, timing: Timing, platform_ids: Collection[int
     stops = zip(timing.berths, world.patterns[timing.pattern].stops, strict=False)
     berths = (stop.berth if own.platform in platform_ids else own for own, stop in stops)
     return replace(timing, berths=tuple(berths))
+
+
+def is_ring(station_ids: Sequence[int]) -> bool:
+    """Whether these calls end where they began, and repeat no other station."""
+    return station_ids[:1] == station_ids[-1:] and len(set(station_ids)) == len(station_ids) - 1

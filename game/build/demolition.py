@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from game.build.berths import keep_stopping_points, without_berths_at
+from game.build.berths import is_ring, keep_stopping_points, without_berths_at
 from game.build.laying import isolate
 from game.build.signals import platform_at
 from game.build.standards import SHORTEST_PLATFORM_MM
@@ -101,7 +101,6 @@ def _drop_calls(draft: Draft, pattern: Pattern, gone: Platform) -> None:
     """A stop moves to its first alternative, if it has one, or else goes. A ring stays closed."""
     platforms, platform_id = draft.world.platforms, gone.id
     stations = [platforms.get(stop.berth.platform, gone).station for stop in pattern.stops]
-    was_ring = stations[:1] == stations[-1:] and len(set(stations)) == len(stations) - 1
     kept: dict[int, Stop] = {}
     last_station, skipped = None, False
     for index, stop in enumerate(pattern.stops):
@@ -117,7 +116,7 @@ def _drop_calls(draft: Draft, pattern: Pattern, gone: Platform) -> None:
         remove(draft, [pattern.id])
         return
     first, last = min(kept), max(kept)
-    opened = was_ring and len(kept) > 2 and (first > 0 or last < len(pattern.stops) - 1)
+    opened = is_ring(stations) and len(kept) > 2 and (first > 0 or last < len(pattern.stops) - 1)
     closing = [replace(kept[first], leg_s=0, via=pattern.stops[first].via, pin_s=None)] * opened
     draft.update(pattern.id, stops=(*kept.values(), *closing))
     if len(kept) < len(pattern.stops):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from game.build.berths import is_ring
 from game.build.line_routes import Route, Router, Visit
 from game.core.errors import Refusal
 from game.geo.projection import distance_m
@@ -40,7 +41,7 @@ def is_mirrored(world: World, pattern: Pattern) -> bool:
 def twin_of(world: World, pattern: Pattern) -> Pattern | None:
     """Of a ring, the line's pattern that goes the other way round it."""
     stations = [station_of(world, stop) for stop in pattern.stops]
-    if len(stations) < 4 or stations[0] != stations[-1] or len(set(stations)) != len(stations) - 1:
+    if len(stations) < 4 or not is_ring(stations):
         return None
     others = world.dependants(pattern.line, Pattern)
     return next((p for p in others if [station_of(world, s) for s in p.stops] == stations[::-1]), None)

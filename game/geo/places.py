@@ -69,7 +69,8 @@ class Gazetteer:
         own, other = self._own_names(_fold(text)), self._other_names(folded(text))
         found, weights = map(np.concatenate, zip(own, other, strict=True))
         found = found[np.argsort(-(self.populations[found] + 1.0) * weights, kind="stable")]
-        wanted = np.array([_fold(each.name).startswith(_fold(country)) for each in self.countries])
+        country = _fold(country)
+        wanted = np.array([_fold(each.name).startswith(country) for each in self.countries])
         return found[wanted[self._country_of[found]]]
 
     def _own_names(self, words: str) -> tuple[Array, Array]:

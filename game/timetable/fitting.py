@@ -139,22 +139,22 @@ def _waits_s(circuit: Circuit, fit: Fit) -> Array:
     return np.roll(np.diff(fit.departures_s) - circuit.gaps_s, 1)
 
 
-def holds_s(circuit: Circuit, fit: Fit) -> Array:
+def _holds_s(circuit: Circuit, fit: Fit) -> Array:
     """The waits that keep passengers aboard."""
     return np.where(circuit.turns, 0.0, _waits_s(circuit, fit))
 
 
 def _with_waits_at_turns(circuit: Circuit, fit: Fit, pins: _Pins, users: list[int], held: _Held) -> Fit:
     """A long wait on the way is moved back to where the train last turned, if the track allows that."""
-    for stop in np.flatnonzero(holds_s(circuit, fit) > _LONG_HOLD_S).tolist():
-        before_s, turn = holds_s(circuit, fit), max(at for at in range(stop) if circuit.turns[at])
+    for stop in np.flatnonzero(_holds_s(circuit, fit) > _LONG_HOLD_S).tolist():
+        before_s, turn = _holds_s(circuit, fit), max(at for at in range(stop) if circuit.turns[at])
         not_before_s = [*fit.departures_s[:turn], fit.departures_s[turn] + before_s[turn : stop + 1].sum()]
         search = _Search(circuit, fit.headway_s, 0, held)
         eased = search.settle(pins, not_before_s + [-math.inf] * (len(circuit.stops) - turn))
         if (
             eased
             and eased.train_count <= fit.train_count
-            and holds_s(circuit, eased).sum() < before_s.sum()
+            and _holds_s(circuit, eased).sum() < before_s.sum()
             and _waits_s(circuit, eased)[turn] <= search.room_s(turn, users[turn])
         ):
             fit = eased

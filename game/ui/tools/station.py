@@ -213,9 +213,8 @@ class StationTool(BuildTool):
             return
         if self.shown and (pointer := self.ui.pointer):
             reach = self.ui.camera.width * self.ui.camera.units_per_pixel
-            for station in self.ui.index.in_box(Station, (pointer.x, pointer.y) * 2, reach)[
-                :_MOST_CATCHMENTS
-            ]:
+            nearest_first = self.ui.index.in_box(Station, (pointer.x, pointer.y) * 2, reach)
+            for station in nearest_first[:_MOST_CATCHMENTS]:
                 draw_catchment(self.ui, self.ui.world.stations[station], theme.colours.muted, 0.0)
             draw_catchment(self.ui, self.shown, None, 0.08)
         super().overlay()

@@ -3,11 +3,12 @@
 import cmath
 import math
 
-from game.build.snapping import Node, node_at, seen_from
+from game.build.snapping import Node, dead_end_near, node_at, seen_from
+from game.build.spatial import TrackHit
 from game.build.standards import LEVEL_NAMES
 from game.build.station_chain import interchange_node, open_ends
 from game.build.stroke import lay_stroke, sketch_stroke
-from game.build.ways import is_dead_end, leaving, pose_of
+from game.build.ways import pose_of
 from game.edits.draft import Draft
 from game.geo.population import people_within
 from game.geo.projection import nearest_turn
@@ -17,7 +18,6 @@ from game.ui.parts import Pointer
 from game.ui.tools.building import BuildTool, choose
 from game.ui.widgets import icons
 from game.world import shapes
-from game.world.track import End
 
 _TRACK_COUNTS = (1, 2, 4)
 _ANGLE_STEP = math.radians(15)
@@ -161,12 +161,11 @@ class TrackTool(BuildTool):
             return False
         if not self.nodes:
             return same_level or bool(open_ends(self.ui.index, station_id))
-        at = node.on[0]
-        end: End = 1 if at.offset_mm else 0
-        if not (same_level and at.offset_mm in (0, world.tracks[at.track].length_mm)):
+        end = dead_end_near(world, TrackHit(node.on[0].track, node.on[0].offset_mm, 0), 0)
+        if not (same_level and end):
             return False
-        last = seen_from(pose_of(world, leaving(world, at.track, end)), shapes.Pose(*self.nodes[-1][:2], 0.0))
-        return is_dead_end(world, at.track, end) and last.real > abs(last.imag)
+        last = seen_from(pose_of(world, end), shapes.Pose(*self.nodes[-1][:2], 0.0))
+        return last.real > abs(last.imag)
 
     def _notes_on(self, node: Node, pointer: Pointer) -> list[str]:
         style = self.settings.style
